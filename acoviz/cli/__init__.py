@@ -1,0 +1,56 @@
+"""The command line. Each command is a module with a `command`, loaded only when it is called."""
+
+from __future__ import annotations
+
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from acoviz.errors import AcovizError
+
+BAD_INPUT = 2
+
+_COMMANDS = {
+    "lab": "Open the notebooks in JupyterLab.",
+    "run": "Run ACO's late passes on a file, and print the result.",
+    "check": "Find missing waits and hazards.",
+    "fix": "Repair missing waits and hazards.",
+    "view": "Write the explorer as one self-contained page.",
+    "stats": "Print RADV's statistics.",
+    "compare": "Report how the shaders of two logs or folders differ.",
+}
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    click.echo(f"acoviz: warning: {message}", err=True)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with warnings.catch_warnings():
+                warnings.showwarning = _show_warning
+                return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly, as `| head` expects
+        except (AcovizError, OSError) as error:
+            click.echo(f"acoviz: error: {error}", err=True)
+            ctx.exit(BAD_INPUT)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="acoviz")
+def main() -> None:
+    """See why an AMD GPU program waits where it does, and find the wait that is missing."""

@@ -1,0 +1,105 @@
+"""A visit to a block: what the transfer function sees of it, and what is kept of it."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from acoviz.dataflow.analysis import State
+from acoviz.dataflow.reasons import Edit, Reason
+from acoviz.ir import Instruction, Program
+
+
+class Checkpoint(NamedTuple):
+    """All that a replay needs to start before the instruction at `position`."""
+
+    position: int
+    state: State
+    output_length: int
+    next_id: int
+
+
+@dataclass(slots=True, eq=False)
+class Visit:
+    index: int
+    block: int
+    round: int
+    """1 for the block's first visit."""
+    first_step: int
+    code: Sequence[Instruction]
+    """The block as the visit found it, with what earlier rounds put in."""
+    entry: State
+    exit: State
+    settled: bool = False
+    """The join brought nothing new, so the visit is only its join step."""
+    output: Sequence[Instruction] = ()
+    checkpoints: list[Checkpoint] = field(default_factory=list)
+    edits: dict[int, list[Edit]] = field(default_factory=dict)
+    """By position in `code`."""
+
+
+class Site:
+    """Where the transfer function is. The current instruction is kept unless it is removed or replaced."""
+
+    def __init__(self, program: Program, by: str, history: Sequence[Sequence[Visit]], visit: Visit, next_id: int):
+        self.program = program
+        self.block = visit.block
+        self.code = visit.code
+        self.position = 0
+        self.current: Instruction | None = None
+        self.output: list[Instruction] = []
+        """The block so far, edits included. Read it; only the site adds to it."""
+        self.next_id = next_id
+        self.edits: dict[int, list[Edit]] = {}
+        self.revisions: dict[int, Instruction | None] = {}
+        self._by = by
+        self._history = history
+        self._visit = visit
+
+    def code_of(self, block: int) -> Sequence[Instruction]:
+        """A block as the pass had left it when this visit began."""
+        visits = self._history[block]
+        earlier = bisect_left(visits, self._visit.index, key=lambda visit: visit.index)
+        return visits[earlier - 1].output if earlier else self.program.blocks[block].instructions
+
+    def insert(self, instruction: Instruction, *reasons: Reason) -> Instruction:
+        """Put a built instruction before the current one (in `leave`, at the end of the block)."""
+        line = self.code[self.position].line if self.code else self.program.blocks[self.block].line
+        new = self.program.spell(instruction._replace(id=self.next_id, line=line, inserted_by=self._by))
+        self.next_id += 1
+        self.output.append(new)
+        self.record(Edit("insert", new, reasons))
+        return new
+
+    def replace(self, changed: Instruction, *reasons: Reason) -> Instruction:
+        """Rewrite the current instruction. `changed` comes from its `changed` method, so it keeps its identity."""
+        new = self.program.spell(changed)
+        self.record(Edit("replace", new, reasons, self.current))
+        self.current = new
+        return new
+
+    def remove(self, *reasons: Reason) -> None:
+        self.record(Edit("remove", self.code[self.position], reasons))
+        self.current = None
+
+    def hold(self) -> None:
+        """Take the current instruction out with no record, to `put` it back further on."""
+        self.current = None
+
+    def put(self, instruction: Instruction) -> None:
+        self.output.append(instruction)
+
+    def revise(self, old: Instruction, changed: Instruction | None, *reasons: Reason) -> Instruction | None:
+        """Rewrite or remove an instruction that the pass has gone past. `output` shows it when the pass ends."""
+        new = self.revisions[old.id] = changed and self.program.spell(changed)
+        self.record(Edit("replace", new, reasons, old) if new else Edit("remove", old, reasons))
+        return new
+
+    def note(self, *reasons: Reason) -> None:
+        """Record something about the current instruction without changing it: a near miss, a refusal."""
+        self.record(Edit("note", self.code[self.position], reasons))
+
+    def record(self, edit: Edit) -> None:
+        self.edits.setdefault(self.position, []).append(edit)

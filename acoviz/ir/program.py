@@ -1,0 +1,180 @@
+"""Programs and their blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+from itertools import chain
+from typing import Any, NamedTuple, Protocol
+
+from acoviz.display import views
+from acoviz.ir.flow import Flow
+from acoviz.ir.instruction import Instruction
+from acoviz.isa.targets import Generation, Target
+
+
+class Stage(StrEnum):
+    """How far compilation had got, earliest first."""
+
+    SSA = "ssa"
+    SPILLED = "spilled"
+    RA = "ra"
+    HW = "hw"
+    ASM = "asm"
+
+    @property
+    def description(self) -> str:
+        return {
+            Stage.SSA: "ACO IR in SSA form",
+            Stage.SPILLED: "ACO IR after spilling",
+            Stage.RA: "ACO IR after register allocation",
+            Stage.HW: "ACO IR of hardware instructions",
+            Stage.ASM: "assembly",
+        }[self]
+
+
+class Entry(StrEnum):
+    """How a program is entered. Only a kernel or shader starts with nothing in flight."""
+
+    KERNEL = "kernel"
+    FUNCTION = "function"
+    FRAGMENT = "fragment"
+
+
+class Dialect(Protocol):
+    """The syntax that a program was read in. Its reader supplies it."""
+
+    @property
+    def name(self) -> str:
+        """`aco` or `llvm`."""
+
+    def spell(self, instruction: Instruction, program: Program) -> Instruction:
+        """Give a new or changed instruction a `text` made from its fields alone, and a `layout` that fits."""
+
+    def brief(self, instruction: Instruction) -> str:
+        """The text for a listing: without what only the compiler needs."""
+
+
+class Block(NamedTuple):
+    label: str
+    instructions: tuple[Instruction, ...]
+    linear_preds: tuple[int, ...] = ()
+    """Where the wave comes from, as indices into `Program.blocks`."""
+    logical_preds: tuple[int, ...] = ()
+    """Where its lanes come from. Assembly does not show that, and repeats the linear ones."""
+    kinds: frozenset[str] = frozenset()
+    """ACO's block kinds, such as `loop-header`."""
+    header: str = ""
+    """The text before the first instruction's layout, with the label if the text has one."""
+    footer: str = ""
+    line: int = 0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Program:
+    """One shader or function."""
+
+    blocks: tuple[Block, ...]
+    target: Target
+    dialect: Dialect
+    stage: Stage
+    wave_size: int = 64
+    workgroup_size: int = 1024
+    wgp_mode: bool = False
+    name: str = ""
+    file: str = ""
+    shader_stage: str = ""
+    """ACO's hardware stage, such as `PIXEL_SHADER`, where the text says it."""
+    entry: Entry = Entry.KERNEL
+    assumed: frozenset[str] = frozenset()
+    """Which of `wave_size`, `workgroup_size` and `wgp_mode` neither the caller nor the text gave."""
+    notes: tuple[str, ...] = ()
+    """What the reader wants the user to know, such as opcodes it did not know."""
+    header: str = ""
+    footer: str = ""
+    source: str = ""
+    """The GLSL of a packaged example."""
+    unfinished: Program | None = None
+    """On a trace's result, the program before the late passes: what `strip` gives back."""
+
+    @property
+    def generation(self) -> Generation:
+        return self.target.generation
+
+    @cached_property
+    def instructions(self) -> tuple[Instruction, ...]:
+        return tuple(chain.from_iterable(block.instructions for block in self.blocks))
+
+    @cached_property
+    def next_id(self) -> int:
+        return max((instruction.id for instruction in self.instructions), default=-1) + 1
+
+    @cached_property
+    def flow(self) -> Flow:
+        return Flow(
+            [block.linear_preds for block in self.blocks],
+            [block.logical_preds for block in self.blocks],
+            sorted_already=self.stage is not Stage.ASM,
+        )
+
+    @cached_property
+    def places(self) -> dict[int, tuple[int, int]]:
+        """The block and position of each instruction, by id."""
+        return {
+            instruction.id: (index, position)
+            for index, block in enumerate(self.blocks)
+            for position, instruction in enumerate(block.instructions)
+        }
+
+    def spell(self, instruction: Instruction) -> Instruction:
+        """Complete a built or changed instruction: its masks, and its text in this program's syntax."""
+        return self.dialect.spell(instruction.with_masks(self.wave_size), self)
+
+    def with_code(self, code: Sequence[Sequence[Instruction]], unfinished: Program | None = None) -> Program:
+        """Other instructions in the same blocks. Comments above a removed instruction stay."""
+        blocks = tuple(_with_instructions(block, new) for block, new in zip(self.blocks, code, strict=True))
+        program = replace(self, blocks=blocks, unfinished=unfinished)
+        vars(program)["flow"] = self.flow
+        return program
+
+    def __str__(self) -> str:
+        parts = [self.header]
+        for block in self.blocks:
+            parts.append(block.header)
+            for instruction in block.instructions:
+                above, indent, trailer = instruction.layout
+                parts += above, indent, instruction.text, trailer
+            parts.append(block.footer)
+        return "".join(parts) + self.footer
+
+    def __repr__(self) -> str:
+        return repr(self.listing())
+
+    def _repr_html_(self) -> str:
+        return str(self.listing()._repr_html_())
+
+    def listing(self, *arguments: Any, **options: Any) -> Any:
+        """The program with line numbers, or a window of it. See `acoviz.views.listing`."""
+        return views().listing(self, *arguments, **options)
+
+    def cfg(self, **options: Any) -> Any:
+        """The control-flow graph. See `acoviz.views.cfg`."""
+        return views().cfg(self, **options)
+
+
+def _with_instructions(block: Block, instructions: Sequence[Instruction]) -> Block:
+    kept = {instruction.id for instruction in instructions}
+    orphans, carried = {}, ""
+    for old in block.instructions:
+        if old.id not in kept:
+            carried += old.layout.above
+        elif carried:
+            orphans[old.id], carried = carried, ""
+    if orphans:
+        instructions = [
+            i._replace(layout=i.layout._replace(above=orphans[i.id] + i.layout.above)) if i.id in orphans else i
+            for i in instructions
+        ]
+    return block._replace(instructions=tuple(instructions), footer=carried + block.footer)

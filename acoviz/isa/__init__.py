@@ -1,0 +1,1 @@
+"""Hardware facts as tables: targets, registers, opcodes, counters and encodings."""

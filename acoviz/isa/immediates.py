@@ -1,0 +1,67 @@
+"""The fields of the immediates of `s_waitcnt_depctr`, `s_delay_alu` and `s_sendmsg`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple
+
+DEPCTR_FIELDS = {
+    "va_vdst": (12, 4),
+    "va_sdst": (9, 3),
+    "va_ssrc": (8, 1),
+    "hold_cnt": (7, 1),
+    "vm_vsrc": (2, 3),
+    "va_vcc": (1, 1),
+    "sa_sdst": (0, 1),
+}
+"""(lowest bit, width). A field of all ones waits for nothing."""
+
+
+@cache
+def decode_depctr(imm: int) -> Mapping[str, int]:
+    """The fields that wait for something."""
+    fields = {name: imm >> low & (1 << width) - 1 for name, (low, width) in DEPCTR_FIELDS.items()}
+    return {name: count for name, count in fields.items() if count < (1 << DEPCTR_FIELDS[name][1]) - 1}
+
+
+def encode_depctr(fields: Mapping[str, int]) -> int:
+    imm = 0xFFFF
+    for name, count in fields.items():
+        low, width = DEPCTR_FIELDS[name]
+        imm = imm & ~((1 << width) - 1 << low) | count << low
+    return imm
+
+
+DELAY_NAMES = (
+    "no_dep",
+    *(f"valu_dep_{n}" for n in (1, 2, 3, 4)),
+    *(f"trans32_dep_{n}" for n in (1, 2, 3)),
+    "fma_accum_cycle_1",
+    *(f"salu_cycle_{n}" for n in (1, 2, 3)),
+)
+SKIP_NAMES = ("same", "next", *(f"skip_{n}" for n in (1, 2, 3, 4)))
+
+
+class Delay(NamedTuple):
+    """`s_delay_alu`: a delay for the next instruction, and one for the instruction `skip` after that."""
+
+    first: int
+    """An index into DELAY_NAMES, as is `second`."""
+    skip: int = 0
+    second: int = 0
+
+
+def decode_delay(imm: int) -> Delay:
+    return Delay(imm & 0xF, imm >> 4 & 0x7, imm >> 7 & 0xF)
+
+
+def encode_delay(delay: Delay) -> int:
+    return delay.first | delay.skip << 4 | delay.second << 7
+
+
+MESSAGE_ID_MASK = 0xF
+MESSAGE_GS_DONE = 3
+MESSAGE_DEALLOC_VGPRS = 3
+"""From GFX11, which has no GS_DONE."""
+MESSAGE_ORDERED_PS_DONE = 7

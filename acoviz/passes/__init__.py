@@ -1,0 +1,1 @@
+"""ACO's passes, one module or package each, and the table that orders them."""

@@ -1,0 +1,1 @@
+"""ACO IR and LLVM assembly, in and out; splitting logs."""

@@ -1,0 +1,140 @@
+"""Reads one instruction of ACO's print. This is the hot path of reading, hence the caches."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from acoviz.ir import Instruction, Layout, Operand
+from acoviz.ir.instruction import IMPLICIT_REGISTERS, NO_MODIFIERS
+from acoviz.isa.opcodes import Format, Opcode, opcode
+from acoviz.isa.targets import Generation
+from acoviz.syntax.aco.immediates import read_immediate
+from acoviz.syntax.aco.operands import read_operand
+
+_new: Any = tuple.__new__  # several times faster than a named tuple's own constructor
+_HAS_IMMEDIATE = (Format.SOPP, Format.SOPK)
+_SCALAR = r"(?:\(\w+\))*(?:%\d[^\s,]*|null|m0|scc|exec\w*|vcc\w*|s[\d[][^\s,]*)|(?:0x\w+|-?[\d.]+)(?=,| imm:)"
+_OPERANDS_THEN_REST = re.compile(rf"((?:(?:{_SCALAR})(?:, )?)*+)(.*)")
+_MODIFIER = re.compile(r"[a-z][\w.]*(?::\S+)?|[123]d\w*|\*(?:2|4|0\.5)")
+_REGISTER = re.compile(r"[sv]\d+|m0|scc|vcc\w*|exec|exec_(?:lo|hi)|null")
+
+
+class _Operands(dict[str, Operand]):
+    """Operands by their text. A new temporary in a place seen before costs no regular expression."""
+
+    def __init__(self) -> None:
+        self.places: dict[tuple[str, str], tuple[Any, ...]] = {}
+
+    def __missing__(self, text: str) -> Operand:
+        before, percent, after = text.partition("%")
+        number, _, place = after.partition(":")
+        if percent and number.isdecimal() and len(number) < 10:
+            if (rest := self.places.get((before, place))) is None:
+                rest = self.places[before, place] = read_operand(text)[1:]
+            operand: Operand = _new(Operand, (int(number), *rest))
+        else:
+            operand = read_operand(text)
+        self[text] = operand
+        return operand
+
+
+class _Modifiers(dict[str, Mapping[str, str]]):
+    def __missing__(self, text: str) -> Mapping[str, str]:
+        modifiers = {}
+        for word in text.split():
+            if not _MODIFIER.fullmatch(word) or (_REGISTER.fullmatch(word) and word != "null"):
+                raise ValueError(f"cannot read {word!r} as a modifier: is a comma missing?")
+            name, _, value = ("omod", "", word) if word[0] == "*" else word.partition(":")
+            modifiers[name] = value
+        self[text] = modifiers
+        return modifiers
+
+
+class InstructionReader:
+    """Raises ValueError with the cause."""
+
+    def __init__(self, generation: Generation, wave_size: int):
+        self.generation = generation
+        self.wave_size = wave_size
+        self.unknown: dict[str, int] = {}
+        """Opcodes that the tables lack, with the first line of each."""
+        self._opcodes: dict[str, tuple[Opcode, int, bool]] = {}
+        self._operand = _Operands().__getitem__
+        self._modifiers = _Modifiers()
+
+    def read(self, text: str, number: int, line: int, layout: Layout) -> Instruction:
+        left, equals, right = text.partition(" = ")
+        name, _, rest = (right if equals else left).partition(" ")
+        code, implicit, plain = self._opcodes.get(name) or self._look_up(name, line)
+        if not plain:
+            special = self._read_special(code, text, left if equals else "", rest, line)
+            return special._replace(id=number, line=line, text=text, layout=layout)
+
+        operand = self._operand
+        read = written = 0
+        definitions = tuple(map(operand, left.split(", "))) if equals else ()
+        for definition in definitions:
+            written |= definition.mask
+        modifiers = NO_MODIFIERS
+        operands: tuple[Operand, ...] = ()
+        if rest:
+            parts = (rest.replace(": undef", ":undef") if "undef" in rest else rest).split(", ")
+            if " " in parts[-1]:
+                parts[-1], _, tail = parts[-1].lstrip().partition(" ")
+                modifiers = self._modifiers[tail]
+            operands = tuple(map(operand, parts))
+            for each in operands:
+                read |= each.mask
+        fields = code, definitions, operands, modifiers, 0, (), (), read, read | implicit, written
+        instruction: Instruction = _new(Instruction, (*fields, number, line, text, layout, "", ""))
+        return instruction
+
+    def _look_up(self, name: str, line: int) -> tuple[Opcode, int, bool]:
+        try:
+            code = opcode(name)
+        except KeyError:
+            raise ValueError(f"{name!r} is not an opcode") from None
+        if not code.known:
+            self.unknown[name] = line
+        special = code.format in (*_HAS_IMMEDIATE, Format.VOPD, Format.PSEUDO_BRANCH, Format.PSEUDO_BARRIER)
+        special |= "cache" in code.traits or name.startswith("s_mem")
+        found = self._opcodes[name] = (
+            code,
+            code.implicit_reads & IMPLICIT_REGISTERS[self.wave_size],
+            not special,
+        )
+        return found
+
+    def _read_special(self, code: Opcode, text: str, left: str, rest: str, line: int) -> Instruction:
+        """Instructions that may have no operand before their modifiers, and VOPD."""
+        if code.format is Format.VOPD:
+            return self._read_dual(text, line)
+        definitions = tuple(map(self._operand, left.split(", "))) if left else ()
+        found = _OPERANDS_THEN_REST.fullmatch(rest)
+        assert found, "the pattern fits any line"
+        operands = tuple(map(self._operand, found[1].split(", "))) if found[1] else ()
+        rest = found[2].strip()
+        targets = tuple(re.findall(r"\bBB\d+", rest))
+        instruction = Instruction(code, definitions, operands, targets=targets)
+        if code.format in _HAS_IMMEDIATE and not targets:
+            instruction = instruction._replace(imm=read_immediate(code, rest, self.generation))
+        else:
+            modifiers = self._modifiers[re.sub(r"(?:block:)?\bBB\d+,?", "", rest)]
+            instruction = instruction._replace(modifiers=modifiers)
+        return instruction.with_masks(self.wave_size)
+
+    def _read_dual(self, text: str, line: int) -> Instruction:
+        halves = []
+        for half in text.split("::"):
+            left, _, right = half.partition(" = ")
+            name, _, rest = right.partition(" ")
+            code = (self._opcodes.get(name) or self._look_up(name, line))[0]
+            operands = tuple(map(self._operand, rest.split(", ")))
+            halves.append(Instruction(code, (self._operand(left),), operands).with_masks(self.wave_size))
+        if len(halves) != 2:
+            raise ValueError("a v_dual instruction has two halves, joined by ::")
+        x, y = halves
+        whole = Instruction(x.opcode, x.definitions + y.definitions, x.operands + y.operands, dual=(x, y))
+        return whole.with_masks(self.wave_size)

@@ -1,0 +1,201 @@
+"""Reads one program of ACO's print: its header, blocks and constant data, or a bare list of instructions."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+from acoviz.errors import ReadError
+from acoviz.gc_pause import gc_paused
+from acoviz.ir import Block, Entry, Instruction, Layout, Program, Stage
+from acoviz.isa.opcodes import Format
+from acoviz.syntax.aco.instructions import InstructionReader
+from acoviz.syntax.aco.printer import AcoDialect
+from acoviz.syntax.settings import Settings, with_settings
+
+_TITLE = re.compile(r"\s*After (Instruction Selection|Spilling|RA|lowering to hw instructions):")
+_TITLE_STAGES = {"I": Stage.SSA, "S": Stage.SPILLED, "R": Stage.RA, "l": Stage.HW}
+_SHADER_STAGE = re.compile(r"ACO shader stage: (?:SW \(.*\), HW \((\w+)\)|\w+_([a-z]+))")
+_OLD_SHADER_STAGES = {
+    "cs": "COMPUTE_SHADER",
+    "fs": "PIXEL_SHADER",
+    "vs": "VERTEX_SHADER",
+    "ngg": "NEXT_GEN_GEOMETRY_SHADER",
+    "gs": "LEGACY_GEOMETRY_SHADER",
+    "hs": "HULL_SHADER",
+    "es": "EXPORT_SHADER",
+    "ls": "LOCAL_SHADER",
+}
+_LABEL = re.compile(r"(BB\d+):?")
+_BLOCK_FACTS = re.compile(r"/\* logical preds:(.*?)/ linear preds:(.*?)/ kind:(.*?)\*/")
+_NOT_CODE = re.compile(r"$|//|/\*|[;#]|live (?:in|out):|demand:|\[\d+\] |After .*:$|ACO shader stage")
+_COLUMNS = re.compile(r"\s*(?:\( *\d+ vgpr, *\d+ sgpr\)\s*)?(?:\( *\d+ clk\)\s*)?")
+_LANE_MASKS = {
+    32: re.compile(r"(?:s1: \S+|\ss\d+|_lo) = v_cmpx?_|saveexec_b32|wrexec_b32|v_dual_|exec_lo = s_wqm_b32"),
+    64: re.compile(r"(?:s2: \S+|s\[\d+-\d+\]) = v_cmpx?_|saveexec_b64|wrexec_b64|exec_hi|exec = s_\w+_b64"),
+}
+
+
+@dataclass
+class _OpenBlock:
+    label: str
+    line: int
+    header: str = ""
+    instructions: list[Instruction] = field(default_factory=list)
+    facts: re.Match[str] | None = None
+
+
+def stage_of(text: str) -> Stage | None:
+    """The stage that a print's title names. Mesa 22.3 titles its final code "After RA" too."""
+    title = _TITLE.match(text)
+    stage = _TITLE_STAGES[title[1][0]] if title else None
+    return Stage.HW if stage is Stage.RA and " clk) " in text else stage
+
+
+def read_program(text: str, settings: Settings, first_line: int = 1) -> Program:
+    """`text` is one print and nothing else, and starts at `first_line` of its file."""
+    wave_size = settings.find_wave_size(lambda: _wave_size_shown(text))
+    reader = InstructionReader(settings.target.generation, wave_size or 64)
+    with gc_paused():
+        header, opened, footer = _read_lines(text, reader, settings.file, first_line)
+    first = next((block.instructions[0] for block in opened if block.instructions), None)
+    if first is None:
+        raise ReadError("this ACO program has no instructions", file=settings.file, line=first_line)
+    blocks = _link(opened, settings.file)
+    indent = first.layout.indent
+    shader = _SHADER_STAGE.search(header)
+    program = Program(
+        blocks,
+        settings.target,
+        AcoDialect(ssa="%" in text, indent=re.sub(r"\S", " ", indent) if "(" in indent else indent.removesuffix(" ")),
+        stage_of(text) or _stage_shown(blocks),
+        wave_size or 64,
+        name=settings.name,
+        file=settings.file,
+        shader_stage=shader[1] or _OLD_SHADER_STAGES.get(shader[2], "") if shader else "",
+        entry=Entry.KERNEL if shader else Entry.FRAGMENT,
+        assumed=frozenset(() if wave_size else ("wave_size",)),
+        notes=tuple(
+            f"line {line}: {name} is not a known opcode; it is taken to behave as others of its family"
+            for name, line in reader.unknown.items()
+        ),
+        header=header,
+        footer=footer,
+    )
+    return with_settings(program, settings)
+
+
+def _wave_size_shown(text: str) -> int | None:
+    return next((size for size, pattern in _LANE_MASKS.items() if pattern.search(text)), None)
+
+
+def _stage_shown(blocks: tuple[Block, ...]) -> Stage:
+    instructions = [instruction for block in blocks for instruction in block.instructions]
+    if any(definition.reg is None for each in instructions for definition in each.definitions):
+        return Stage.SSA
+    unlowered = (each.opcode.is_pseudo and "survives_lowering" not in each.opcode.traits for each in instructions)
+    return Stage.RA if any(unlowered) else Stage.HW
+
+
+def _read_lines(text: str, reader: InstructionReader, file: str, first_line: int) -> tuple[str, list[_OpenBlock], str]:
+    lines = text.removesuffix("\n").split("\n")
+    blocks = [_OpenBlock("BB0", first_line)]
+    code, read = blocks[0].instructions, reader.read
+    header, above, count, skipped = "", "", 0, 0
+    classed, plain = Layout(indent="\t "), Layout()
+    layouts: dict[tuple[str, str], Layout] = {}
+    for number, line in enumerate(lines, first_line):
+        if skipped:
+            skipped -= 1
+            continue
+        body = line.strip()
+        start = line[:3]
+        if start in ("\t v", "\t s", "\ts_") and not above and body[-1] == line[-1] and "//" not in line:
+            layout = classed if start[1] == " " else plain
+        elif label := _LABEL.fullmatch(body):
+            if len(blocks) == 1 and not blocks[0].header and not code:
+                header, above, blocks = above, "", []
+            blocks.append(_OpenBlock(label[1], number, f"{above}{line}\n"))
+            code, above = blocks[-1].instructions, ""
+            continue
+        elif _NOT_CODE.match(body):
+            if not code and (facts := _BLOCK_FACTS.match(body)):
+                blocks[-1].facts = facts
+                blocks[-1].header += f"{above}{line}\n"
+                above = ""
+            else:
+                above += f"{line}\n"
+            continue
+        else:
+            columns = _COLUMNS.match(line)
+            indent = columns[0] if columns else ""
+            body = line[len(indent) :].partition("//")[0].rstrip()
+            if body == "p_parallelcopy":
+                copies = _parallel_copies(lines, number - first_line + 1)
+                skipped, body = len(copies), "\n".join([body, *copies])
+                line = indent + body
+            key = indent, line[len(indent) + len(body) :] + "\n"
+            layout = Layout(above, *key) if above else layouts.get(key) or layouts.setdefault(key, Layout("", *key))
+            above = ""
+        try:
+            code.append(
+                _read_copies(reader, body, count, number, layout) if skipped else read(body, count, number, layout)
+            )
+        except ValueError as error:
+            hint = "Expected ACO IR, such as `v1: %3:v[0] = v_add_f32 %1:v[1], %2:v[2]`."
+            raise ReadError(str(error), file=file, line=number, text=line, hint=hint) from None
+        count += 1
+    return header, blocks, above
+
+
+def _parallel_copies(lines: list[str], start: int) -> list[str]:
+    """Newer versions print a long `p_parallelcopy` as one indented line for each copy."""
+    end = start
+    while end < len(lines) and lines[end].startswith("\t   ") and " = " in lines[end]:
+        end += 1
+    return lines[start:end]
+
+
+def _read_copies(reader: InstructionReader, text: str, number: int, line: int, layout: Layout) -> Instruction:
+    definitions, _, operands = zip(*(copy.strip().partition(" = ") for copy in text.split("\n")[1:]), strict=True)
+    joined = f"{', '.join(definitions)} = p_parallelcopy {', '.join(operands)}"
+    return reader.read(joined, number, line, layout)._replace(text=text)
+
+
+def _link(opened: list[_OpenBlock], file: str) -> tuple[Block, ...]:
+    """Blocks written by hand may lack ACO's comment, and then get their predecessors from the branches."""
+    indices = {block.label: index for index, block in enumerate(opened)}
+    if len(indices) < len(opened):
+        twice = next(block for index, block in enumerate(opened) if indices[block.label] != index)
+        hint = "Give each program its `After ...:` title, or read them one at a time."
+        raise ReadError(f"there are two blocks {twice.label}", file=file, line=twice.line, hint=hint)
+    reached_from: list[list[int]] = [[] for _ in opened]
+    if not all(block.facts for block in opened):
+        for index, block in enumerate(opened):
+            successors = {indices[t] for each in block.instructions for t in each.targets if t in indices}
+            if index + 1 < len(opened) and not (block.instructions and _ends_block(block.instructions[-1])):
+                successors.add(index + 1)
+            for successor in successors:
+                reached_from[successor].append(index)
+
+    def named(labels: str) -> tuple[int, ...]:
+        return tuple(indices[label] for label in re.findall(r"BB\d+", labels) if label in indices)
+
+    return tuple(
+        Block(
+            block.label,
+            tuple(block.instructions),
+            linear_preds=named(block.facts[2]) if block.facts else tuple(preds),
+            logical_preds=named(block.facts[1]) if block.facts else tuple(preds),
+            kinds=frozenset(block.facts[3].replace(",", " ").split() if block.facts else ()),
+            header=block.header,
+            line=block.line,
+        )
+        for block, preds in zip(opened, reached_from, strict=True)
+    )
+
+
+def _ends_block(last: Instruction) -> bool:
+    if last.opcode.format is Format.PSEUDO_BRANCH:
+        return len(last.targets) == (1 if "jump" in last.opcode.traits else 2)
+    return not last.opcode.traits.isdisjoint(("jump", "end", "indirect_jump"))

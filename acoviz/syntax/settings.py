@@ -1,0 +1,65 @@
+"""What a program's text may leave unsaid: wave size, workgroup size and WGP mode."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+from acoviz.errors import ReadError
+from acoviz.ir import Program
+from acoviz.isa.immediates import decode_depctr
+from acoviz.isa.targets import GFX10, Target
+
+LARGEST_WORKGROUP = 1024
+
+
+class Settings(NamedTuple):
+    """What the caller, or the text around a program, says. None is unknown."""
+
+    target: Target
+    wave_size: int | None = None
+    workgroup_size: int | None = None
+    wgp_mode: bool | None = None
+    file: str = ""
+    name: str = ""
+
+    def find_wave_size(self, from_lane_masks: Callable[[], int | None]) -> int | None:
+        if self.wave_size not in (None, 32, 64):
+            raise ReadError(f"wave_size is {self.wave_size!r}", file=self.file, hint="It must be 32 or 64.")
+        if self.target.generation < GFX10:
+            if self.wave_size == 32:
+                raise ReadError(f"{self.target} has no wave32", file=self.file, hint="That came with GFX10.")
+            return 64
+        return self.wave_size or from_lane_masks()
+
+
+def with_settings(program: Program, settings: Settings) -> Program:
+    """Take what is unknown from the code's evidence, else make the choice that needs the most waits."""
+    assumed = set(program.assumed)
+    workgroup_size, wgp_mode = settings.workgroup_size, settings.wgp_mode
+    if workgroup_size is not None and not 0 < workgroup_size <= LARGEST_WORKGROUP:
+        hint = f"It must be 1 to {LARGEST_WORKGROUP}."
+        raise ReadError(f"workgroup_size is {workgroup_size!r}", file=settings.file, hint=hint)
+    if workgroup_size is None and program.shader_stage in ("PIXEL_SHADER", "VERTEX_SHADER"):
+        workgroup_size = program.wave_size
+    if workgroup_size is None:
+        workgroup_size = LARGEST_WORKGROUP
+        assumed.add("workgroup_size")
+    if program.generation < GFX10 or (wgp_mode is None and _shows_cu_mode(program)):
+        wgp_mode = False
+    if wgp_mode is None:
+        wgp_mode = True
+        assumed.add("wgp_mode")
+    return replace(program, workgroup_size=workgroup_size, wgp_mode=wgp_mode, assumed=frozenset(assumed))
+
+
+def _shows_cu_mode(program: Program) -> bool:
+    """Only in CU mode is `vm_vsrc(0)` enough before a barrier."""
+    return any(
+        "barrier" in second.opcode.traits
+        and first.name == "s_waitcnt_depctr"
+        and decode_depctr(first.imm).get("vm_vsrc") == 0
+        for first, second in pairwise(program.instructions)
+    )
