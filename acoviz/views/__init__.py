@@ -1,0 +1,29 @@
+"""Turns results into view models, and those into text, HTML, Graphviz or matplotlib.
+
+Each name loads its module on first use, so that a text listing does not pay for the plotting libraries.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import Any
+
+# No module may share its name with a view: importing it would hide the view.
+_HOMES = {
+    "bitsets": "hazard_timeline",
+    "cfg": "flow_graph",
+    "diff": "changes",
+    "explanation_html": "explanation",
+    "instruction_html": "explanation",
+    "listing": "program_listing",
+    "program_list": "programs",
+    "state_table": "state",
+    "step_table": "step",
+    "timeline": "wait_timeline",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

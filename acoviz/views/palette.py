@@ -1,0 +1,44 @@
+"""The colours of all views. They are Okabe and Ito's, which colour-blind readers can tell apart."""
+
+from __future__ import annotations
+
+from acoviz.isa.counters import BVH, EXP, KM, LGKM, SAMPLE, VM, VS, Counter
+
+COUNTER_COLOURS = {
+    VM: "#0072b2",
+    LGKM: "#e69f00",
+    EXP: "#009e73",
+    VS: "#cc79a7",
+    SAMPLE: "#56b4e9",
+    BVH: "#f0e442",
+    KM: "#d55e00",
+}
+
+# Pictures are drawn on their own paper, and so read the same in any theme.
+PAPER = "#ffffff"
+INK = "#1f2328"
+MUTED = "#6a737d"
+RULE = "#d0d7de"
+SHADE = "#f3f5f7"
+ALERT = "#c62828"
+HAZARD = "#6f5bb5"
+"""What is tracked by a hazard rule rather than a counter."""
+
+
+def counter_style(counter: Counter) -> str:
+    """The HTML style that marks text as this counter's."""
+    return f"counter-{counter.name.lower()}"
+
+
+def _channels(colour: str) -> bytes:
+    return bytes.fromhex(colour.removeprefix("#"))
+
+
+def tint(colour: str, opacity: float = 0.25) -> str:
+    """A CSS background that suits the text colour of any theme."""
+    return f"rgba({','.join(map(str, _channels(colour)))},{opacity})"
+
+
+def on_paper(colour: str, opacity: float = 0.3) -> str:
+    """The opaque colour of a tint in a picture. `INK` reads on it."""
+    return "#" + bytes(round(255 - (255 - channel) * opacity) for channel in _channels(colour)).hex()
