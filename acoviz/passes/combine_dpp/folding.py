@@ -1,0 +1,65 @@
+"""Builds the instruction that does a move's swizzle itself, where the hardware has one."""
+
+from __future__ import annotations
+
+from acoviz.ir import Instruction
+from acoviz.ir.signs import SIGNS, signed
+from acoviz.isa.registers import EXEC_MASK, VCC, VECTOR_MASK
+from acoviz.isa.targets import GFX11, GFX11_5, Generation
+from acoviz.isa.valu_operands import has_dpp_form, swapped, takes_float32_modifiers
+
+_HALVES = frozenset({"hi", "lo"})
+
+
+def fold(move: Instruction, user: Instruction, index: int, generation: Generation) -> Instruction | str:
+    """`user` with the swizzle and source of `move` in place of its operand `index`, or why there is none."""
+    source, taken = move.operands[0], user.operands[index]
+    is_dpp8 = "dpp8" in move.modifiers
+    if source.mods & SIGNS:
+        if is_dpp8 and generation < GFX11:
+            return "DPP8 cannot negate or take an absolute value before GFX11"
+        if taken.mods & _HALVES or not takes_float32_modifiers(user.opcode, index, generation):
+            return f"the move changes the sign, and {user.mnemonic} has no such modifier for a 32-bit float"
+
+    code = swapped(user.opcode, index) if index else user.opcode
+    if code is None or taken.implicit:
+        return f"only the first operand takes a swizzle, and those of {user.mnemonic} cannot change places"
+    operands = list(user.operands)
+    operands[index] = operands[0]
+    source = signed(source._replace(mods=source.mods | taken.mods - SIGNS), taken.mods)
+    operands[0] = source._replace(byte=taken.byte, bytes=taken.bytes)
+    swizzle = dict(move.modifiers)
+    if not is_dpp8:
+        swizzle.setdefault("bound_ctrl", "1")
+    folded = user.changed(opcode=code, operands=tuple(operands), modifiers={**user.modifiers, **swizzle})
+    return _obstacle(folded, is_dpp8, generation) or folded
+
+
+def _obstacle(folded: Instruction, is_dpp8: bool, generation: Generation) -> str | None:
+    operands, everything = folded.operands, folded.operands + folded.definitions
+    if folded.is_sdwa:
+        return "an instruction cannot have both SDWA and DPP"
+    if not has_dpp_form(folded.opcode, generation):
+        return f"{folded.name} has no usable DPP form on {generation}"
+    if any(each.mask & VECTOR_MASK and each.size > 1 for each in everything):
+        return "DPP does not take 64-bit values"
+    if folded.writes & EXEC_MASK:
+        return "DPP is not safe on an instruction that writes exec"
+    if any(operand.literal for operand in operands):
+        return "the DPP word takes the place of the literal"
+    if len(operands) > 1 and not operands[1].mask & VECTOR_MASK and generation < GFX11_5:
+        return "before GFX11.5 the second operand must then be a VGPR too"
+    if generation < GFX11 and (need := _need_of_vop3(folded, is_dpp8)):
+        return f"{need} needs VOP3, which has no DPP before GFX11"
+    return None
+
+
+def _need_of_vop3(folded: Instruction, is_dpp8: bool) -> str | None:
+    lane_masks = (each for each in folded.definitions + folded.operands[2:] if not each.mask & VECTOR_MASK)
+    if any(each.reg != VCC for each in lane_masks):
+        return "a lane mask other than vcc"
+    if "clamp" in folded.modifiers or "omod" in folded.modifiers:
+        return "an output modifier"
+    if is_dpp8 and any(operand.mods for operand in folded.operands):
+        return "an input modifier with DPP8"
+    return None
