@@ -70,6 +70,8 @@ def _becomes_output_modifier(product: Instruction, values: Values) -> Instructio
         scale, producer = values.constant(factor), values.producers.get(other.temp)
         if not scale or not producer or scale.constant.lstrip("-") not in OUTPUT_SCALES:
             continue
+        if "abs" in other.mods and producer.name not in PRODUCT_BITS:
+            continue  # only a multiply can take the absolute value of its operands instead
         if values.uses[other.temp or 0] == 1 and takes_output_scale(producer.opcode) and not producer.modifiers:
             return producer
     return None
