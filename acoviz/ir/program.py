@@ -98,6 +98,8 @@ class Program:
     """The GLSL of a packaged example."""
     unfinished: Program | None = None
     """On a trace's result, the program before the late passes: what `strip` gives back."""
+    finished: Program | None = None
+    """On what `strip` made of a text, the program as it was read."""
 
     @property
     def generation(self) -> Generation:

@@ -1,0 +1,157 @@
+"""Waits that order memory, kept by storage class.
+
+A barrier does not wait where it stands. A release notes the accesses in flight, and waits for them before the
+next atomic or signal. An acquire notes the atomics in flight, and waits for them before the next access.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from enum import IntEnum
+from functools import cache
+from typing import NamedTuple
+
+from acoviz.ir import Instruction
+from acoviz.isa.counters import Counter, Counts
+from acoviz.passes.insert_waitcnt.entries import all_causes
+from acoviz.passes.insert_waitcnt.events import LDS, SMEM, VMEM, VMEM_BVH, VMEM_SAMPLE, VMEM_STORE
+
+STORAGE_CLASSES = ("buffer", "gds", "image", "shared", "vmem_output", "task_payload", "scratch", "vgpr_spill")
+SCRATCH_CLASSES = ("scratch", "vgpr_spill")
+_READ_SOURCES_LATE = LDS | VMEM | VMEM_STORE | VMEM_SAMPLE | VMEM_BVH
+
+
+class Scope(IntEnum):
+    INVOCATION = 0
+    SUBGROUP = 1
+    WORKGROUP = 2
+    QUEUEFAMILY = 3
+    DEVICE = 4
+
+
+class Sync(NamedTuple):
+    """What ACO's print says of an instruction's place in the memory model."""
+
+    storage: tuple[str, ...] = ()
+    semantics: frozenset[str] = frozenset()
+    scope: Scope = Scope.INVOCATION
+    exec_scope: Scope = Scope.INVOCATION
+
+
+_NO_SYNC = Sync()
+_OVERLAP_SYNC = {
+    name: Sync(("buffer", "image"), frozenset({semantic}), Scope.QUEUEFAMILY)
+    for name, semantic in (
+        ("s_wait_event", "acquire"),
+        ("p_pops_gfx9_overlapped_wave_wait_done", "acquire"),
+        ("p_pops_gfx9_ordered_section_done", "release"),
+    )
+}
+
+
+@cache
+def _read_sync(storage: str, semantics: str, scope: str, exec_scope: str) -> Sync:
+    scopes = (Scope.__members__.get(name.upper(), Scope.INVOCATION) for name in (scope, exec_scope))
+    return Sync(tuple(filter(None, storage.split(","))), frozenset(semantics.split(",")), *scopes)
+
+
+def sync_of(instruction: Instruction) -> Sync:
+    get = instruction.modifiers.get
+    if not instruction.modifiers:
+        return _OVERLAP_SYNC.get(instruction.opcode.name, _NO_SYNC)
+    return _read_sync(get("storage", ""), get("semantics", ""), get("scope", ""), get("exec_scope", ""))
+
+
+class Outstanding(NamedTuple):
+    """The operations on one storage class that may be in flight."""
+
+    counts: Counts
+    events: int
+    unsent: bool
+    """They may not even have left the wave: `vm_vsrc(0)` has not been seen since."""
+    causes: tuple[Instruction, ...]
+    scope: Scope = Scope.INVOCATION
+    barrier: Instruction | None = None
+
+    def joined(self, other: Outstanding | None) -> Outstanding:
+        if other is None or other is self:
+            return self
+        counts = {**self.counts, **{c: min(n, self.counts.get(c, n)) for c, n in other.counts.items()}}
+        return Outstanding(
+            counts,
+            self.events | other.events,
+            self.unsent or other.unsent,
+            all_causes(self.causes, other.causes),
+            max(self.scope, other.scope),
+            self.barrier or other.barrier,
+        )
+
+
+class Barriers:
+    """Four tables by storage class."""
+
+    __slots__ = ("accesses", "acquired", "atomics", "released")
+
+    def __init__(self, *tables: dict[str, Outstanding]):
+        self.accesses, self.atomics, self.released, self.acquired = tables or ({}, {}, {}, {})
+
+    def tables(self) -> tuple[dict[str, Outstanding], ...]:
+        return self.accesses, self.atomics, self.released, self.acquired
+
+    def copy(self) -> Barriers:
+        return Barriers(*map(dict, self.tables()))
+
+    def rows(self) -> Iterator[tuple[str, str, Outstanding]]:
+        kinds = "access in flight", "atomic in flight", "owed to a release", "owed to an acquire"
+        for kind, table in zip(kinds, self.tables(), strict=True):
+            for storage in sorted(table):
+                yield storage, kind, table[storage]
+
+    def join(self, other: Barriers) -> bool:
+        learnt = False
+        for ours, theirs in zip(self.tables(), other.tables(), strict=True):
+            for storage, outstanding in theirs.items():
+                old = ours.get(storage)
+                new = ours[storage] = old.joined(outstanding) if old else outstanding
+                learnt |= old is None or (new[:3], new.scope) != (old[:3], old.scope)
+        return learnt
+
+    def age(self, event: int, counter: Counter, on_counter: int, limit: int) -> None:
+        """As for registers, but a class's events may be spread over counters: `on_counter` are this one's."""
+        for table in self.tables():
+            for storage, old in table.items():
+                if old.events & (on_counter | SMEM) == event and old.counts[counter] < limit:
+                    table[storage] = Outstanding({**old.counts, counter: old.counts[counter] + 1}, *old[1:])
+
+    @staticmethod
+    def record(table: dict[str, Outstanding], storage: str, event: int, counter: Counter, cause: Instruction) -> None:
+        unsent = bool(event & (LDS | VMEM | VMEM_STORE))
+        old = table.get(storage)
+        if old is None or old.events == event != SMEM:
+            table[storage] = Outstanding({counter: 0}, event, unsent, (cause,))
+        else:
+            table[storage] = Outstanding({counter: 0}, event, unsent, (cause,)).joined(old)
+
+    def fence(self, barrier: Instruction, sync: Sync, *, acquire: bool, single_wave: bool) -> None:
+        """Note what a release or acquire will have to wait for."""
+        source, owed = (self.atomics, self.acquired) if acquire else (self.accesses, self.released)
+        total = None
+        for storage in sync.storage if sync.scope > Scope.SUBGROUP else ():
+            # A lone wave sees its own LDS accesses in order, and no other workgroup sees them at all.
+            if storage in source and not (single_wave and source[storage].events == LDS):
+                total = source[storage].joined(total)
+        for storage in sync.storage if total else ():
+            assert total
+            unsent = storage in source and source[storage].unsent
+            owed[storage] = total._replace(unsent=unsent, scope=sync.scope, barrier=barrier).joined(owed.get(storage))
+
+    def retire(self, counts: Counts, events_on: Mapping[Counter, int], *, sent: bool) -> None:
+        for table in self.tables():
+            for storage, old in list(table.items()) if table else ():
+                left = {c: n for c, n in old.counts.items() if counts.get(c, n + 1) > n}
+                if not left:
+                    del table[storage]
+                elif sent or len(left) < len(old.counts):
+                    events = old.events & sum(events_on[counter] for counter in left)
+                    unsent = old.unsent and not sent and bool(events & _READ_SOURCES_LATE)
+                    table[storage] = Outstanding(left, events, unsent, *old[3:])

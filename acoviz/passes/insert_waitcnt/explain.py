@@ -1,0 +1,2 @@
+def explain(trace, instruction):
+    return trace.reasons(instruction)

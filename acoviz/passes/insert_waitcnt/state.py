@@ -1,0 +1,161 @@
+"""The state of `insert_waitcnt`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from acoviz.dataflow import Fact, Reason, State
+from acoviz.ir import Instruction
+from acoviz.isa.counters import LGKM, VM, Counter, Counts, counter_limits, counter_name, describe_counts
+from acoviz.isa.registers import RegisterMask, describe_registers
+from acoviz.isa.targets import Generation
+from acoviz.passes.insert_waitcnt import events
+from acoviz.passes.insert_waitcnt.barriers import Barriers
+from acoviz.passes.insert_waitcnt.entries import Entries, Entry, aged, joined, new_entry, overlaid
+
+COUNTERS = tuple(Counter)
+
+
+class Rules:
+    """A generation's counters, looked up once."""
+
+    def __init__(self, generation: Generation):
+        self.generation = generation
+        self.counter_of = {event: events.counter_of(event, generation) for event in events.NOUNS}
+        self.events_on = {c: sum(e for e, counter in self.counter_of.items() if counter is c) for c in Counter}
+        self.limits = counter_limits(generation)
+
+
+class Demand(NamedTuple):
+    """A wait that an instruction needs. A `counter` of None stands for `vm_vsrc`."""
+
+    counter: Counter | None
+    at_most: int
+    reason: Reason
+
+
+class Queued(NamedTuple):
+    """Waits that have taken effect on the state, and go in before the next real instruction."""
+
+    held: tuple[Instruction, ...] = ()
+    demands: tuple[Demand, ...] = ()
+    retired: tuple[tuple[Counter, Entry], ...] = ()
+
+
+class WaitState(State):
+    __slots__ = ("barriers", "busy", "clause_end", "depths", "entries", "flat", "queued", "rules", "unreadable")
+
+    def __init__(self, rules: Rules):
+        self.rules = rules
+        self.entries: list[Entries] = [()] * len(COUNTERS)
+        self.depths = [0] * len(COUNTERS)
+        """How many operations may be in flight, counting only the loop rounds walked."""
+        self.busy: RegisterMask = 0
+        """The registers that have an entry."""
+        self.unreadable: RegisterMask = 0
+        """Those of them that a read must wait for, and not only a write."""
+        self.flat: frozenset[Counter] = frozenset()
+        """Before GFX10, counters on which a FLAT load may overtake others, so that only 0 proves anything."""
+        self.barriers = Barriers()
+        self.queued: Queued | None = None
+        self.clause_end = 0
+        """The position up to which the current clause's waits are already in."""
+
+    def copy(self) -> WaitState:
+        new = object.__new__(WaitState)
+        new.rules, new.busy, new.unreadable, new.flat = self.rules, self.busy, self.unreadable, self.flat
+        new.entries, new.depths, new.barriers = self.entries[:], self.depths[:], self.barriers.copy()
+        new.queued, new.clause_end = self.queued, self.clause_end
+        return new
+
+    def issue(self, issue: events.Issue, instruction: Instruction) -> Counter:
+        event, registers, rules = issue.event, issue.registers, self.rules
+        counter = rules.counter_of[event]
+        entries, limit = self.entries[counter], rules.limits[counter]
+        if self.depths[counter]:
+            if event != events.SMEM:
+                entries = aged(entries, event, limit - 1)
+                self.barriers.age(event, counter, rules.events_on[counter], limit - 1)
+            self.depths[counter] = min(self.depths[counter] + 1, limit)
+        else:
+            self.depths[counter] = 1
+        if registers:
+            entry = new_entry(issue, instruction)
+            entries = overlaid(entries, entry) if registers & self.busy else (*entries, entry)
+            self.busy |= registers
+            if not event & events.READS_LATE:
+                self.unreadable |= registers
+        self.entries[counter] = entries
+        return counter
+
+    def wait(self, counts: Counts, *, sent: bool = False) -> list[tuple[Counter, Entry]]:
+        """Apply a wait, and give the entries that it retires. `sent` stands for `vm_vsrc(0)`."""
+        retired = []
+        for counter, count in counts.items():
+            self.depths[counter] = min(self.depths[counter], count)
+            if entries := self.entries[counter]:
+                retired += [(counter, entry) for entry in entries if entry.younger >= count]
+                self.entries[counter] = tuple([entry for entry in entries if entry.younger < count]) if count else ()
+        if retired:
+            self._recount()
+        if self.flat:
+            self.flat = frozenset(counter for counter in self.flat if counts.get(counter) != 0)
+        self.barriers.retire(counts, self.rules.events_on, sent=sent)
+        return retired
+
+    def _recount(self) -> None:
+        busy = 0
+        for entries in self.entries:
+            for entry in entries:
+                busy |= entry.registers
+        self.busy = busy
+        self.unreadable &= busy
+
+    def join(self, other: WaitState, *, counts: bool, lanes: bool) -> bool:
+        """Take in a predecessor's state (see `entries.joined`), and tell whether anything was learnt."""
+        learnt = not other.flat <= self.flat
+        self.flat |= other.flat
+        for counter, depth in enumerate(other.depths):
+            if depth > self.depths[counter]:
+                learnt |= not self.depths[counter]
+                self.depths[counter] = depth
+        if other.busy and (counts or lanes):
+            for counter, theirs in enumerate(other.entries):
+                if theirs and counts and lanes and not self.entries[counter]:
+                    self.entries[counter], learnt = theirs, True
+                elif theirs and theirs is not self.entries[counter]:
+                    self.entries[counter], news = joined(self.entries[counter], theirs, counts=counts, lanes=lanes)
+                    learnt |= news
+            if counts:
+                learnt |= bool(other.unreadable & ~self.unreadable)
+                self.busy |= other.busy
+                self.unreadable |= other.unreadable
+        return (lanes and self.barriers.join(other.barriers)) or learnt
+
+    def facts(self) -> Iterator[Fact]:
+        generation = self.rules.generation
+        rows = [(entry.registers & -entry.registers, c, entry) for c in COUNTERS for entry in self.entries[c]]
+        for _, counter, entry in sorted(rows, key=lambda row: row[:2]):
+            wait = describe_counts({counter: entry.younger}, generation)
+            name = describe_registers(entry.registers)
+            yield Fact("registers", name, wait, entry.causes, entry.registers, counter, entry.younger, _kind(entry))
+        for storage, kind, outstanding in self.barriers.rows():
+            for counter, count in sorted(outstanding.counts.items()):
+                wait = describe_counts({counter: count}, generation)
+                yield Fact("barriers", f"{storage}: {kind}", wait, outstanding.causes, 0, counter, count, kind)
+        for counter in COUNTERS:
+            if depth := self.depths[counter]:
+                kind = "FLAT pending: any order" if counter in self.flat else ""
+                yield Fact(
+                    "counters", counter_name(counter, generation), f"{depth} in flight", (), 0, counter, depth, kind
+                )
+
+
+FLAT_COUNTERS = frozenset({VM, LGKM})
+
+
+def _kind(entry: Entry) -> str:
+    if not entry.events & ~events.READS_LATE:
+        return "write-after-read"
+    return events.noun(entry.events) + (" (other lanes)" if not entry.lane_events else "")

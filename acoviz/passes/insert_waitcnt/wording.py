@@ -1,0 +1,111 @@
+"""The sentences of `insert_waitcnt`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from acoviz.dataflow.reasons import name_lines
+from acoviz.ir import Instruction
+from acoviz.isa.counters import VM, Counter, counter_limits, counter_name, describe_counts
+from acoviz.isa.registers import RegisterMask, describe_registers
+from acoviz.isa.targets import GFX10, GFX11, Generation
+from acoviz.passes.insert_waitcnt import events
+from acoviz.passes.insert_waitcnt.barriers import Outstanding
+from acoviz.passes.insert_waitcnt.entries import Entry
+
+_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_MEMORY = {"shared": "LDS", "gds": "GDS", "vgpr_spill": "spill memory", "vmem_output": "output memory"}
+
+NOT_IN_LOG = (
+    "This wait is not in the log. Assembly does not show which lanes take which branch, so the pass may guard "
+    "a register that only other lanes were loading, which the compiler knew to be safe. `acoviz.check` tells "
+    "whether it is really missing."
+)
+DEALLOCATION = (
+    "The shader uses enough VGPRs to keep other waves out, and ends with stores in flight: "
+    "this frees its VGPRs without waiting for them."
+)
+BARRIER_DONE = "is only a marker for this pass, which removes it; any wait that it calls for goes in where it is needed"
+
+
+def rule_of(verb: str, entry: Entry) -> str:
+    if verb == "overwrites":
+        return "write-after-write" if entry.events & ~events.READS_LATE else "write-after-read"
+    return "read-after-load" if verb == "reads" else "jump"
+
+
+def origin(entry: Entry) -> str:
+    """`loaded at line 9`."""
+    lines = name_lines(entry.causes, "or")
+    if not entry.events & ~events.READS_LATE:
+        return f"which the {events.noun(entry.events)} at {lines} may not have read yet"
+    verb = "sampled" if entry.events == events.VMEM_SAMPLE else "loaded"
+    return f"{verb} {'from LDS ' * (entry.events in (events.LDS, events.LDS_DIRECT))}at {lines}"
+
+
+def _allowance(count: int, kinds: int, counter: Counter, generation: Generation) -> str:
+    """Why the count is what it is."""
+    if kinds & events.SMEM:
+        return "scalar loads finish in any order, so only 0 is safe"
+    if kinds.bit_count() > 1 and not count:
+        return "operations of different kinds finish in any order, so only 0 is safe"
+    noun = "memory operation" if counter is VM and generation < GFX10 else events.noun(kinds)
+    if not count:
+        return f"no younger {noun} is sure to follow it, so the counter must reach 0"
+    plural = noun if count == 1 else noun.removesuffix("y") + {"s": "es", "y": "ies"}.get(noun[-1], "s")
+    most = " (the most that the counter can tell)" * (count == counter_limits(generation)[counter] - 1)
+    return f"{_NUMBERS[count] if count < len(_NUMBERS) else count} younger {plural} may stay in flight{most}"
+
+
+def register_wait(
+    verb: str, consumer: Instruction, registers: RegisterMask, counter: Counter, entry: Entry, generation: Generation
+) -> str:
+    names = describe_registers(registers)
+    action = f"jumps to code that may use {names}" if verb == "leaves" else f"{verb} {names}"
+    lanes = ""
+    if not entry.lane_events and registers >> 256 and generation >= GFX11:
+        lanes = " for other lanes (from GFX11 that is not safe either)"
+    wait = describe_counts({counter: entry.younger}, generation)
+    allowance = _allowance(entry.younger, entry.events, counter, generation)
+    return f"{wait}: {consumer.where} {action}, {origin(entry)}{lanes}; {allowance}."
+
+
+def _memory(storage: str) -> str:
+    return _MEMORY.get(storage, f"{storage.replace('_', ' ')} memory")
+
+
+def memory_wait(
+    kind: str, consumer: Instruction, storage: str, owed: Outstanding, counter: Counter, generation: Generation
+) -> str:
+    wait, accesses = describe_counts({counter: owed.counts[counter]}, generation), name_lines(owed.causes)
+    barrier = owed.barrier.where if owed.barrier else ""
+    if kind == "acquire":
+        return f"{wait}: {consumer.where} uses {_memory(storage)} after the acquire at {barrier}, so the atomic at {accesses} must be done."
+    if kind == "release":
+        signal = "" if owed.barrier is consumer else f" before {consumer.where} signals them"
+        return f"{wait}: the barrier at {barrier} hands {_memory(storage)} to other waves, so {accesses} must be done{signal}."
+    return f"{wait}: {consumer.where} needs the accesses to {_memory(storage)} at {accesses} to be done."
+
+
+def sent_wait(consumer: Instruction, storage: str, owed: Outstanding) -> str:
+    return (
+        f"vm_vsrc(0): the barrier at {consumer.where} hands {_memory(storage)} to other waves. In CU mode they see "
+        f"accesses in order, so {name_lines(owed.causes)} need only have been sent, not finished."
+    )
+
+
+def flat_wait(counter: Counter, generation: Generation) -> str:
+    return (
+        f"{counter_name(counter, generation)}(0): a FLAT load that may be for LDS is in flight, and before GFX10 "
+        "it may finish out of order on both its counters, so only 0 is safe."
+    )
+
+
+def clause_wait(first: Instruction, consumer: Instruction) -> str:
+    return f"It stands before {first.where}, not {consumer.where}, so that it does not split their clause."
+
+
+def settled(retired: Sequence[tuple[Counter, Entry]]) -> str:
+    """`v1 (line 9), s[4:7] (line 3)`."""
+    parts = [f"{describe_registers(entry.registers)} ({name_lines(entry.causes, 'or')})" for _, entry in retired]
+    return ", ".join(parts if len(parts) <= 6 else [*parts[:5], f"and {len(parts) - 5} more"])
