@@ -11,6 +11,7 @@ from acoviz.isa.targets import GFX8, GFX10, Target
 
 ROW = 16
 BANK = 4
+SWIZZLE_OPTIONS = ("row_mask", "bank_mask", "bound_ctrl", "fi")
 
 DPP16_FIELDS = {
     "row_mask": (28, 4),
@@ -83,8 +84,12 @@ class Swizzle(NamedTuple):
         return " ".join(words + ["bound_ctrl:1"] * self.bound_ctrl + ["fi"] * self.fetch_inactive)
 
     @property
+    def kind(self) -> str:
+        return self.control.partition(":")[0]
+
+    @property
     def is_dpp8(self) -> bool:
-        return self.control.startswith("dpp8")
+        return self.kind == "dpp8"
 
     @property
     def masks_lanes(self) -> bool:
@@ -103,7 +108,7 @@ class Swizzle(NamedTuple):
         arguments = self.arguments
         n = arguments[0] if arguments else 0
         row, column = lane - lane % ROW, lane % ROW
-        match self.control.partition(":")[0]:
+        match self.kind:
             case "quad_perm" | "dpp8":
                 return lane - lane % len(arguments) + arguments[lane % len(arguments)]
             case "row_shl":

@@ -10,11 +10,13 @@ from typing import Any
 
 # No module may share its name with a view: importing it would hide the view.
 _HOMES = {
+    "bit_fields": "word_fields",
     "bitsets": "hazard_timeline",
     "cfg": "flow_graph",
     "diff": "changes",
     "explanation_html": "explanation",
     "instruction_html": "explanation",
+    "lane_picture": "dpp_lanes",
     "listing": "program_listing",
     "program_list": "programs",
     "state_table": "state",

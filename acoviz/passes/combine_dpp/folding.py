@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from acoviz.ir import Instruction
 from acoviz.ir.signs import SIGNS, signed
-from acoviz.isa.registers import EXEC_MASK, VCC, VECTOR_MASK
+from acoviz.ir.vop3 import need_of_vop3
+from acoviz.isa.registers import EXEC_MASK, VECTOR_MASK
 from acoviz.isa.targets import GFX11, GFX11_5, Generation
 from acoviz.isa.valu_operands import has_dpp_form, swapped, takes_float32_modifiers
 
@@ -31,11 +32,12 @@ def fold(move: Instruction, user: Instruction, index: int, generation: Generatio
     swizzle = dict(move.modifiers)
     if not is_dpp8:
         swizzle.setdefault("bound_ctrl", "1")
+    # A new opcode also drops the spelling, whose _e32 or _e64 may no longer be right.
     folded = user.changed(opcode=code, operands=tuple(operands), modifiers={**user.modifiers, **swizzle})
-    return _obstacle(folded, is_dpp8, generation) or folded
+    return _obstacle(folded, generation) or folded
 
 
-def _obstacle(folded: Instruction, is_dpp8: bool, generation: Generation) -> str | None:
+def _obstacle(folded: Instruction, generation: Generation) -> str | None:
     operands, everything = folded.operands, folded.operands + folded.definitions
     if folded.is_sdwa:
         return "an instruction cannot have both SDWA and DPP"
@@ -49,17 +51,6 @@ def _obstacle(folded: Instruction, is_dpp8: bool, generation: Generation) -> str
         return "the DPP word takes the place of the literal"
     if len(operands) > 1 and not operands[1].mask & VECTOR_MASK and generation < GFX11_5:
         return "before GFX11.5 the second operand must then be a VGPR too"
-    if generation < GFX11 and (need := _need_of_vop3(folded, is_dpp8)):
+    if generation < GFX11 and (need := need_of_vop3(folded)):
         return f"{need} needs VOP3, which has no DPP before GFX11"
-    return None
-
-
-def _need_of_vop3(folded: Instruction, is_dpp8: bool) -> str | None:
-    lane_masks = (each for each in folded.definitions + folded.operands[2:] if not each.mask & VECTOR_MASK)
-    if any(each.reg != VCC for each in lane_masks):
-        return "a lane mask other than vcc"
-    if "clamp" in folded.modifiers or "omod" in folded.modifiers:
-        return "an output modifier"
-    if is_dpp8 and any(operand.mods for operand in folded.operands):
-        return "an input modifier with DPP8"
     return None
