@@ -1,0 +1,46 @@
+"""Hazards: one small rule for each, which serves the pass, the checker, the bitsets and the catalogue.
+
+docs/rules.md shows how to write one.
+"""
+
+from acoviz.hazards.fields import Ages, Countdown, Flag, Registers, Tally
+from acoviz.hazards.hazard import Hazard, Link, depctr, nops, too_close
+from acoviz.hazards.past import Past
+from acoviz.hazards.rule import Rule, checks, ends, starts
+from acoviz.ir import Operand, build
+from acoviz.isa.registers import EXEC_MASK, M0_MASK, SCALAR_MASK, VCC_MASK, VGPR_MASK
+from acoviz.isa.targets import GFX6, GFX7, GFX8, GFX9, GFX10, GFX10_3, GFX11, GFX11_5, GFX12
+
+__all__ = [
+    "EXEC_MASK",
+    "GFX6",
+    "GFX7",
+    "GFX8",
+    "GFX9",
+    "GFX10",
+    "GFX10_3",
+    "GFX11",
+    "GFX11_5",
+    "GFX12",
+    "M0_MASK",
+    "SCALAR_MASK",
+    "VCC_MASK",
+    "VGPR_MASK",
+    "Ages",
+    "Countdown",
+    "Flag",
+    "Hazard",
+    "Link",
+    "Operand",
+    "Past",
+    "Registers",
+    "Rule",
+    "Tally",
+    "build",
+    "checks",
+    "depctr",
+    "ends",
+    "nops",
+    "starts",
+    "too_close",
+]

@@ -1,0 +1,54 @@
+"""The hazard half of the checker: the rules as the hardware needs them, on finished code."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from acoviz.dataflow import Reason
+from acoviz.hazards.analysis import HazardAnalysis
+from acoviz.hazards.choosing import choose_rules
+from acoviz.hazards.dispatch import dispatch_of
+from acoviz.hazards.hazard import Hazard
+from acoviz.hazards.rule import Rule
+from acoviz.hazards.wording import Doubt
+from acoviz.ir import Instruction, Program
+
+__all__ = ["CheckHazards", "is_sure"]
+
+
+class CheckHazards(HazardAnalysis):
+    """Each edit in its trace is the least repair of a fault, and the result is the repaired program.
+
+    With `warnings=False`, faults that are not sure are passed over. So are those for which
+    `silenced(instruction, rule_name)` is true.
+    """
+
+    name = "check_hazards"
+    hardware = True
+    strippable = False
+
+    def __init__(
+        self,
+        program: Program,
+        rules: Iterable[Rule | type[Rule]] = (),
+        without: Iterable[str] = (),
+        *,
+        warnings: bool = True,
+        silenced: Callable[[Instruction, str], bool] | None = None,
+    ):
+        chosen = [rule for rule in choose_rules(rules, without) if rule.in_checker and rule.affects(program.target)]
+        # A rule that would check none of the program's opcodes need not follow it.
+        dispatch = dispatch_of(tuple(map(type, chosen)))
+        opcodes = {instruction.opcode for instruction in program.instructions}
+        needed = {call[0] for code in opcodes for kind, call in dispatch.selected(code) if kind == "checks"}
+        super().__init__(program, [chosen[index] for index in sorted(needed)])
+        self._warnings = warnings
+        self._silenced = silenced
+
+    def wanted(self, rule: Rule, hazard: Hazard, instruction: Instruction) -> bool:
+        return (self._warnings or not hazard.doubt) and not (self._silenced and self._silenced(instruction, rule.name))
+
+
+def is_sure(reason: Reason) -> bool:
+    """False for a fault that depends on what the text does not show, which is a warning."""
+    return not isinstance(reason, Doubt)

@@ -1,0 +1,70 @@
+"""What a rule reports: a chain of instructions, and what must go before the last of them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple, TypeAlias
+
+from acoviz.ir import Instruction, build
+from acoviz.ir.waits import build_depctr
+from acoviz.isa.registers import RegisterMask
+
+
+class Link(NamedTuple):
+    """One instruction's part in a hazard."""
+
+    instruction: Instruction
+    did: str
+    """In the past tense, with `{}` for the registers: `read {} as a lane mask`."""
+    registers: RegisterMask = 0
+
+
+Chain: TypeAlias = tuple[Link, ...]
+"""In program order."""
+
+
+@dataclass(slots=True)
+class Hazard:
+    fix: Instruction | tuple[Instruction, ...]
+    """What to insert, or the checked instruction with other fields, from its `changed` method."""
+    chain: Chain = ()
+    """What led up to the checked instruction."""
+    does: str = "follows"
+    """The checked instruction's part, in the present tense, with `{}` for the registers: `overwrites {}`."""
+    registers: RegisterMask = 0
+    distance: tuple[int, int] | None = None
+    """The wait states that are needed, and those that there are."""
+    doubt: str = ""
+    """What the text does not show, if the fault depends on it. The checker then only warns."""
+    behind: bool = False
+    """The fix goes after the checked instruction."""
+
+    @property
+    def fixes(self) -> tuple[Instruction, ...]:
+        return (self.fix,) if isinstance(self.fix, Instruction) else self.fix
+
+
+@cache
+def nops(count: int) -> Instruction:
+    """An `s_nop` of so many wait states. It is split on insertion if one cannot hold them."""
+    if count < 1:
+        raise ValueError(f"an s_nop is at least 1 wait state, not {count}")
+    return build("s_nop", imm=count - 1)
+
+
+@cache
+def depctr(**fields: int) -> Instruction:
+    """An `s_waitcnt_depctr`, such as `depctr(sa_sdst=0)`."""
+    return build_depctr(**fields)
+
+
+def too_close(needs: int, has: int, chain: Chain, does: str = "follows", registers: RegisterMask = 0) -> Hazard | None:
+    """The hazard of an instruction that `has` fewer wait states after the chain than it `needs`, else None."""
+    return Hazard(nops(needs - has), chain, does, registers, (needs, has)) if has < needs else None
+
+
+def wait_states(instruction: Instruction) -> int:
+    """How many wait states an instruction is worth."""
+    code = instruction.opcode
+    return (instruction.imm & 0xF) + 1 if code.name == "s_nop" else 0 if code.is_pseudo else 1

@@ -1,0 +1,150 @@
+"""The interface that built-in rules and users' rules share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeVar
+
+from acoviz.errors import PassError
+from acoviz.hazards.fields import Field
+from acoviz.hazards.hazard import Chain, Hazard
+from acoviz.ir import Instruction, Program
+from acoviz.isa.opcode_groups import GROUPS, Selector, select
+from acoviz.isa.targets import Generation, Target
+
+if TYPE_CHECKING:
+    from acoviz.hazards.past import Past
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+class Hook(NamedTuple):
+    kind: Literal["checks", "ends", "starts"]
+    selector: Selector
+
+
+def _decorator(hook: Hook) -> Callable[[Method], Method]:
+    hint = f"Write @{hook.kind}('VALU'), or a pattern such as 'v_cmp*'. The groups: {', '.join(sorted(GROUPS))}."
+    if getattr(getattr(hook.selector, "__code__", None), "co_varnames", ())[:1] == ("self",):
+        raise PassError(f"@{hook.kind} needs the opcodes that it is for", hint=hint)
+    try:
+        select(hook.selector)
+    except ValueError as error:
+        raise PassError(str(error), hint=hint) from None
+
+    def mark(method: Method) -> Method:
+        method.hook = hook  # type: ignore[attr-defined]
+        return method
+
+    return mark
+
+
+def checks(opcodes: Selector) -> Callable[[Method], Method]:
+    """Marks `method(self, instruction, past)`, which returns a `Hazard` or None.
+
+    It runs before the instruction. In a rule that has fields, it runs only while one of them holds something.
+    """
+    return _decorator(Hook("checks", opcodes))
+
+
+def ends(opcodes: Selector) -> Callable[[Method], Method]:
+    """Marks `method(self, instruction)`, which clears fields or moves a hazard on. Skipped while all are idle."""
+    return _decorator(Hook("ends", opcodes))
+
+
+def starts(opcodes: Selector) -> Callable[[Method], Method]:
+    """Marks `method(self, instruction)`, which adds to fields. It runs after the `ends` methods."""
+    return _decorator(Hook("starts", opcodes))
+
+
+class Rule:
+    """One hazard. A subclass declares fields, and methods marked `starts`, `ends` and `checks`.
+
+    A method that overrides a marked one keeps its mark, and setting its name to None takes it away.
+    """
+
+    name: ClassVar[str]
+    """The class's name, unless the class sets another."""
+    generations: ClassVar[Collection[Generation]] = tuple(Generation)
+    wave_sizes: ClassVar[Collection[int]] = (32, 64)
+    in_pass: ClassVar[bool] = True
+    in_checker: ClassVar[bool] = True
+
+    trigger: ClassVar[str] = ""
+    mitigation: ClassVar[str] = ""
+    caution: ClassVar[str] = ""
+    """Where the pass and the checker differ."""
+    source: ClassVar[str] = ""
+    example: ClassVar[str] = ""
+    """Assembly that has the hazard."""
+    example_target: ClassVar[str] = ""
+    """A target that the example suits, if it does not suit all that have the rule."""
+
+    program: Program
+    hardware: bool
+    """True in the checker, which asks what the hardware needs. False in the pass, which does what ACO does."""
+
+    def __init_subclass__(cls) -> None:
+        if "name" not in vars(cls):
+            cls.name = cls.__name__
+
+    @classmethod
+    def affects(cls, target: Target) -> bool:
+        return target.generation in cls.generations
+
+    def applies(self) -> bool:
+        """Whether to run on `self.program`."""
+        return self.affects(self.program.target) and self.program.wave_size in self.wave_sizes
+
+    def begin(self) -> None:
+        """Set the fields for the program's first instruction."""
+
+    def before_leaving(self, past: Past) -> Hazard | None:
+        """What the pass puts before a call or a jump to code that it cannot see."""
+        return None
+
+    def after_call(self, call: Instruction) -> None:
+        """Set the fields, which have just been cleared, for the instruction after a call."""
+
+    def fields(self) -> Iterator[tuple[str, Field]]:
+        return ((name, value) for name, value in vars(self).items() if isinstance(value, Field))
+
+    def clear(self) -> None:
+        """Clear every field."""
+        for value in vars(self).values():
+            if isinstance(value, Field):
+                value.clear()
+
+    def pending(self, fix: Instruction | tuple[Instruction, ...], *fields: Field) -> Hazard | None:
+        """For `before_leaving`: a hazard with this fix, if one of these fields (by default, any) holds something."""
+        for field in fields or (field for _, field in self.fields()):
+            for row in field.rows():
+                return leaving(fix, row.chain)
+        return None
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if "program" in vars(self):
+            raise AttributeError(
+                f"self.{name} cannot be assigned while the rule runs: declare a field, such as Flag(), "
+                "in the class, and change it through its methods"
+            )
+        super().__setattr__(name, value)
+
+    def __repr__(self) -> str:
+        return f"<rule {self.name}>"
+
+
+def leaving(fix: Instruction | tuple[Instruction, ...], chain: Chain) -> Hazard:
+    return Hazard(fix, chain, "goes on to code that could complete the hazard")
+
+
+def declared_fields(rule: type[Rule]) -> dict[str, Field]:
+    names = dict.fromkeys(name for base in reversed(rule.__mro__) for name in vars(base))
+    return {name: value for name in names if isinstance(value := getattr(rule, name, None), Field)}
+
+
+def declared_hooks(rule: type[Rule]) -> list[tuple[Hook, Callable[..., Any]]]:
+    hooks: dict[str, Hook] = {}
+    for base in reversed(rule.__mro__):
+        hooks |= {name: value.hook for name, value in vars(base).items() if callable(value) and hasattr(value, "hook")}
+    return [(hook, method) for name, hook in hooks.items() if (method := getattr(rule, name))]

@@ -1,0 +1,91 @@
+"""The state of all rules at one point. Copy, join, equality and facts all derive from the declared fields."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, Self
+
+from acoviz.dataflow import Fact, State
+from acoviz.hazards.dispatch import Plans
+from acoviz.hazards.past import Past
+from acoviz.hazards.rule import Rule
+from acoviz.isa.registers import describe_registers
+
+_new = object.__new__
+
+
+def _clone(rule: Rule, names: tuple[str, ...]) -> Rule:
+    clone = _new(type(rule))
+    own = clone.__dict__
+    own.update(rule.__dict__)
+    for name in names:
+        own[name] = own[name].copy()
+    return clone
+
+
+class HazardState(State):
+    """Each rule that is awake is an object of this state's own. The place of one that sleeps holds None."""
+
+    __slots__ = ("idle", "past", "plans", "rules")
+
+    def __init__(self, idle: Sequence[Rule], rules: list[Any], plans: Plans):
+        self.idle = idle
+        """Each rule with nothing in its fields."""
+        self.rules = rules
+        self.plans = plans
+        self.past: Past | None = None
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        """The names of all rules that run, idle or not."""
+        return tuple(rule.name for rule in self.idle)
+
+    def wake(self, index: int) -> Rule:
+        dispatch = self.plans.dispatch
+        self.plans = dispatch[self.plans.awake | 1 << index]
+        rule = self.rules[index] = _clone(self.idle[index], dispatch.field_names[index])
+        return rule
+
+    def copy(self) -> Self:
+        """Rules that hold nothing go to sleep in the copy."""
+        rules, plans = self.rules.copy(), self.plans
+        for index, names in plans.stateful:
+            own = rules[index].__dict__
+            for name in names:
+                if own[name].value:
+                    rules[index] = _clone(rules[index], names)
+                    break
+            else:
+                rules[index] = None
+                plans = plans.dispatch[plans.awake ^ 1 << index]
+        return type(self)(self.idle, rules, plans)
+
+    def join(self, other: HazardState) -> None:
+        for index, names in other.plans.stateful:
+            theirs = other.rules[index].__dict__
+            for name in names:
+                if theirs[name].value:
+                    (self.rules[index] or self.wake(index)).__dict__[name].join(theirs[name])
+
+    def meaning(self) -> dict[tuple[int, str], Hashable]:
+        """What each field that is not idle holds, by its rule's place and its name."""
+        return {
+            (index, name): field.meaning()
+            for index, names in self.plans.stateful
+            for name in names
+            if (field := self.rules[index].__dict__[name]).value
+        }
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, HazardState) and self.meaning() == other.meaning()
+
+    def facts(self) -> Iterator[Fact]:
+        for index, names in self.plans.stateful:
+            rule = self.rules[index]
+            for name in names:
+                field = getattr(rule, name)
+                for row in field.rows():
+                    value = ": ".join(filter(None, (describe_registers(row.registers), row.value)))
+                    causes = tuple(link.instruction for link in row.chain)
+                    kind = field.did.replace("{}", "it")
+                    yield Fact(rule.name, name, value, causes, row.registers, None, row.number, kind)
