@@ -64,4 +64,4 @@ def name_lines(instructions: Iterable[Instruction], conjunction: str = "and") ->
     if len(lines) == 1:
         return f"line {lines[0]}"
     *first, last = lines if len(lines) <= 4 else [*lines[:3], f"{len(lines) - 3} more"]
-    return f"lines {', '.join(map(str, first))} {conjunction} {last}"
+    return f"line{'s' * (conjunction == 'and')} {', '.join(map(str, first))} {conjunction} {last}"

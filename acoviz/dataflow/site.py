@@ -67,7 +67,10 @@ class Site:
     def insert(self, instruction: Instruction, *reasons: Reason) -> Instruction:
         """Put a built instruction before the current one (in `leave`, at the end of the block)."""
         line = self.code[self.position].line if self.code else self.program.blocks[self.block].line
-        new = self.program.spell(instruction._replace(id=self.next_id, line=line, inserted_by=self._by))
+        if instruction.operands or instruction.definitions:
+            new = self.program.spell(instruction._replace(id=self.next_id, line=line, inserted_by=self._by))
+        else:
+            new = self.program.spell_bare(instruction, self.next_id, line, self._by)
         self.next_id += 1
         self.output.append(new)
         self.record(Edit("insert", new, reasons))

@@ -14,6 +14,8 @@ from acoviz.ir.flow import Flow
 from acoviz.ir.instruction import Instruction
 from acoviz.isa.targets import Generation, Target
 
+_new: Any = tuple.__new__  # several times faster than a named tuple's `_replace`
+
 
 class Stage(StrEnum):
     """How far compilation had got, earliest first."""
@@ -100,6 +102,8 @@ class Program:
     """On a trace's result, the program before the late passes: what `strip` gives back."""
     finished: Program | None = None
     """On what `strip` made of a text, the program as it was read."""
+    spent_ids: int = 0
+    """No new instruction gets an id below this, so none takes the identity of a removed one."""
 
     @property
     def generation(self) -> Generation:
@@ -111,7 +115,7 @@ class Program:
 
     @cached_property
     def next_id(self) -> int:
-        return max((instruction.id for instruction in self.instructions), default=-1) + 1
+        return max(self.spent_ids, max((instruction.id + 1 for instruction in self.instructions), default=0))
 
     @cached_property
     def flow(self) -> Flow:
@@ -132,12 +136,26 @@ class Program:
 
     def spell(self, instruction: Instruction) -> Instruction:
         """Complete a built or changed instruction: its masks, and its text in this program's syntax."""
-        return self.dialect.spell(instruction.with_masks(self.wave_size), self)
+        if instruction.operands or instruction.definitions or instruction.modifiers or instruction.targets:
+            return self.dialect.spell(instruction.with_masks(self.wave_size), self)
+        return self.spell_bare(instruction, instruction.id, instruction.line, instruction.inserted_by)
+
+    def spell_bare(self, instruction: Instruction, number: int, line: int, inserted_by: str) -> Instruction:
+        """`spell` for an opcode with only an immediate. Passes make thousands of these, of a few forms."""
+        key = instruction.opcode, instruction.imm, instruction.text and (instruction.layout, instruction.spelling)
+        if (form := self._bare_forms.get(key)) is None:
+            form = self._bare_forms[key] = self.dialect.spell(instruction.with_masks(self.wave_size), self)
+        spelled: Instruction = _new(Instruction, (*form[:10], number, line, *form[12:15], inserted_by))
+        return spelled
+
+    @cached_property
+    def _bare_forms(self) -> dict[object, Instruction]:
+        return {}
 
     def with_code(self, code: Sequence[Sequence[Instruction]], unfinished: Program | None = None) -> Program:
         """Other instructions in the same blocks. Comments above a removed instruction stay."""
         blocks = tuple(_with_instructions(block, new) for block, new in zip(self.blocks, code, strict=True))
-        program = replace(self, blocks=blocks, unfinished=unfinished)
+        program = replace(self, blocks=blocks, unfinished=unfinished, spent_ids=self.next_id)
         vars(program)["flow"] = self.flow
         return program
 
@@ -167,6 +185,8 @@ class Program:
 
 
 def _with_instructions(block: Block, instructions: Sequence[Instruction]) -> Block:
+    if not any(old.layout.above for old in block.instructions):
+        return block._replace(instructions=tuple(instructions))
     kept = {instruction.id for instruction in instructions}
     orphans, carried = {}, ""
     for old in block.instructions:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from acoviz.ir.instruction import Instruction, build
 from acoviz.ir.operand import Operand
+from acoviz.ir.program import Program
 from acoviz.isa.counters import Counts, decode_wait, wait_opcodes
 from acoviz.isa.immediates import encode_depctr
 from acoviz.isa.opcodes import Format, opcode
@@ -27,3 +28,19 @@ def build_waits(counts: Counts, generation: Generation) -> list[Instruction]:
 
 def build_depctr(**fields: int) -> Instruction:
     return build("s_waitcnt_depctr", imm=encode_depctr(fields))
+
+
+def is_filler(instruction: Instruction) -> bool:
+    """A wait, nop, delay or clause marker: it only bears on the timing of what follows."""
+    return instruction.opcode.cost == "waitcnt" or instruction.name in ("s_nop", "v_nop", "s_clause")
+
+
+def next_real_instruction(program: Program, instruction: Instruction) -> Instruction | None:
+    """The one that a wait stands before, in its block or the next in the text."""
+    block, position = program.places[instruction.id]
+    for code in (program.blocks[block].instructions, *(b.instructions for b in program.blocks[block + 1 : block + 2])):
+        for index in range(position + 1, len(code)):
+            if not is_filler(code[index]):
+                return code[index]
+        position = -1
+    return None

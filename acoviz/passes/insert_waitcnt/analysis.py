@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 
 from acoviz.dataflow import Analysis, PassTrace, Reason, Site, Solver
 from acoviz.ir import Instruction, Program, Stage, build
@@ -18,7 +18,8 @@ from acoviz.passes.insert_waitcnt import events, wording
 from acoviz.passes.insert_waitcnt.barriers import SCRATCH_CLASSES, Sync, sync_of
 from acoviz.passes.insert_waitcnt.demands import Demands
 from acoviz.passes.insert_waitcnt.emit import emit, note_retired, strictest
-from acoviz.passes.insert_waitcnt.explain import explain
+from acoviz.passes.insert_waitcnt.explain import Explainer
+from acoviz.passes.insert_waitcnt.logged import logged_form, remarks
 from acoviz.passes.insert_waitcnt.state import FLAT_COUNTERS, Demand, Queued, Rules, WaitState
 
 _Handler = Callable[[WaitState, Instruction, Site], None]
@@ -49,6 +50,8 @@ class InsertWaitcnt(Analysis[WaitState]):
         self._rules = Rules(program.generation)
         self._demands = Demands(program)
         self._handlers = _Handlers(self._handler_for)
+        self._explainer: Explainer | None = None
+        self._logged = logged_form(program)
         self._single_wave = program.workgroup_size <= program.wave_size
 
     def initial(self) -> WaitState:
@@ -89,7 +92,8 @@ class InsertWaitcnt(Analysis[WaitState]):
         state.clause_end = 0
 
     def explain(self, trace: PassTrace, instruction: Instruction) -> Sequence[Reason]:
-        return explain(trace, instruction)
+        self._explainer = self._explainer or Explainer(trace)
+        return self._explainer.explain(instruction)
 
     def _handler_for(self, code: Opcode) -> _Handler | None:
         """None for the many instructions that only have their registers looked at."""
@@ -124,30 +128,7 @@ class InsertWaitcnt(Analysis[WaitState]):
     def _flush(self, state: WaitState, site: Site) -> None:
         if queued := state.queued:
             state.queued = None
-            emit(queued, site, self._remarks(queued, site) if queued.demands and self._logged else ())
-
-    @cached_property
-    def _logged(self) -> Program | None:
-        """Assembly as its compiler finished it, if that is what the pass is running on or was stripped from."""
-        finished = self.program.finished or self.program
-        has_waits = finished.stage is Stage.ASM and any(i.opcode.is_counter_wait for i in finished.instructions)
-        return finished if has_waits else None
-
-    def _remarks(self, queued: Queued, site: Site) -> tuple[Reason, ...]:
-        """Marks a wait that the compiler did not have here."""
-        assert self._logged
-        counts, here = strictest(queued.demands), site.code[site.position]
-        if place := self._logged.places.get(here.id):
-            for earlier in reversed(self._logged.blocks[place[0]].instructions[: place[1]]):
-                if earlier.opcode.cost != "waitcnt" and earlier.name not in ("s_nop", "s_clause"):
-                    break
-                logged = counts_of(earlier, self.program.generation) or {}
-                counts = {counter: n for counter, n in counts.items() if logged.get(counter, n + 1) > n}
-            if "wait_exp" in here.modifiers or here.opcode.format is Format.VINTERP_INREG:
-                original = self._logged.blocks[place[0]].instructions[place[1]]
-                if int(original.modifiers.get("wait_exp", 7)) <= counts.get(EXP, 7):
-                    counts.pop(EXP, None)
-        return (Reason("not-in-log", wording.NOT_IN_LOG),) if counts else ()
+            emit(queued, site, remarks(self._logged, queued, site) if self._logged else ())
 
     def _existing_wait(self, state: WaitState, wait: Instruction, site: Site) -> None:
         counts = counts_of(wait, self.program.generation)
@@ -234,9 +215,9 @@ class InsertWaitcnt(Analysis[WaitState]):
             written |= member.writes
             end += 1
             if demands := self._needs(state, member, events.issues_of(member, self.program), sync_of(member)):
-                counter, count, reason = demands[-1]
+                counter, count, reason = min(demands, key=lambda demand: demand.at_most)
                 early = reason._replace(rule="clause", words=partial(wording.clause_wait, first, member))
-                self._demand(state, [*demands, Demand(counter, max(d.at_most for d in demands), early)])
+                self._demand(state, [*demands, Demand(counter, count, early)])
         state.clause_end = end
 
     def _end(self, state: WaitState, end: Instruction, site: Site) -> None:

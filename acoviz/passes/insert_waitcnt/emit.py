@@ -13,8 +13,6 @@ from acoviz.passes.insert_waitcnt import wording
 from acoviz.passes.insert_waitcnt.entries import Entry
 from acoviz.passes.insert_waitcnt.state import Demand, Queued
 
-RETIRES = "retires"
-
 
 def strictest(demands: Iterable[Demand]) -> dict[Counter, int]:
     counts: dict[Counter, int] = {}
@@ -35,15 +33,18 @@ class Retirement:
     def __call__(self) -> str:
         return f"The wait settles {wording.settled(self.retired)}."
 
+    def reason(self) -> Reason:
+        registers = 0
+        causes: list[Instruction] = []
+        for _, entry in self.retired:
+            registers |= entry.registers
+            causes += entry.causes
+        return Reason("retires", self, None, tuple(causes), registers, self.retired[0][0])
+
 
 def note_retired(site: Site, wait: Instruction, retired: Sequence[tuple[Counter, Entry]]) -> None:
     if retired:
-        registers, causes = 0, []
-        for _, entry in retired:
-            registers |= entry.registers
-            causes += entry.causes
-        reason = Reason(RETIRES, Retirement(retired), None, tuple(causes), registers, retired[0][0])
-        site.record(Edit("note", wait, (reason,)))
+        site.record(Edit("note", wait, (Retirement(retired).reason(),)))
 
 
 def emit(queued: Queued, site: Site, remarks: tuple[Reason, ...]) -> None:
@@ -54,8 +55,8 @@ def emit(queued: Queued, site: Site, remarks: tuple[Reason, ...]) -> None:
             site.put(wait)
         return
     generation, current = site.program.generation, site.current
-    demands = sorted(demands, key=lambda demand: demand.at_most) if len(demands) > 1 else demands
     counts = strictest(demands)
+    demands = tuple(demand for demand in demands if demand.counter is None or demand.at_most == counts[demand.counter])
 
     def account(wait: Instruction, counters: Iterable[Counter]) -> None:
         note_retired(site, wait, [each for each in retired if each[0] in counters])

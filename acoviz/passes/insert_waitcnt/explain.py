@@ -1,2 +1,184 @@
-def explain(trace, instruction):
-    return trace.reasons(instruction)
+"""Answers `why` from the pass's record: for its own waits, for those of the input, and for lines that need none."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import cast
+
+from acoviz.dataflow import Edit, PassTrace, Reason
+from acoviz.ir import Instruction
+from acoviz.ir.neighbours import Neighbours
+from acoviz.ir.waits import counts_of, next_real_instruction
+from acoviz.isa.counters import EXP, Counter, describe_counts
+from acoviz.isa.immediates import decode_depctr
+from acoviz.isa.registers import RegisterMask, describe_registers
+from acoviz.passes.insert_waitcnt import wording
+from acoviz.passes.insert_waitcnt.emit import Retirement
+from acoviz.passes.insert_waitcnt.entries import Entry
+from acoviz.passes.insert_waitcnt.events import READS_LATE
+from acoviz.passes.insert_waitcnt.state import COUNTERS, WaitState
+
+
+class Explainer:
+    def __init__(self, trace: PassTrace):
+        self.trace = trace
+        self.result = trace.result
+        self.neighbours = Neighbours(trace.result)
+        self.changes: dict[int, list[tuple[int, Edit]]] = {}
+        """By instruction, with the round of each."""
+        self.retired: dict[int, list[tuple[Counter, Entry]]] = {}
+        """By wait, in the block's last round."""
+        self.settlers: dict[int, list[tuple[Instruction, RegisterMask]]] = {}
+        """By producer."""
+        self.made_for: dict[int, dict[int, Instruction]] = {}
+        """By consumer, the instructions inserted or changed for it."""
+        for visits in trace.history:
+            for visit in visits:
+                for edit in (edit for edits in visit.edits.values() for edit in edits):
+                    if edit.action != "note":
+                        self._index_change(visit.round, edit)
+                    elif visit is visits[-1] and isinstance(retirement := edit.reasons[0].words, Retirement):
+                        self._index_retirement(edit.instruction, retirement)
+
+    def _index_change(self, turn: int, edit: Edit) -> None:
+        self.changes.setdefault(edit.instruction.id, []).append((turn, edit))
+        for reason in edit.reasons:
+            if reason.consumer:
+                self.made_for.setdefault(reason.consumer.id, {})[edit.instruction.id] = edit.instruction
+
+    def _index_retirement(self, wait: Instruction, retirement: Retirement) -> None:
+        self.retired.setdefault(wait.id, []).extend(retirement.retired)
+        for _, entry in retirement.retired:
+            for cause in entry.causes:
+                self.settlers.setdefault(cause.id, []).append((wait, entry.registers))
+
+    def explain(self, instruction: Instruction) -> Sequence[Reason]:
+        own = self._changes(instruction)
+        if instruction.id not in self.result.places:  # a barrier, or another pass's instruction
+            return [*self._made_for(instruction), *own]
+        if own and instruction.opcode.is_salu:
+            return [*own, *self._also_settled(instruction, own)]
+        if instruction.opcode.is_counter_wait:
+            return list(self._existing_wait(instruction))
+        if instruction.name == "s_waitcnt_depctr":
+            return list(self._existing_depctr(instruction))
+        needed = self._made_for(instruction)
+        found = [
+            *needed,
+            *self._needs_no_wait(instruction, sum({r.registers for r in needed})),
+            *self._result(instruction),
+        ]
+        if not found and (instruction.operand_reads or instruction.writes):
+            words = (
+                f"{wording.capital(instruction.where)} needs no wait: no memory operation holds any of its registers."
+            )
+            return [Reason("no-wait", words, instruction)]
+        return found
+
+    def _changes(self, instruction: Instruction) -> list[Reason]:
+        """A later loop round that tightens a count outdates the reasons for it."""
+        reasons: list[Reason] = []
+        for turn, edit in self.changes.get(instruction.id, ()):
+            tightened = {reason.counter for reason in edit.reasons}
+            reasons = [*edit.reasons, *(r for r in reasons if r.counter not in tightened and r.rule != "loop")]
+            if turn > 1:
+                reasons.append(Reason("loop", wording.later_round(turn, edit.before)))
+        return reasons
+
+    def _made_for(self, consumer: Instruction) -> list[Reason]:
+        reasons = []
+        for made in self.made_for.get(consumer.id, {}).values():
+            theirs = self._changes(made)
+            if ours := [reason for reason in theirs if reason.consumer and reason.consumer.id == consumer.id]:
+                reasons += ours + [reason for reason in theirs if reason.rule == "not-in-log"]
+        return reasons
+
+    def _also_settled(self, wait: Instruction, reasons: list[Reason]) -> Iterator[Reason]:
+        named = {cause.id for reason in reasons for cause in reason.causes}
+        if others := [each for each in self.retired.get(wait.id, ()) if named.isdisjoint(c.id for c in each[1].causes)]:
+            yield Retirement(others).reason()._replace(words=f"It also settles {wording.settled(others)}.")
+
+    def _existing_wait(self, wait: Instruction) -> Iterator[Reason]:
+        generation = self.result.generation
+        counts = counts_of(wait, generation)
+        if not counts:
+            yield Reason("retires", wording.UNKNOWN_COUNT if counts is None else "This wait waits for nothing.")
+            return
+        reasons = []
+        for counter, count in sorted(counts.items()):
+            entries = [entry for c, entry in self.retired.get(wait.id, ()) if c is counter]
+            label = describe_counts({counter: count}, generation)
+            uses = [(use, entry) for entry in entries if (use := self._first_use(wait, entry))]
+            if uses:
+                (_, consumer), entry = min(uses, key=lambda pair: (pair[0][0], pair[1].younger))
+                # In a clause, or with several loads for one line, the count is that of a later use.
+                exact = [(use, other) for use, other in uses if other.younger == count]
+                reasons.append(self._need(consumer, counter, entry, label))
+                if exact and entry.younger != count:
+                    (_, later), other = min(exact, key=lambda pair: pair[0][0])
+                    reasons[-1:] = [self._need(later, counter, other, label)] + reasons[-1:] * (later is not consumer)
+            elif entries:
+                words = (
+                    f"{label} settles {wording.settled([(counter, e) for e in entries])}, which nothing nearby uses."
+                )
+                reasons.append(Retirement([(counter, e) for e in entries]).reason()._replace(words=words))
+            else:
+                reasons.append(self._holds_no_register(wait, counter, count, label))
+        yield from reasons
+        yield from self._also_settled(wait, reasons)
+
+    def _first_use(self, wait: Instruction, entry: Entry) -> tuple[int, Instruction] | None:
+        return self.neighbours.next_use(wait, entry.registers if entry.events & ~READS_LATE else 0, entry.registers)
+
+    def _need(self, consumer: Instruction, counter: Counter, entry: Entry, label: str) -> Reason:
+        read = consumer.operand_reads & entry.registers if entry.events & ~READS_LATE else 0
+        verb, registers = ("reads", read) if read else ("overwrites", consumer.writes & entry.registers)
+        words = wording.register_wait(verb, consumer, registers, counter, entry, self.result.generation, label)
+        return Reason(wording.rule_of(verb, entry), words, consumer, entry.causes, registers, counter)
+
+    def _state_before(self, instruction: Instruction) -> WaitState | None:
+        steps = self.trace.steps_of(instruction)
+        return cast(WaitState | None, steps[-1].state_before) if steps else None
+
+    def _holds_no_register(self, wait: Instruction, counter: Counter, count: int, label: str) -> Reason:
+        state, following = self._state_before(wait), next_real_instruction(self.result, wait)
+        in_flight = state is not None and state.depths[counter] > count
+        words = wording.no_register(label, following, in_flight=in_flight, entry=self.result.entry)
+        return Reason(
+            "memory-order" if in_flight else "retires", words, following if in_flight else None, counter=counter
+        )
+
+    def _existing_depctr(self, wait: Instruction) -> Iterator[Reason]:
+        following = next_real_instruction(self.result, wait)
+        if decode_depctr(wait.imm).get("vm_vsrc") == 0 and following and "barrier" in following.opcode.traits:
+            yield Reason("release", wording.sent_before_barrier(following), following)
+
+    def _needs_no_wait(self, instruction: Instruction, explained: RegisterMask) -> Iterator[Reason]:
+        used = (instruction.operand_reads | instruction.writes) & ~explained
+        for producer, registers in self.neighbours.writers(instruction, instruction.operand_reads & ~explained):
+            waits = [wait for wait, settled in self.settlers.get(producer.id, ()) if settled & registers]
+            if waits := waits and self.neighbours.nearest_before(instruction, waits):
+                words = wording.was_settled(registers, producer, waits, instruction)
+                yield Reason("settled", words, instruction, (producer,), registers)
+                used &= ~registers
+        # Only another memory instruction, or a branch's other side, can touch a busy register without a wait.
+        block = self.result.places[instruction.id][0]
+        inherited = cast(WaitState, self.trace.history[block][-1].entry).busy
+        if used and (inherited & used or not (instruction.opcode.is_valu or instruction.opcode.is_salu)):
+            state = self._state_before(instruction)
+            for counter in COUNTERS:
+                for entry in state.entries[counter] if state else ():
+                    harmless = entry.registers & used & (instruction.writes if counter is EXP else -1)
+                    if harmless and not any(
+                        w.line == instruction.line for c in entry.causes for w, _ in self.settlers.get(c.id, ())
+                    ):
+                        words = wording.harmless(instruction, harmless, entry)
+                        yield Reason("no-wait", words, instruction, entry.causes, harmless, counter)
+
+    def _result(self, producer: Instruction) -> Iterator[Reason]:
+        if settlers := self.settlers.get(producer.id):
+            registers = 0
+            for _, settled in settlers:
+                registers |= settled
+            words = f"It holds {describe_registers(registers)} until {wording.waits_at([w for w, _ in settlers])}."
+            yield Reason("holds", words, None, (producer,), registers)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from acoviz.dataflow.reasons import name_lines
+from acoviz.ir import Entry as ProgramEntry
 from acoviz.ir import Instruction
 from acoviz.isa.counters import VM, Counter, counter_limits, counter_name, describe_counts
-from acoviz.isa.registers import RegisterMask, describe_registers
+from acoviz.isa.registers import VECTOR_MASK, RegisterMask, describe_registers
 from acoviz.isa.targets import GFX10, GFX11, Generation
 from acoviz.passes.insert_waitcnt import events
 from acoviz.passes.insert_waitcnt.barriers import Outstanding
@@ -25,6 +26,7 @@ DEALLOCATION = (
     "The shader uses enough VGPRs to keep other waves out, and ends with stores in flight: "
     "this frees its VGPRs without waiting for them."
 )
+UNKNOWN_COUNT = "A register adds to this wait's count, so the pass cannot tell what it settles."
 BARRIER_DONE = "is only a marker for this pass, which removes it; any wait that it calls for goes in where it is needed"
 
 
@@ -51,23 +53,32 @@ def _allowance(count: int, kinds: int, counter: Counter, generation: Generation)
         return "operations of different kinds finish in any order, so only 0 is safe"
     noun = "memory operation" if counter is VM and generation < GFX10 else events.noun(kinds)
     if not count:
-        return f"no younger {noun} is sure to follow it, so the counter must reach 0"
+        return f"it may be the youngest {noun} in flight, so the count is 0"
     plural = noun if count == 1 else noun.removesuffix("y") + {"s": "es", "y": "ies"}.get(noun[-1], "s")
     most = " (the most that the counter can tell)" * (count == counter_limits(generation)[counter] - 1)
     return f"{_NUMBERS[count] if count < len(_NUMBERS) else count} younger {plural} may stay in flight{most}"
 
 
 def register_wait(
-    verb: str, consumer: Instruction, registers: RegisterMask, counter: Counter, entry: Entry, generation: Generation
+    verb: str,
+    consumer: Instruction,
+    registers: RegisterMask,
+    counter: Counter,
+    entry: Entry,
+    generation: Generation,
+    label: str = "",
 ) -> str:
+    """`label` is the wait that stands there, where that may be stricter than this use needs."""
     names = describe_registers(registers)
     action = f"jumps to code that may use {names}" if verb == "leaves" else f"{verb} {names}"
     lanes = ""
-    if not entry.lane_events and registers >> 256 and generation >= GFX11:
+    if not entry.lane_events and registers & VECTOR_MASK and generation >= GFX11:
         lanes = " for other lanes (from GFX11 that is not safe either)"
-    wait = describe_counts({counter: entry.younger}, generation)
+    needed = describe_counts({counter: entry.younger}, generation)
     allowance = _allowance(entry.younger, entry.events, counter, generation)
-    return f"{wait}: {consumer.where} {action}, {origin(entry)}{lanes}; {allowance}."
+    if label not in ("", needed):
+        allowance = f"{needed} would do for that"
+    return f"{label or needed}: {consumer.where} {action}, {origin(entry)}{lanes}; {allowance}."
 
 
 def _memory(storage: str) -> str:
@@ -80,10 +91,12 @@ def memory_wait(
     wait, accesses = describe_counts({counter: owed.counts[counter]}, generation), name_lines(owed.causes)
     barrier = owed.barrier.where if owed.barrier else ""
     if kind == "acquire":
-        return f"{wait}: {consumer.where} uses {_memory(storage)} after the acquire at {barrier}, so the atomic at {accesses} must be done."
+        use = f"{consumer.where} uses {_memory(storage)} after the acquire at {barrier}"
+        return f"{wait}: {use}, so the atomic at {accesses} must be done."
     if kind == "release":
         signal = "" if owed.barrier is consumer else f" before {consumer.where} signals them"
-        return f"{wait}: the barrier at {barrier} hands {_memory(storage)} to other waves, so {accesses} must be done{signal}."
+        handing = f"the barrier at {barrier} hands {_memory(storage)} to other waves"
+        return f"{wait}: {handing}, so {accesses} must be done{signal}."
     return f"{wait}: {consumer.where} needs the accesses to {_memory(storage)} at {accesses} to be done."
 
 
@@ -109,3 +122,47 @@ def settled(retired: Sequence[tuple[Counter, Entry]]) -> str:
     """`v1 (line 9), s[4:7] (line 3)`."""
     parts = [f"{describe_registers(entry.registers)} ({name_lines(entry.causes, 'or')})" for _, entry in retired]
     return ", ".join(parts if len(parts) <= 6 else [*parts[:5], f"and {len(parts) - 5} more"])
+
+
+def capital(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
+def waits_at(waits: Sequence[Instruction]) -> str:
+    return f"the wait {'inserted ' * all(wait.inserted_by for wait in waits)}at {name_lines(waits, 'or')}"
+
+
+def later_round(turn: int, before: Instruction | None) -> str:
+    earlier = f"`{before}` had been enough" if before else "none had been needed"
+    return f"The pass found this in round {turn} of the loop, from what the trip before leaves in flight; {earlier}."
+
+
+def was_settled(registers: RegisterMask, producer: Instruction, waits: Sequence[Instruction], user: Instruction) -> str:
+    story = f"loaded at {producer.where} and read at {user.where}"
+    return f"{describe_registers(registers)}, {story}, was settled by {waits_at(waits)}."
+
+
+def harmless(user: Instruction, registers: RegisterMask, entry: Entry) -> str:
+    cause = "that was for other lanes"
+    if entry.lane_events:
+        cause = "the two write in order, or write different halves"
+    names, holder = (
+        describe_registers(registers),
+        f"the {events.noun(entry.events)} at {name_lines(entry.causes, 'or')}",
+    )
+    return f"{capital(user.where)} needs no wait for {names}, which {holder} still holds: {cause}."
+
+
+def no_register(label: str, following: Instruction | None, *, in_flight: bool, entry: ProgramEntry) -> str:
+    if not in_flight:
+        unseen = "" if entry is ProgramEntry.KERNEL else " Something may be, from before this code starts."
+        return f"{label} retires nothing: the pass sees no more than that in flight here.{unseen}"
+    before = f" before the {following.mnemonic} at {following.where}" if following else ""
+    return f"{label} frees no register: it makes earlier memory operations finish{before}, which keeps memory in order."
+
+
+def sent_before_barrier(barrier: Instruction) -> str:
+    return (
+        f"vm_vsrc(0): earlier memory accesses must have been sent before the barrier at {barrier.where}. "
+        "In CU mode other waves then see them in order, so they need not have finished."
+    )
