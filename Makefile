@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+# The notebooks' kernel and the tests' subprocesses must come from the same environment.
+export PATH := $(abspath $(BIN)):$(PATH)
+
+.PHONY: lab test notebooks benchmarks clean
+
+lab: $(VENV)/installed
+	$(BIN)/acoviz lab $(ARGS)
+
+test: $(VENV)/installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+	$(BIN)/pytest --nbval --nbval-current-env notebooks
+
+# Saves the notebooks executed again, after a change to what they show.
+notebooks: $(VENV)/installed
+	$(BIN)/jupyter execute --inplace notebooks/*.ipynb
+
+benchmarks: $(VENV)/installed-for-tests
+	set -e; for script in passes check explorer scale; do $(BIN)/python -m benchmarks.$$script; done
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/installed-for-tests: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[test]'
+	touch $@ $(VENV)/installed
+
+clean:
+	rm -rf $(VENV) build dist .mypy_cache .pytest_cache .ruff_cache

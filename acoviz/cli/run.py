@@ -1,0 +1,46 @@
+"""`acoviz run`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from acoviz.cli.options import reading_options
+from acoviz.passes.pipeline import PASSES, Pipeline
+from acoviz.passes.strip import strip
+from acoviz.syntax.loading import load, load_all
+
+
+@click.command()
+@click.argument("file")
+@reading_options
+@click.option(
+    "--pass", "-p", "passes", multiple=True, type=click.Choice(list(PASSES)), help="Run only these, in order."
+)
+@click.option("--without", multiple=True, metavar="RULE", help="Switch a hazard rule off.")
+@click.option("--strip", "strip_first", is_flag=True, help="First take out what the passes can put back.")
+@click.option("--explain", is_flag=True, help="Print a listing with the reason for each wait.")
+@click.option("--name", help="Only the shader or function of this name.")
+@click.option("--index", type=int, help="Only the one at this place in the file, from 0.")
+def command(
+    file: str,
+    passes: tuple[str, ...],
+    without: tuple[str, ...],
+    strip_first: bool,
+    explain: bool,
+    name: str | None,
+    index: int | None,
+    **reading: Any,
+) -> None:
+    """Run ACO's late passes on FILE (- is standard input), and print the result."""
+    pipeline = Pipeline(*passes, without=without)
+    one = name is not None or index is not None
+    for program in [load(file, name=name, index=index, **reading)] if one else load_all(file, **reading):
+        for note in program.notes:
+            click.echo(f"acoviz: note: {file}: {note}", err=True)
+        bare = strip(program) if strip_first else program
+        if explain:
+            click.echo(f"{pipeline(bare).listing(lines='all')}\n")
+        else:
+            click.echo(str(pipeline.result(bare)).removesuffix("\n"))
