@@ -12,7 +12,8 @@ from typing import Any, ClassVar
 
 from acoviz.dataflow import Analysis, PassTrace, Reason, Site, Solver
 from acoviz.errors import PassError
-from acoviz.hazards.dispatch import dispatch_of
+from acoviz.hazards.dispatch import Call, dispatch_of
+from acoviz.hazards.explain import is_padding, near_misses, purposes
 from acoviz.hazards.hazard import Hazard
 from acoviz.hazards.loops import run_loops
 from acoviz.hazards.past import Past
@@ -24,6 +25,10 @@ from acoviz.ir import Instruction, Program
 
 _SEEN_BY_ALL = ("s_nop", "s_waitcnt_depctr")
 """ACO's other repairs count only for the rule that made them, until a loop's next round finds them in the code."""
+
+
+def _before_leaving(rule: Rule, instruction: Instruction, past: Past) -> Hazard | None:
+    return rule.before_leaving(past)
 
 
 class HazardAnalysis(Analysis[HazardState]):
@@ -186,6 +191,25 @@ class HazardAnalysis(Analysis[HazardState]):
             position += step
         return False
 
+    def hazards(self, state: HazardState, instruction: Instruction, past: Past) -> list[tuple[int, Hazard]]:
+        """What the rules, by their places, find at an instruction. Nothing is repaired."""
+        calls = state.plans[instruction.opcode].checks
+        if state.plans[instruction.opcode].leaves and not self.hardware:
+            calls += tuple((index, _before_leaving) for index, rule in enumerate(state.rules) if rule)
+        return self._ask(state, calls, instruction, past)
+
+    def _ask(
+        self, state: HazardState, calls: Iterable[Call], instruction: Instruction, past: Past
+    ) -> list[tuple[int, Hazard]]:
+        found = []
+        for index, check in calls:
+            try:
+                if hazard := check(state.rules[index], instruction, past):
+                    found.append((index, self._valid(hazard)))
+            except Exception as error:
+                raise self._failure(self.rules[index], error, instruction) from error
+        return found
+
     def pass_over(self, state: HazardState, instruction: Instruction, only: Sequence[int] | None = None) -> None:
         """Let the rules see an instruction without checking it."""
         for index, update in state.plans[instruction.opcode].updates:
@@ -212,4 +236,19 @@ class HazardAnalysis(Analysis[HazardState]):
                 (state.rules[index] or state.wake(index)).after_call(instruction)
 
     def explain(self, trace: PassTrace, instruction: Instruction) -> Sequence[Reason]:
-        return trace.reasons(instruction)
+        reasons = trace.reasons(instruction)
+        if instruction.inserted_by == self.name or instruction.id not in trace.result.places:
+            return reasons
+        block, position = trace.result.places[instruction.id]
+        instruction = trace.result.blocks[block].instructions[position]
+        if not reasons and not instruction.inserted_by:
+            reasons = self.purposes(trace, instruction)
+            if not reasons and is_padding(instruction.opcode):
+                words = f"No hazard that acoviz knows on {self.program.target} needs {instruction.where}."
+                return [Reason("no-hazard", words, instruction)]
+        if any(kind == "checks" for kind, _ in self._dispatch.selected(instruction.opcode)):
+            return [*reasons, *near_misses(trace, instruction, {reason.rule for reason in reasons})]
+        return reasons
+
+    def purposes(self, trace: PassTrace, instruction: Instruction) -> list[Reason]:
+        return purposes(trace, instruction)

@@ -35,6 +35,8 @@ class Hazard:
     registers: RegisterMask = 0
     distance: tuple[int, int] | None = None
     """The wait states that are needed, and those that there are."""
+    detail: str = ""
+    """Words that go on from `does`, and that a near miss leaves out."""
     doubt: str = ""
     """What the text does not show, if the fault depends on it. The checker then only warns."""
     behind: bool = False

@@ -51,7 +51,7 @@ def _settle(analysis: HazardAnalysis, solver: Solver[HazardState], body: Sequenc
     for turn in range(MOST_ROUNDS):
         before = solver.exit_state(body[0])
         solver.visit(body[0])
-        if turn or solver.exit_state(body[0]) != before:
+        if turn or _differ(analysis, solver.exit_state(body[0]), before):
             for block in body[1:]:
                 solver.visit(block)
         unsettled = next(filter(None, (_news(analysis, solver, header) for header in headers)), None)
@@ -71,6 +71,12 @@ def _settle(analysis: HazardAnalysis, solver: Solver[HazardState], body: Sequenc
         text=str(cause or ""),
         hint="Give the field a bound, or clear it in an @ends method.",
     )
+
+
+def _differ(analysis: HazardAnalysis, a: HazardState | None, b: HazardState | None) -> bool:
+    assert a is not None and b is not None
+    changed = a.meaning().items() ^ b.meaning().items()
+    return any(analysis.hardware or name not in a.idle[index].overlooked_in_loops for (index, name), _ in changed)
 
 
 def _news(analysis: HazardAnalysis, solver: Solver[HazardState], header: int) -> tuple[HazardState, int, str] | None:

@@ -17,6 +17,7 @@ Carried = TypeVar("Carried", bound=Hashable)
 # Where ACO gives a search up and assumes the worst.
 MOST_INSTRUCTIONS = 256
 MOST_BLOCKS = 32
+_SHORT_SEARCH = 16
 
 
 class Earlier(NamedTuple):
@@ -42,7 +43,8 @@ class Past:
     @property
     def is_empty(self) -> bool:
         """Whether this is the program's first instruction."""
-        return self.site.position == 0 and self.site.code[0] is self.site.program.instructions[0]
+        site = self.site
+        return not site.output and not any(block.instructions for block in islice(site.program.blocks, site.block))
 
     @property
     def ends_block(self) -> bool:
@@ -131,42 +133,47 @@ class Past:
         is: it passes a loop's header once, and hands over each path that is too long.
         """
         site = self.site
-        blocks = site.program.blocks
-        block, code, length, depth = site.block, site.output, 0, 0
+        block, length, depth = site.block, 0, 0
+        code: Sequence[Instruction] = site.output
         carried: Any = start
         work: list[tuple[int, Any, int, int]] = []
         seen: set[Hashable] = set()
+        merges = 0
         while True:
-            budget = MOST_INSTRUCTIONS + 1 - length if depth <= MOST_BLOCKS else 1
-            if give_up and len(code) >= budget:
+            if give_up and (length + len(code) > MOST_INSTRUCTIONS or (depth > MOST_BLOCKS and code)):
+                budget = 1 if depth > MOST_BLOCKS else MOST_INSTRUCTIONS + 1 - length
                 carried = scan(islice(reversed(code), budget), carried)
                 if carried is not None and type(carried) is not Hazard:
                     carried = give_up(carried)
             else:
                 carried = scan(reversed(code), carried)
-            if type(carried) is Hazard:
-                return carried
             if carried is not None:
-                preds = blocks[block].linear_preds
+                if type(carried) is Hazard:
+                    return carried
+                here = site.program.blocks[block]
+                preds = here.linear_preds
                 if give_up:
                     length += len(code)
                     depth += 1
-                if len(preds) == 1 and preds[0] < block:
+                    if "loop-header" in here.kinds:
+                        preds = () if block in seen else preds
+                        seen.add(block)
+                # Remembering where it has been pays only in a long search.
+                if (len(preds) != 1 or preds[0] >= block) and (merges := merges + 1) > _SHORT_SEARCH:
+                    known = len(seen)
+                    seen.add((block, carried, length, depth))
+                    preds = preds if len(seen) > known else ()
+                if preds:
+                    for pred in preds[:0:-1]:
+                        work.append((pred, carried, length, depth))
                     block = preds[0]
-                    code = self._code(block)
+                    code = self.code_of(block)
                     continue
-                once = give_up and "loop-header" in blocks[block].kinds
-                if (key := block if once else (block, carried, length, depth)) not in seen:
-                    seen.add(key)
-                    work += [(pred, carried, length, depth) for pred in reversed(preds)]
             if not work:
                 return None
             block, carried, length, depth = work.pop()
-            code = self._code(block)
+            code = self.code_of(block)
 
-    def _code(self, block: int) -> Any:
+    def code_of(self, block: int) -> Sequence[Instruction]:
         site = self.site
-        code: Sequence[Instruction] = (
-            [*site.output, *site.code[site.position :]] if block == site.block else site.code_of(block)
-        )
-        return code
+        return site.code_of(block) if block != site.block else [*site.output, *site.code[site.position :]]

@@ -69,6 +69,8 @@ class Rule:
     wave_sizes: ClassVar[Collection[int]] = (32, 64)
     in_pass: ClassVar[bool] = True
     in_checker: ClassVar[bool] = True
+    overlooked_in_loops: ClassVar[Collection[str]] = ()
+    """Fields whose change alone does not make the pass walk a loop again, because ACO does not compare them."""
 
     trigger: ClassVar[str] = ""
     mitigation: ClassVar[str] = ""

@@ -18,9 +18,14 @@ class Doubt(Reason):
 
 
 def reason_for(rule: str, hazard: Hazard, consumer: Instruction, program: Program) -> Reason:
-    causes = tuple([link.instruction for link in hazard.chain])
     kind = Doubt if hazard.doubt else Reason
-    return kind(rule, partial(_sentence, rule, hazard, consumer, program), consumer, causes, hazard.registers)
+    return kind(
+        rule, partial(_sentence, rule, hazard, consumer, program), consumer, causes_of(hazard), hazard.registers
+    )
+
+
+def causes_of(hazard: Hazard) -> tuple[Instruction, ...]:
+    return tuple([link.instruction for link in hazard.chain])
 
 
 def _sentence(rule: str, hazard: Hazard, consumer: Instruction, program: Program) -> str:
@@ -30,7 +35,7 @@ def _sentence(rule: str, hazard: Hazard, consumer: Instruction, program: Program
     else:
         need = f"{rule} needs {name_fix(hazard, consumer, program)}"
     doubt = f" This is not certain: {hazard.doubt}." if hazard.doubt else ""
-    return f"{capitalized(story(hazard, consumer))}. {need}.{doubt}"
+    return f"{capitalized(story(hazard, consumer))}{hazard.detail}. {need}.{doubt}"
 
 
 def capitalized(text: str) -> str:

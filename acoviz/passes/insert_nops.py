@@ -7,11 +7,15 @@ aco_insert_NOPs.cpp in Mesa 26.2.
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cached_property
 
+from acoviz.dataflow import PassTrace, Reason, solve
 from acoviz.hazards.analysis import HazardAnalysis
+from acoviz.hazards.checking import CheckHazards
 from acoviz.hazards.choosing import choose_rules
+from acoviz.hazards.explain import is_padding, purposes
 from acoviz.hazards.rule import Rule
-from acoviz.ir import Program
+from acoviz.ir import Instruction, Program, Stage
 
 
 class InsertNops(HazardAnalysis):
@@ -20,3 +24,14 @@ class InsertNops(HazardAnalysis):
 
     def __init__(self, program: Program, rules: Iterable[Rule | type[Rule]] = (), without: Iterable[str] = ()):
         super().__init__(program, [rule for rule in choose_rules(rules, without) if rule.in_pass])
+
+    def purposes(self, trace: PassTrace, instruction: Instruction) -> list[Reason]:
+        """Another compiler's nop may be for a hazard that only the checker knows, as on CDNA."""
+        reasons = super().purposes(trace, instruction)
+        if reasons or self.program.stage is not Stage.ASM or not is_padding(instruction.opcode):
+            return reasons
+        return purposes(self._checked, instruction)
+
+    @cached_property
+    def _checked(self) -> PassTrace:
+        return solve(CheckHazards(self.program))

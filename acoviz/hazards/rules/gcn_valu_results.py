@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import ClassVar
 
 from acoviz.hazards.fields import Countdown
-from acoviz.hazards.hazard import Hazard, Link, nops, too_close
+from acoviz.hazards.hazard import Hazard, Link, nops, too_close, wait_states
 from acoviz.hazards.past import Past
 from acoviz.hazards.rule import Rule, checks, leaving, starts
 from acoviz.hazards.rules.sources import ACO, ACO_NOTES, cite
@@ -43,6 +43,35 @@ def recent_write(past: Past, registers: RegisterMask, by: Selector, needs: int) 
     return None
 
 
+def _after_valu_write(rule: Rule, past: Past, needs: int, instruction: Instruction) -> Hazard | None:
+    """The wait states between a VALU write of an SGPR and a memory instruction that reads it."""
+    if rule.hardware:
+        return past.needs(needs, instruction.operand_reads & SCALAR_MASK, VECTOR_ALU)
+    for earlier, passed, _ in past.within(needs):
+        if (read := earlier.writes & instruction.operand_reads & SCALAR_MASK) and select(VECTOR_ALU)(earlier.opcode):
+            # ACO forgets an overwritten register only once the rest of its operand, above it, is overwritten too.
+            operand = next(operand.mask for operand in instruction.operands if operand.mask & read)
+            if _reaches(past, earlier, operand & -(read & operand & -(read & operand)), needs):
+                return too_close(needs, passed, (Link(earlier, "wrote {}", read),), "reads {}", read)
+    return None
+
+
+def _reaches(past: Past, write: Instruction, registers: RegisterMask, limit: int) -> bool:
+    """Whether on some path not all of the registers are overwritten between `write` and here."""
+
+    def scan(code: Iterable[Instruction], carried: tuple[int, int]) -> tuple[int, int] | Hazard | None:
+        passed, left = carried
+        for earlier in code:
+            if earlier.id == write.id:
+                return Hazard(())
+            passed, left = passed + wait_states(earlier), left & ~earlier.writes
+            if passed >= limit or not left:
+                return None
+        return passed, left
+
+    return bool(past.search(scan, (0, registers)))
+
+
 class VALUWriteSGPRThenVMEM(GcnRule):
     trigger = "VALU writes an SGPR, and a buffer, image or FLAT instruction reads it."
     mitigation = "5 wait states."
@@ -54,7 +83,7 @@ class VALUWriteSGPRThenVMEM(GcnRule):
 
     @checks("VMEM")
     def read(self, instruction: Instruction, past: Past) -> Hazard | None:
-        return past.needs(5, instruction.operand_reads & SCALAR_MASK, VECTOR_ALU)
+        return _after_valu_write(self, past, 5, instruction)
 
     def before_leaving(self, past: Past) -> Hazard | None:
         return recent_write(past, SCALAR_MASK, VECTOR_ALU, 5)
@@ -72,7 +101,7 @@ class WriteSGPRThenSMEM(GcnRule):
 
     @checks("SMEM")
     def read(self, instruction: Instruction, past: Past) -> Hazard | None:
-        return past.needs(4, instruction.operand_reads, VECTOR_ALU)
+        return _after_valu_write(self, past, 4, instruction)
 
     @checks("SMEM")
     def read_descriptor(self, instruction: Instruction, past: Past) -> Hazard | None:

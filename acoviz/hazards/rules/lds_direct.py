@@ -57,8 +57,9 @@ class LdsDirectVALUHazard(Rule):
             passed, transcendental = carried
             if (count := 0 if transcendental else passed) < allowed:
                 why = ", and a transcendental one may finish out of order" if transcendental else ""
-                does = f"{does} {passed} VALU instruction{'s' * (passed != 1)}{why}"
-                allowed, worst = count, Hazard(_with_wait(instruction, "wait_vdst", count), chain, does, written)
+                detail = f" after {passed} VALU instruction{'s' * (passed != 1)}{why}"
+                fix = _with_wait(instruction, "wait_vdst", count)
+                allowed, worst = count, Hazard(fix, chain, does, written, detail=detail)
 
         def scan(code: Iterable[Instruction], carried: tuple[int, bool]) -> tuple[int, bool] | None:
             passed, transcendental = carried
@@ -67,7 +68,7 @@ class LdsDirectVALUHazard(Rule):
                     transcendental |= earlier.opcode.is_trans
                     if (earlier.operand_reads | earlier.writes) & written:
                         use = Link(earlier, "wrote {}" if earlier.writes & written else "read {}", written)
-                        tighten((passed, transcendental), (use,), "overwrites {} after")
+                        tighten((passed, transcendental), (use,), "overwrites {}")
                         return None
                     passed += 1
                 if passed >= allowed or waits_for_valu(earlier):
@@ -75,7 +76,7 @@ class LdsDirectVALUHazard(Rule):
             return passed, transcendental
 
         def give_up(carried: tuple[int, bool]) -> None:
-            tighten(carried, (), "writes {}, and ACO gives up the search for its last use after")
+            tighten(carried, (), "writes {}, and ACO gives up the search for its last use")
 
         if allowed:
             past.search(scan, (0, False), None if self.hardware else give_up)

@@ -154,7 +154,8 @@ class VALUReadSGPRHazard(Rule):
     caution = (
         "After a call and in a function, any SGPR may have been read by code that the text does not show. "
         "The checker warns where a fault rests on that. "
-        "It takes `ds_nop`, which LLVM can emit for this, to forget all reads."
+        "It takes `ds_nop`, which LLVM can emit for this, to forget all reads. "
+        "ACO can miss a VALU write whose reader is in a loop's next trip. The pass misses it too; the checker does not."
     )
     source = f"{ACO}; LLVM's AMDGPUWaitSGPRHazards.cpp"
     example = """
@@ -167,6 +168,8 @@ class VALUReadSGPRHazard(Rule):
     sgpr_maybe_read_by_valu = Registers("called code that may have read {} on the VALU")
     sgpr_read_by_valu_then_wr_by_salu = Ages("wrote {}", 11, counts=_SCALAR_ALU)
     sgpr_read_by_valu_then_wr_by_valu = Registers("wrote {}")
+
+    overlooked_in_loops = ("sgpr_read_by_valu_then_wr_by_valu",)
 
     def begin(self) -> None:
         if self.program.entry is Entry.FUNCTION:

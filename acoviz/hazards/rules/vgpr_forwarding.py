@@ -17,6 +17,7 @@ from acoviz.isa.targets import GFX11, GFX11_5
 
 MAY_WAIT_FOR_VALU = "VMEM DS EXP LDSDIR s_waitcnt_depctr"
 WAIT_FOR_VALU = depctr(va_vdst=0)
+_DEPCTR = WAIT_FOR_VALU.opcode
 _may_wait = select(MAY_WAIT_FOR_VALU)
 
 
@@ -57,13 +58,13 @@ class VALUTransUseHazard(Rule):
         read = self.valu_since_wr_by_trans.value & instruction.operand_reads
         if read and self.trans_since_wr_by_trans.value & (read if self.hardware else instruction.operand_reads):
             write = next(self.valu_since_wr_by_trans.find(read))
-            does = f"reads {{}} with {write.age} of 6 VALU instructions in between"
+            detail = f" with {write.age} of 6 VALU instructions in between"
             doubt = past.lane_doubt(write.instruction) if self.hardware else ""
-            return Hazard(WAIT_FOR_VALU, write.chain, does, write.registers, doubt=doubt)
+            return Hazard(WAIT_FOR_VALU, write.chain, "reads {}", write.registers, detail=detail, doubt=doubt)
         return None
 
 
-_Trail = tuple[RegisterMask, int, int, Link | None, Instruction | None]
+_Trail = tuple[RegisterMask, int, int, Instruction | None, Instruction | None]
 """Looking back from the reader: the sources whose writes are still to be found, the VALU instructions passed,
 how many of them lie beyond the later write, that write, and the write to exec before it."""
 
@@ -78,18 +79,19 @@ def _find_split_writes(code: Iterable[Instruction], trail: _Trail) -> _Trail | H
             between += 1
             if written := instruction.writes & sources:
                 if later and exec_write and between <= _MOST_BETWEEN + 1:
-                    chain = Link(instruction, "wrote {}", written), Link(exec_write, "wrote exec"), later
-                    return Hazard(WAIT_FOR_VALU, chain, "reads both", written | later.registers)
+                    chain = Link(instruction, "wrote {}", written), Link(exec_write, "wrote exec")
+                    second = Link(later, "wrote {}", later.writes & VGPR_MASK)
+                    return Hazard(WAIT_FOR_VALU, (*chain, second), "reads both", written | second.registers)
                 if not (sources := sources ^ written):
                     return None
                 if passed <= _MOST_TO_READ:
-                    between, later, exec_write = 0, Link(instruction, "wrote {}", written), None
+                    between, later, exec_write = 0, instruction, None
             passed += 1
             if passed > _MOST_TO_READ and (not later or passed > _MOST_TO_READ + _MOST_BETWEEN + 1):
                 return None
-        elif instruction.writes and opcode.is_salu:
-            if later and instruction.writes & EXEC_MASK:
-                exec_write = exec_write or instruction
+        elif opcode.is_salu and opcode is not _DEPCTR:
+            if later and not exec_write and instruction.writes & EXEC_MASK:
+                exec_write = instruction
         elif waits_for_valu(instruction):
             return None
     return sources, passed, between, later, exec_write
