@@ -15,6 +15,7 @@ TRAITS = {
     ),
     "cache": "buffer_gl?_inv buffer_wb* buffer_inv* global_inv global_wb* s_dcache_* s_gl1_inv s_icache_inv",
     "lane_shuffle": "ds_swizzle_b32 ds_permute_b32 ds_bpermute*",  # through the LDS unit, but not its memory
+    "into_lds": "*_load_lds_*",  # other loads go there with the modifier `lds`, which readers give these too
     "bvh": "image_bvh*",
     "point_sample": "image_sample image_sample_l image_sample_lz",
     "loads_low_half": "*_load_*_d16 *_load_format_d16_x ds_read_*_d16",
@@ -31,6 +32,8 @@ TRAITS = {
     "barrier": "s_barrier s_barrier_signal s_barrier_signal_isfirst s_barrier_wait",
     "survives_lowering": "p_barrier* p_unit_test p_end_with_regs p_debug_info p_pops_* p_constaddr_* p_resumeaddr_*"
     " p_load_symbol",
+    # CDNA's matrix cores. Their cost class is `wmma`.
+    "mfma": "v_mfma_[fis]* v_smfmac_*",
     # Lanes.
     "ignores_exec": "v_readlane_b32* v_writelane_b32*",
 }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from enum import StrEnum
-from fnmatch import translate
+from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
@@ -91,13 +91,15 @@ def expand_braces(pattern: str) -> list[str]:
     if not brace:
         return [pattern]
     choices, _, tail = rest.partition("}")
-    return [head + choice + end for choice in choices.split(",") for end in expand_braces(tail)]
+    ends = expand_braces(tail)
+    return [head + choice + end for choice in choices.split(",") for end in ends]
 
 
 @cache
 def _table() -> dict[str, tuple[Format, str]]:
     table: dict[str, tuple[Format, str]] = {}
-    for section in Path(__file__).with_name("opcodes.txt").read_text("utf-8").split("\n[")[1:]:
+    text = re.sub("#.*", "", Path(__file__).with_name("opcodes.txt").read_text("utf-8"))
+    for section in text.split("\n[")[1:]:
         heading, _, patterns = section.partition("]")
         encoding, cost = heading.split()
         facts = Format(encoding), cost
@@ -106,13 +108,15 @@ def _table() -> dict[str, tuple[Format, str]]:
 
 
 @cache
-def _matcher(patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, patterns.split())))
+def _with_literals(patterns: str) -> list[tuple[str, str]]:
+    """Each pattern with its longest fixed part. Testing that first saves compiling most patterns at start-up."""
+    return [(pattern, max(re.split(r"[*?]|\[.*\]", pattern), key=len)) for pattern in patterns.split()]
 
 
+@cache
 def matches(name: str, patterns: str) -> bool:
     """Whether a name fits one of the space-separated shell patterns, as the tables in `isa` have them."""
-    return _matcher(patterns).match(name) is not None
+    return any(literal in name and fnmatchcase(name, pattern) for pattern, literal in _with_literals(patterns))
 
 
 _GUESSES = {

@@ -1,12 +1,35 @@
-"""`parse`, `load` and `load_all`."""
+"""`parse`, `load`, `load_all` and `iter_programs`.
+
+All take the keywords `target`, `wave_size`, `workgroup_size` and `wgp_mode`, which count before what the text says,
+and `stage` (`ssa`, `spilled`, `ra`, `hw` or `asm`), which picks from a log. A log is otherwise read at its last stage.
+"""
 
 from __future__ import annotations
 
-from acoviz.errors import TargetError
+import os
+from collections.abc import Iterable, Iterator
+from typing import Unpack
+
+from acoviz.display import views
+from acoviz.errors import ReadError
 from acoviz.ir import Program
-from acoviz.isa.targets import Target, find_target
-from acoviz.syntax import aco
-from acoviz.syntax.settings import Settings
+from acoviz.isa.targets import Target
+from acoviz.syntax.files import Source, read_source
+from acoviz.syntax.splitting import Piece, Reading, split
+
+__all__ = ["Piece", "Programs", "Reading", "iter_programs", "load", "load_all", "parse", "pieces"]
+
+_NAMES_SHOWN = 8
+
+
+class Programs(list[Program]):
+    """A list that shows as a table."""
+
+    def __repr__(self) -> str:
+        return repr(views().program_list(self))
+
+    def _repr_html_(self) -> str:
+        return str(views().program_list(self)._repr_html_())
 
 
 def parse(
@@ -16,7 +39,52 @@ def parse(
     wave_size: int | None = None,
     workgroup_size: int | None = None,
     wgp_mode: bool | None = None,
+    stage: str | None = None,
+    name: str | None = None,
+    index: int | None = None,
 ) -> Program:
-    if target is None:
-        raise TargetError("the text does not say which GPU it is for", hint='Pass target=, such as "gfx1100".')
-    return aco.read_program(text, Settings(find_target(target), wave_size, workgroup_size, wgp_mode))
+    """Read ACO's IR, assembly or a RADV log. Where the text has several programs, `name` or `index` picks one."""
+    if not isinstance(text, str):
+        raise ReadError(f"`parse` takes text, not {type(text).__name__}", hint="To read a file, use `load`.")
+    launch = Reading(wave_size=wave_size, workgroup_size=workgroup_size, wgp_mode=wgp_mode)
+    return _pick(split(Source(text), target=target, stage=stage, **launch), name, index).read()
+
+
+def load(
+    path: str | os.PathLike[str], *, name: str | None = None, index: int | None = None, **reading: Unpack[Reading]
+) -> Program:
+    """`parse` for a file, which may be compressed or a code object. The path `-` is standard input."""
+    return _pick(pieces(path, **reading), name, index).read()
+
+
+def load_all(path: str | os.PathLike[str], **reading: Unpack[Reading]) -> Programs:
+    """Every shader or function of a file, in its order."""
+    return Programs(iter_programs(path, **reading))
+
+
+def iter_programs(path: str | os.PathLike[str], **reading: Unpack[Reading]) -> Iterator[Program]:
+    """`load_all`, reading each program only when it is asked for."""
+    return (piece.read() for piece in pieces(path, **reading))
+
+
+def pieces(path: str | os.PathLike[str], **reading: Unpack[Reading]) -> Iterator[Piece]:
+    """The programs of a file, not yet read."""
+    return split(read_source(path), **reading)
+
+
+def _pick(found: Iterable[Piece], name: str | None, index: int | None) -> Piece:
+    offered = list(found)
+    named = [piece for piece in offered if name in (None, piece.name)]
+    if index is None and len(named) == 1:
+        return named[0]
+    if index is not None and -len(named) <= index < len(named):
+        return named[index]
+    if not named:
+        trouble = f"there is no program named {name!r}"
+    elif index is None:
+        trouble = f"there are {len(named)} programs"
+    else:
+        trouble = f"there is no program at index {index}"
+    listed = ", ".join(f"{i} {piece.name or '(no name)'}" for i, piece in enumerate(offered[:_NAMES_SHOWN]))
+    hint = f"Pick one with name= or index=, or use `load_all`: {listed}{', ...' * (len(offered) > _NAMES_SHOWN)}"
+    raise ReadError(trouble, file=offered[0].settings.file if offered else "", hint=hint)

@@ -1,0 +1,28 @@
+"""The most that acoviz reads. Each limit lies well above what compilers write."""
+
+from __future__ import annotations
+
+from acoviz.errors import ReadError
+
+MOST_INSTRUCTIONS = 2_000_000
+"""In one program."""
+MOST_BYTES = 1 << 30
+"""In one file, after decompression."""
+LONGEST_LINE = 1 << 20
+DEEPEST_EXPRESSION = 100
+TOOL_SECONDS = 60
+"""For one run of `llvm-mc` or `llvm-objdump`."""
+
+
+def check_lines(text: str, file: str) -> None:
+    """Refuses binary data, and a line that is too long. It looks at one line end in each stretch of that length."""
+    if "\0" in text:
+        hint = "acoviz reads assembly, ACO IR, RADV logs and AMD GPU code objects (ELF)."
+        raise ReadError("this is binary data, not text", file=file, hint=hint)
+    start = 0
+    while len(text) - start > LONGEST_LINE:
+        end = text.rfind("\n", start, start + LONGEST_LINE + 1)
+        if end < 0:
+            line = text.count("\n", 0, start) + 1
+            raise ReadError(f"the line has more than {LONGEST_LINE:,} characters", file=file, line=line)
+        start = end + 1

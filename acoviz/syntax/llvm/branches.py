@@ -1,0 +1,130 @@
+"""Finds where each branch goes: to a label, by an offset in a disassembly, or the long way through `s_setpc_b64`."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Container
+from functools import cached_property
+
+from acoviz.errors import ReadError
+from acoviz.ir import Instruction
+from acoviz.syntax.llvm.expressions import SYMBOL
+from acoviz.syntax.llvm.lines import Label, Lines
+
+_ADDRESS = re.compile(r"//\s*([0-9A-Fa-f]{8,16}):")
+_WORDS = re.compile(r";((?: [0-9a-fA-F]{8})+)\s*$|; encoding: \[(.*)\]")
+_OFFSET = re.compile(r"[-+]?(?:0x[0-9a-f]{1,8}|\d{1,10})", re.IGNORECASE)
+_LOCAL = re.compile(r"(\d+)([bf])")
+_LONGEST_LONG_BRANCH = 16
+
+
+class Branches:
+    """Gives each branch the name of a label in `lines`, adding labels where the text has none."""
+
+    def __init__(self, lines: Lines, functions: Container[str], file: str, *, whole: bool):
+        """Unless the text is `whole`, a branch may leave it."""
+        self.lines = lines
+        self.functions = functions
+        self.file = file
+        self.whole = whole
+        self.notes: list[str] = []
+        self._labels: dict[str, Label] = {}
+        self._numbered: dict[str, list[Label]] = {}
+        for label in lines.labels:
+            if label.name.isdecimal():
+                self._numbered.setdefault(label.name, []).append(label)
+                label.name = f"{label.name}@{label.line}"
+            if self._labels.setdefault(label.name, label) is not label:
+                hint = "Give each function its `.type NAME,@function`, or read them one at a time."
+                raise ReadError(f"there are two labels {label.name}", file=file, line=label.line, hint=hint)
+        self._name_at = {label.position: label.name for label in lines.labels}
+
+    def resolve(self, position: int) -> None:
+        code = self.lines.instructions
+        branch = code[position]
+        if "call" in branch.opcode.traits:
+            return
+        name = self._direct(position) if branch.targets else self._long(position)
+        if name is not None:
+            code[position] = branch._replace(targets=(name,))
+
+    def _direct(self, position: int) -> str | None:
+        branch = self.lines.instructions[position]
+        written = branch.targets[0].strip('"')
+        if written in self._labels:
+            return written
+        name, trouble = None, f"there is no label {written}"
+        if local := _LOCAL.fullmatch(written):
+            labels = self._numbered.get(local[1], [])
+            index = bisect_left(labels, position + 1, key=lambda label: label.position) - (local[2] == "b")
+            name = labels[index].name if 0 <= index < len(labels) else None
+        elif _OFFSET.fullmatch(written):
+            words = (int(written, 16 if "x" in written.lower() else 10) + 0x8000) % 0x10000 - 0x8000
+            name = self._at_offset(position, 4 + 4 * words)
+            trouble = f"the text shows no instruction at the offset {written}"
+        if name is None and written not in self.functions:
+            if self.whole:
+                hint = "Add the label. To read a part of a function, leave out the lines that declare it."
+                raise ReadError(trouble, file=self.file, line=branch.line, text=branch.text, hint=hint)
+            self.notes.append(f"line {branch.line}: {trouble}, so the branch is taken to leave the code")
+        return name
+
+    def _long(self, position: int) -> str | None:
+        """An `s_setpc_b64` of what `s_getpc_b64` gave plus a distance. Any other returns, or calls a function."""
+        code = self.lines.instructions
+        jump, constants = code[position], []
+        for before in range(position - 1, max(position - _LONGEST_LONG_BRANCH, -1), -1):
+            each = code[before]
+            if each.name == "s_getpc_b64" and each.writes & jump.operand_reads:
+                break
+            if each.opcode.cost == "branch":
+                return None
+            if each.name in ("s_add_u32", "s_addc_u32", "s_add_i32"):
+                constants += (operand for operand in each.operands if operand.constant)
+        else:
+            return None
+        symbols = (name for constant in constants for name in re.findall(SYMBOL, constant.constant))
+        if name := next((name for name in symbols if name in self._labels and name not in self.functions), None):
+            return name
+        distance = constants[-1].value if constants else None
+        return None if distance is None else self._at_offset(before, 4 + (distance + 2**31) % 2**32 - 2**31)
+
+    def _at_offset(self, origin: int, distance: int) -> str | None:
+        start = self._addresses[origin]
+        position = None if start is None else self._positions.get(start + distance)
+        if start is None or position is None:
+            return None
+        while position and self._addresses[position - 1] is None and position not in self._name_at:
+            position -= 1  # over what was inserted after the addresses were printed
+        if position not in self._name_at:
+            label = Label(f"L_{start + distance:x}", self.lines.instructions[position].line, position, "")
+            self.lines.labels.append(label)
+            self._name_at[position] = label.name
+        return self._name_at[position]
+
+    @cached_property
+    def _addresses(self) -> list[int | None]:
+        """As objdump prints them, or counted from encodings."""
+        addresses: list[int | None] = []
+        address = size = 0
+        for position, instruction in enumerate(self.lines.instructions):
+            address += (position in self.lines.gaps) << 32  # no offset can be followed across code of unknown size
+            size = _size_shown(instruction) if instruction.text else size
+            shown = _ADDRESS.search(instruction.layout.trailer)
+            addresses.append(int(shown[1], 16) if shown else address if size else None)
+            address += size
+        return addresses
+
+    @cached_property
+    def _positions(self) -> dict[int | None, int]:
+        return {address: position for position, address in enumerate(self._addresses)}
+
+
+def _size_shown(instruction: Instruction) -> int:
+    found = _WORDS.search(instruction.layout.trailer)
+    return 0 if not found else 4 * len(found[1].split()) if found[1] else found[2].count(",") + 1
+
+
+def has_address(instruction: Instruction) -> bool:
+    return _ADDRESS.search(instruction.layout.trailer) is not None

@@ -1,0 +1,138 @@
+"""What a file of assembly says around its code: where its functions lie, their settings, and its symbols."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from acoviz.errors import ReadError
+from acoviz.syntax.llvm.expressions import SYMBOL, Symbols
+from acoviz.syntax.text import blank
+
+# Each pattern starts with a fixed character, which makes a search of a large file many times faster.
+_COMMENT_OR_STRING = re.compile(r'/\*.*?(?:\*/|\Z)|//[^\n]*|;[^\n]*|"[^"\n]*"', re.DOTALL)
+_METADATA = re.compile(
+    r"\.amd(?:gpu_(?:pal_)?metadata|_amdgpu_hsa_metadata|_kernel_code_t)\b.*?(?:\.end_amd\w+|\Z)",
+    re.DOTALL | re.IGNORECASE,
+)
+_DIRECTIVE = re.compile(
+    r"\n[ \t]*\.(type|globa?l|amdhsa_kernel|amdgpu_hsa_kernel|set|equ|equiv)[ \t]+([^\s,;]+)[ \t]*,?([^\n;]*)",
+    re.IGNORECASE,
+)
+_ASSIGNMENT = re.compile(rf"\n[ \t]*({SYMBOL})[ \t]*=(?!=)([^\n;]*)")
+_RESOURCE_SYMBOL = re.compile(r"\.(?:num_|numbered_|private_seg|uses_|has_|max_num_)")
+"""Compilers define these for each function, and no instruction uses them."""
+_LABEL = re.compile(rf'\n[ \t]*({SYMBOL}|"[^"\n]*"):')
+_OBJDUMP_LABEL = re.compile(r"\n(?:[0-9a-fA-F]+ )?<([^\n]+)>:")
+_INSTRUCTION = re.compile(
+    r"\n[ \t]*(?:[\w.$]+:[ \t]*)?(?:(?:[sv]|l?ds|t?buffer|image|flat|global|scratch)_\w+|exp|export(?= [mpnd]))"
+    r"(?=[ \t]+[^\s=:]|[ \t]*(?:[\n;/]|\Z))",
+    re.IGNORECASE,
+)
+_EXPANDING = re.compile(r"\n[ \t]*(\.(?:macro|rept?|irpc?|if\w*|include))\b(?!\s*[:=])", re.IGNORECASE)
+_BRANCH_TARGET = re.compile(r"s_c?branch\w*[ \t]+(\S+)(?:[^\n<]*<([^\n+]+)>)?", re.IGNORECASE)
+_ENDED = re.compile(r"\s*(?:s_endpgm|s_setpc|s_branch|s_trap|s_code_end|\.\.\.)", re.IGNORECASE)
+_PRELUDE = re.compile(r"\s*\.(?:type|globa?l|protected|hidden|weak|p2align|amdgpu_hsa_kernel)\b", re.IGNORECASE)
+
+
+class Function(NamedTuple):
+    name: str
+    """Empty for code outside any function."""
+    start: int
+    end: int
+
+
+class Outline(NamedTuple):
+    functions: list[Function]
+    """They tile the text."""
+    kernels: frozenset[str]
+    symbols: Symbols
+
+
+def without_metadata(text: str) -> str:
+    """Blanks what spans lines and is not code: block comments and metadata."""
+    if "/*" in text:
+        text = _COMMENT_OR_STRING.sub(lambda found: blank(found[0]) if found[0][:2] == "/*" else found[0], text)
+
+    def blanked(found: re.Match[str]) -> str:
+        before = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
+        return found[0] if before.strip() else blank(found[0])
+
+    return _METADATA.sub(blanked, text)
+
+
+def needs_expansion(code: str) -> tuple[str, int] | None:
+    """The first directive that only the assembler can carry out, and its line."""
+    found = _EXPANDING.search(f"\n{code}")
+    return (found[1], code.count("\n", 0, found.start()) + 1) if found else None
+
+
+def check_is_assembly(code: str, file: str) -> None:
+    """Comes before asking for a target, which would be no help with a file of something else."""
+    if not _INSTRUCTION.search(f"\n{code}") and not needs_expansion(code):
+        hint = "acoviz reads AMD GPU assembly, ACO IR, RADV logs and code objects."
+        raise ReadError("it has no instructions" if code.strip() else "it is empty", file=file, hint=hint)
+
+
+def outline(code: str, file: str) -> Outline:
+    """`code` comes from `without_metadata`."""
+    text = f"\n{code}"  # an offset of a line end here is that of the next line's start in `code`
+    named: dict[str, set[str]] = {"type": set(), "globl": set(), "kernel": set()}
+    assignments = [(each.start(), each[1], each[2]) for each in _ASSIGNMENT.finditer(text)] if "=" in text else []
+    for found in _DIRECTIVE.finditer(text):
+        directive, name = found[1].lower(), found[2]
+        if directive in ("set", "equ", "equiv"):
+            assignments.append((found.start(), name, found[3]))
+        elif directive != "type" or "func" in found[3].lower():
+            named["kernel" if "kernel" in directive else directive.replace("global", "globl")].add(name.strip('"'))
+    if names := named["type"] | named["kernel"] | named["globl"]:
+        labels = [(each[1].strip('"'), each.start()) for each in _LABEL.finditer(text)]
+        certain = named["type"] | named["kernel"]
+        starts = [(name, at) for name, at in labels if name in (certain or names)]
+    else:
+        starts = []
+    starts = starts or (list(_objdump_functions(text)) if ">:" in text else [])
+    return Outline(_tiles(starts, text), frozenset(named["kernel"]), _symbols(sorted(assignments), text, file))
+
+
+def _objdump_functions(text: str) -> Iterator[tuple[str, int]]:
+    """objdump heads functions and labels alike. A label is branched to, or the code before it runs into it."""
+    targets = {name for found in _BRANCH_TARGET.findall(text) for name in found}
+    start = None
+    for found in _OBJDUMP_LABEL.finditer(text):
+        before = reversed(text[start or 0 : found.start()].split("\n"))
+        last = next((line for line in before if line[:1].isspace() and line.split()[:1] not in ([], ["s_nop"])), "")
+        is_local = re.fullmatch(r"L\d+", found[1]) or (start is not None and found[1] in targets)
+        if not is_local and (start is None or _ENDED.match(last)):
+            yield found[1], found.start()
+        start = found.start()
+
+
+def _tiles(starts: list[tuple[str, int]], text: str) -> list[Function]:
+    """Text without instructions joins the function before it, or the first."""
+    places = [("", 0), *starts, ("", len(text) - 1)]
+    coded = [(name, at) for (name, at), (_, end) in pairwise(places) if _INSTRUCTION.search(text, at, end + 1)]
+    names = [name for name, _ in coded] or [""]
+    edges = [0, *(_prelude_start(text, at) for _, at in coded[1:]), len(text) - 1]
+    return [Function(name, start, end) for name, (start, end) in zip(names, pairwise(edges), strict=True)]
+
+
+def _prelude_start(text: str, at: int) -> int:
+    while at and _PRELUDE.match(text[(before := text.rfind("\n", 0, at)) : at]):
+        at = before
+    return at
+
+
+def _symbols(assignments: list[tuple[int, str, str]], text: str, file: str) -> Symbols:
+    symbols, line, counted = Symbols(), 1, 0
+    for at, name, expression in assignments:
+        line += text.count("\n", counted, at)
+        counted = at
+        try:
+            if not _RESOURCE_SYMBOL.search(name):
+                symbols.assign(name, expression.partition("//")[0], line)
+        except ValueError as error:
+            raise ReadError(str(error), file=file, line=line, text=f"{name} = {expression}") from None
+    return symbols

@@ -1,0 +1,310 @@
+"""Reads one instruction of LLVM's syntax. This is the hot path of reading, hence the caches."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from acoviz.ir import UNDEFINED, Instruction, Layout, Operand
+from acoviz.ir.instruction import IMPLICIT_REGISTERS, NO_MODIFIERS
+from acoviz.isa.immediates import MESSAGE_DEALLOC_VGPRS
+from acoviz.isa.llvm_names import aco_names, is_too_new, names_elsewhere
+from acoviz.isa.llvm_signatures import WRITE_HIGH_HALF, WRITE_LOW_HALF
+from acoviz.isa.opcodes import Format, Opcode, is_known, matches, opcode
+from acoviz.isa.registers import NULL
+from acoviz.isa.targets import GFX11, Target
+from acoviz.syntax.llvm.expressions import Symbols
+from acoviz.syntax.llvm.forms import Form, forms_of, unwritten
+from acoviz.syntax.llvm.immediates import read_immediate
+from acoviz.syntax.llvm.modifiers import EXPORT_TARGET, is_modifier, read_modifiers
+from acoviz.syntax.llvm.operands import integer, read_operand
+from acoviz.syntax.llvm.words import split_words
+
+_new: Any = tuple.__new__  # several times faster than a named tuple's own constructor
+_MNEMONIC = re.compile(r"([a-z]\w*?)(_e32|_e64)?(_dpp|_sdwa)?", re.ASCII)
+_HAS_SHORT_FORM = (Format.VOP1, Format.VOP2, Format.VOPC, Format.VINTRP)
+_IRREGULAR = (Format.SOPP, Format.SOPK, Format.VOPD, Format.EXP, Format.MIMG)
+
+Change = Callable[[Operand], Operand]
+Picker = Callable[[Sequence[Operand]], tuple[Operand, ...]]
+
+
+class _Mnemonic(NamedTuple):
+    code: Opcode
+    spelling: str
+    modifiers: Mapping[str, str]
+    """What the mnemonic itself says."""
+    regular: bool
+    """Whether all that follows it is operands and then modifiers."""
+
+
+class _Plan(NamedTuple):
+    """Picks from one list: the written operands, then `fixed`, then one operand for each of `derived`."""
+
+    code: Opcode
+    spelling: str
+    modifiers: Mapping[str, str]
+    implicit_reads: int
+    fixed: tuple[Operand, ...]
+    derived: tuple[tuple[int, Change], ...]
+    definitions: Picker
+    operands: Picker
+
+
+class _Operands(dict[str, Operand]):
+    def __init__(self, target: Target, symbols: Symbols):
+        self.target = target
+        self.symbols = symbols
+
+    def __missing__(self, text: str) -> Operand:
+        operand = read_operand(text, self.target, self.symbols)
+        if operand.constant and operand.value is None and is_modifier(text, self.symbols):
+            raise ValueError(f"{text} is a modifier")
+        self[text] = operand
+        return operand
+
+
+class InstructionReader:
+    """Raises ValueError with the cause."""
+
+    def __init__(self, target: Target, wave_size: int, symbols: Symbols):
+        self.target = target
+        self.wave_size = wave_size
+        self.symbols = symbols
+        self.notes: list[str] = []
+        self._mnemonics: dict[str, _Mnemonic] = {}
+        self._operands = _Operands(target, symbols)
+        self._operand = self._operands.__getitem__
+        self._plans: dict[tuple[str, int, str], _Plan] = {}
+        self._whole: dict[str, Instruction] = {}
+
+    def forget_values(self) -> None:
+        """A symbol has changed, so the same text may now mean something else."""
+        for remembered in (self._operands, self._plans, self._whole):
+            remembered.clear()
+
+    def read(self, text: str, number: int, line: int, layout: Layout) -> Instruction:
+        """Text spaced as compilers space it takes the short way, and any other `_read_freely`."""
+        self.symbols.line = line
+        name, _, rest = text.partition(" ")
+        words = rest.split(", ")
+        words[-1], _, tail = words[-1].partition(" ")
+        try:
+            plan = self._plans.get((name, len(words), tail)) or self._learn(text, name, len(words), tail)
+            values = [*map(self._operand, words)] if plan else []
+        except ValueError:
+            plan = None
+        if plan is None:
+            whole = self._whole.get(text) or self._whole.setdefault(text, self._read_freely(text))
+            instruction: Instruction = _new(Instruction, (*whole[:10], number, line, text, layout, *whole[14:]))
+            return instruction
+        return _follow(plan, values, number, line, text, layout)
+
+    def _learn(self, text: str, name: str, count: int, tail: str) -> _Plan | None:
+        if text in self._whole or not (mnemonic := self._mnemonic(name)).regular or text == name:
+            return None
+        words = split_words(tail)
+        if not all(is_modifier(word, self.symbols) for word in words):
+            return None
+        modifiers = self._modifiers(mnemonic, words)
+        if mnemonic.code.is_smem and "offset" in modifiers:
+            return None
+        plan = self._plans[name, count, tail] = self._plan(mnemonic, modifiers, self._form(mnemonic, modifiers, count))
+        return plan
+
+    def _mnemonic(self, written: str) -> _Mnemonic:
+        return self._mnemonics.get(written) or self._mnemonics.setdefault(written, self._look_up(written))
+
+    def _look_up(self, written: str) -> _Mnemonic:
+        parts = _MNEMONIC.fullmatch(written.lower())
+        base, size, variant = parts.groups() if parts else ("", "", "")
+        name = aco_names(self.target).get(base, base)
+        foreign = not is_known(name) and name in names_elsewhere()
+        try:
+            code = opcode(names_elsewhere()[name] if foreign else name)
+        except KeyError:
+            code = None
+        if code is None or code.is_pseudo or name.startswith("p_"):
+            raise ValueError(f"{written[:40]!r} is not an instruction")
+        where = f"line {self.symbols.line}: {written}"
+        if not code.known:
+            self.notes.append(f"{where} is not a known opcode; it is taken to behave as others of its family")
+        elif foreign or is_too_new(code.name, self.target):
+            self.notes.append(f"{where} is not an instruction of {self.target}: is the target right?")
+        modifiers = {"e64": ""} if size == "_e64" and code.format in _HAS_SHORT_FORM else {}
+        modifiers |= {"lds": ""} if "into_lds" in code.traits else {}
+        modifiers |= {"src0_sel": "dword"} if variant == "_sdwa" else {}
+        regular = code.format not in _IRREGULAR and not matches(code.name, "s_sendmsg_rtn_* s_set_gpr_idx_on")
+        return _Mnemonic(code, "" if written.lower() == code.name else written.lower(), modifiers, regular)
+
+    def _modifiers(self, mnemonic: _Mnemonic, words: list[str]) -> Mapping[str, str]:
+        modifiers = read_modifiers(words, mnemonic.code, self.target.generation, self.symbols)
+        for name, value in mnemonic.modifiers.items():
+            modifiers.setdefault(name, value)
+        return modifiers or NO_MODIFIERS
+
+    def _form(self, mnemonic: _Mnemonic, modifiers: Mapping[str, str], count: int) -> Form:
+        forms = forms_of(mnemonic.code, modifiers, self.target.generation)
+        for form in forms:
+            if len(form.written) == count:
+                return form
+        counts = " or ".join(map(str, sorted({len(form.written) for form in forms})))
+        raise ValueError(f"{mnemonic.spelling or mnemonic.code.name} takes {counts} operands, not {count}")
+
+    def _plan(self, mnemonic: _Mnemonic, modifiers: Mapping[str, str], form: Form) -> _Plan:
+        code = mnemonic.code
+        implicit = code.implicit_reads & IMPLICIT_REGISTERS[self.wave_size]
+        part = modifiers.get("dst_sel", "") if "dst_preserve" in modifiers else ""
+        return _Plan(code, mnemonic.spelling, modifiers, implicit, *_arrange(code, form, part, self.wave_size))
+
+    def _read_freely(self, text: str) -> Instruction:
+        name, rest = (*text.split(None, 1), "")[:2]
+        mnemonic = self._mnemonic(name)
+        if mnemonic.code.format is not Format.VOPD:
+            return self._read_single(mnemonic, rest)
+        first, *others = rest.split("::")
+        second = others[0].split(None, 1) if len(others) == 1 else []
+        if len(second) != 2 or self._mnemonic(second[0]).code.format is not Format.VOPD:
+            raise ValueError("a v_dual instruction has two halves, joined by ::")
+        x, y = self._read_single(mnemonic, first), self._read_single(self._mnemonic(second[0]), second[1])
+        whole = Instruction(x.opcode, x.definitions + y.definitions, x.operands + y.operands, dual=(x, y))
+        return whole._replace(spelling=x.spelling).with_masks(self.wave_size)
+
+    def _read_single(self, mnemonic: _Mnemonic, rest: str) -> Instruction:
+        code = mnemonic.code
+        words = [rest] if code.format is Format.SOPP and rest else split_words(rest)
+        tail = []
+        if code.is_export:
+            if not (words and EXPORT_TARGET.fullmatch(words[0].lower())):
+                raise ValueError("an export starts with its target, such as mrt0 or pos0")
+            tail.append(words.pop(0))
+        if not code.is_salu:
+            tail += (word for word in words if self._is_modifier(word, code))
+            words = [word for word in words if not self._is_modifier(word, code)]
+        modifiers = self._modifiers(mnemonic, tail)
+        form = self._form(mnemonic, modifiers, len(words))
+        slots = dict(zip(form.written, words, strict=True))
+        values = [self._read_slot(code, slot, word) for slot, word in slots.items()]
+        instruction = _follow(self._plan(mnemonic, modifiers, form), values, -1, 0, "", Layout())
+        if "l" in slots:
+            return instruction._replace(targets=(slots["l"],))
+        if "i" in slots:
+            imm = read_immediate(code, slots["i"], self.target.generation, self.symbols)
+            needs_no_m0 = "message" in code.traits and imm == MESSAGE_DEALLOC_VGPRS and self.target.generation >= GFX11
+            instruction = instruction._replace(imm=imm, operands=() if needs_no_m0 else instruction.operands)
+        elif "*" in slots:
+            instruction = self._with_addresses(instruction, slots["*"])
+        elif code.is_export:
+            instruction = _with_enabled_channels(instruction)
+        elif code.is_smem and "offset" in modifiers:
+            instruction = _with_both_offsets(instruction)
+        return instruction.with_masks(self.wave_size)
+
+    def _is_modifier(self, word: str, code: Opcode) -> bool:
+        return is_modifier(word, self.symbols) or (word.lower() == "scc" and (code.is_vmem or code.is_flat))
+
+    def _read_slot(self, code: Opcode, slot: str, word: str) -> Operand:
+        if slot == "n":
+            return Operand(constant=str(read_immediate(code, word, self.target.generation, self.symbols)))
+        return UNDEFINED if slot in "il*" else self._operand(word)
+
+    def _with_addresses(self, image: Instruction, text: str) -> Instruction:
+        listed = text.startswith("[") and text.endswith("]")
+        addresses = [self._operand(word) for word in split_words(text[1:-1] if listed else text)]
+        resource, sampler, data = image.operands[:3]
+        if image.definitions and data.is_undefined and not image.modifiers.keys().isdisjoint(("tfe", "lwe")):
+            data = _again(image.definitions[0])  # only the status is certain to be written
+        modifiers = {**image.modifiers, "nsa": ""} if len(addresses) > 1 else image.modifiers
+        return image._replace(operands=(resource, sampler, data, *addresses), modifiers=modifiers)
+
+
+def _follow(plan: _Plan, values: list[Operand], number: int, line: int, text: str, layout: Layout) -> Instruction:
+    code, spelling, modifiers, implicit, fixed, derived, pick_definitions, pick_operands = plan
+    values += fixed
+    for index, change in derived:
+        values.append(change(values[index]))
+    definitions, operands = pick_definitions(values), pick_operands(values)
+    read = written = 0
+    for each in definitions:
+        if not each.mask:
+            raise ValueError(f"the result must go to a register, not to {each.constant or 'off'}")
+        written |= each.mask
+    for each in operands:
+        read |= each.mask
+    fields = code, definitions, operands, modifiers, 0, (), (), read, read | implicit, written
+    instruction: Instruction = _new(Instruction, (*fields, number, line, text, layout, spelling, ""))
+    return instruction
+
+
+@cache
+def _arrange(
+    code: Opcode, form: Form, part: str, wave_size: int
+) -> tuple[tuple[Operand, ...], tuple[tuple[int, Change], ...], Picker, Picker]:
+    constants = unwritten(wave_size)
+    names = [*form.written, *dict.fromkeys(n for n in (*form.definitions, *form.operands) if n in constants)]
+    derived: list[tuple[int, Change]] = []
+
+    def picker(wanted: tuple[str, ...], results: bool) -> Picker:
+        indices = []
+        for name in wanted:
+            index = names.index(name.removesuffix("'"))
+            if change := _change_of(code, name, part, results):
+                derived.append((index, change))
+                index = len(names) + len(derived) - 1
+            indices.append(index)
+        if len(indices) > 1:
+            return itemgetter(*indices)
+        return (lambda values: (values[indices[0]],)) if indices else lambda values: ()
+
+    definitions, operands = picker(form.definitions, True), picker(form.operands, False)
+    return tuple(constants[name] for name in names[len(form.written) :]), tuple(derived), definitions, operands
+
+
+def _change_of(code: Opcode, name: str, part: str, is_result: bool) -> Change | None:
+    if name.endswith("'"):
+        return _old_value if is_result and "cmpswap" in code.name else _again
+    if name == "d" and part.startswith(("ubyte", "uword")):
+        size = 1 if part.startswith("ubyte") else 2
+        return partial(Operand._replace, bytes=size, byte=size * int(part[-1]))
+    if name == "d" and matches(code.name, f"{WRITE_LOW_HALF} {WRITE_HIGH_HALF}"):
+        return partial(Operand._replace, bytes=2, byte=2 * matches(code.name, WRITE_HIGH_HALF))
+    if name == "k":
+        return partial(Operand._replace, literal=True)
+    return _offset if name == "o" else None
+
+
+@cache
+def _again(operand: Operand) -> Operand:
+    return operand._replace(implicit=True, mods=operand.mods & {"lo", "hi"})
+
+
+def _old_value(data: Operand) -> Operand:
+    """A compare-and-swap takes two values, and returns one in the place of the first."""
+    return data if data.reg is None else Operand.register(data.reg, max(data.size // 2, 1), implicit=True)
+
+
+def _offset(operand: Operand) -> Operand:
+    if operand.reg == NULL:
+        return integer(0)
+    return operand._replace(literal=False) if operand.literal else operand
+
+
+def _with_both_offsets(smem: Instruction) -> Instruction:
+    """ACO has the constant offset second, and then the register last."""
+    modifiers = dict(smem.modifiers)
+    if len(smem.operands) < 2 or not modifiers["offset"].lstrip("-").isdecimal():
+        raise ValueError("this instruction takes no such offset")
+    base, register, *others = smem.operands
+    constant = _offset(integer(int(modifiers.pop("offset"))))
+    return smem._replace(operands=(base, constant, *others, *[register][: bool(register.mask)]), modifiers=modifiers)
+
+
+def _with_enabled_channels(export: Instruction) -> Instruction:
+    """LLVM writes each register of a compressed export twice, where ACO leaves the last two slots off."""
+    channels = "".join("*" if each.is_undefined else c for c, each in zip("rgba", export.operands, strict=True))
+    operands = (*export.operands[::2], UNDEFINED, UNDEFINED) if "compr" in export.modifiers else export.operands
+    modifiers = export.modifiers if channels == "rgba" else {"en": channels, **export.modifiers}
+    return export._replace(operands=operands, modifiers=modifiers)

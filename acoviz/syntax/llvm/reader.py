@@ -1,0 +1,116 @@
+"""Reads one function, shader or fragment of LLVM's syntax."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from acoviz.errors import ReadError
+from acoviz.gc_pause import gc_paused
+from acoviz.ir import Entry, Instruction, Program, Stage
+from acoviz.isa.opcodes import Format, matches
+from acoviz.isa.targets import GFX10
+from acoviz.syntax.llvm.blocks import build_blocks
+from acoviz.syntax.llvm.branches import Branches, has_address
+from acoviz.syntax.llvm.expressions import Symbols
+from acoviz.syntax.llvm.instructions import InstructionReader
+from acoviz.syntax.llvm.lines import ENDS_FLOW, Lines, read_lines
+from acoviz.syntax.llvm.printer import LlvmDialect
+from acoviz.syntax.settings import Settings, with_settings
+
+_LANE_MASKS = {
+    32: r"v_dual_|exec_b32|v_cmp_\w+\s+(?:vcc_lo|s\d+),|s_wqm_b32\s+exec|v_cndmask_b32\w*\s.*, (?:vcc_lo|s\d+)\s",
+    64: r"exec_b64|v_cmp_\w+\s+(?:vcc|s\[\d+:\d+\]),|_b64\s+exec,|exec_hi|v_cndmask_b32\w*\s.*, (?:vcc|s\[\d+:\d+\])\s",
+}
+_INDEXED = "s_movrel* v_movrel* v_swaprel_* s_set_gpr_idx_on"
+
+
+class Surroundings(NamedTuple):
+    """What the rest of the file says about a piece of it."""
+
+    symbols: Symbols
+    functions: frozenset[str] = frozenset()
+    """The names of the file's functions."""
+    declared: bool = False
+    """Whether the piece is one of them."""
+    is_kernel: bool = False
+    shader_stage: str = ""
+
+
+def wave_size_shown(text: str) -> int | None:
+    """Both sizes use the other's instructions now and then, so the first lane mask decides."""
+    found = re.search(f"({_LANE_MASKS[32]})|{_LANE_MASKS[64]}", text, re.IGNORECASE)
+    return None if not found else 32 if found[1] else 64
+
+
+def read_program(text: str, settings: Settings, first_line: int, around: Surroundings) -> Program:
+    """`text` has its block comments and metadata blanked out, and starts at `first_line` of its file."""
+    wave_size = settings.find_wave_size(lambda: wave_size_shown(text))
+    reader = InstructionReader(settings.target, wave_size or 64, around.symbols)
+    with gc_paused():
+        lines = read_lines(text, reader, settings.file, first_line)
+        code = lines.instructions
+        if not code:
+            raise ReadError("there are no instructions", file=settings.file)
+        _fold_padding(lines)
+        opcodes = {each.opcode for each in code}
+        control = {each for each in opcodes if each.cost == "branch" or "end" in each.traits}
+        positions = [each.id for each in code if each.opcode in control]
+        branches = Branches(lines, around.functions, settings.file, whole=around.declared)
+        for position in positions:
+            if "end" not in code[position].opcode.traits:
+                branches.resolve(position)
+        blocks, footer = build_blocks(lines, positions)
+    is_shader = blocks[0].label == "BB0" and ";" in code[0].layout.trailer  # as RADV prints it
+    ends = any("end" in each.traits for each in control)
+    returns = any("indirect_jump" in code[p].opcode.traits and not code[p].targets for p in positions)
+    if around.is_kernel or is_shader or (around.declared and ends and not returns):
+        entry = Entry.KERNEL
+    else:
+        entry = Entry.FUNCTION if around.declared else Entry.FRAGMENT
+    indent = code[0].layout.indent
+    program = Program(
+        blocks,
+        settings.target,
+        LlvmDialect(settings.target, indent if indent in ("", "\t") or not indent.strip(" ") else "\t"),
+        Stage.ASM,
+        wave_size or 64,
+        name=settings.name,
+        file=settings.file,
+        shader_stage=around.shader_stage or _shader_stage_shown(code, {each.format for each in opcodes}, settings),
+        entry=entry,
+        assumed=frozenset(() if wave_size else ("wave_size",)),
+        notes=(*reader.notes, *branches.notes, *_hidden_registers(code, {each.name for each in opcodes})),
+        footer=footer,
+    )
+    return with_settings(program, settings)
+
+
+def _fold_padding(lines: Lines) -> None:
+    """objdump shows the filler after a function's end as instructions. It stays in the text."""
+    code = lines.instructions
+    end, floor = len(code), max((label.position for label in lines.labels), default=0)
+    while end > floor + 1 and code[end - 1].name in ("s_nop", "s_code_end") and has_address(code[end - 1]):
+        end -= 1
+    if not ENDS_FLOW.isdisjoint(code[end - 1].opcode.traits):
+        padding = "".join(f"{i.layout.above}{i.layout.indent}{i.text}{i.layout.trailer}" for i in code[end:])
+        lines.footer = padding + lines.footer
+        del code[end:]
+
+
+def _shader_stage_shown(code: list[Instruction], formats: set[Format], settings: Settings) -> str:
+    """Exports and interpolation give a graphics stage away."""
+    exports = " ".join(n for i in code if i.opcode.is_export for n in i.modifiers) if Format.EXP in formats else ""
+    if re.search("mrt|null|dual_src", exports) or not formats.isdisjoint((Format.VINTRP, Format.VINTERP_INREG)):
+        return "PIXEL_SHADER"
+    if "prim" in exports:
+        return "NEXT_GEN_GEOMETRY_SHADER"
+    return "VERTEX_SHADER" if "pos" in exports and settings.target.generation < GFX10 else ""
+
+
+def _hidden_registers(code: list[Instruction], names: set[str]) -> list[str]:
+    indexed = {name for name in names if matches(name, _INDEXED)}
+    first = next((each for each in code if each.name in indexed), None) if indexed else None
+    return (
+        [f"line {first.line}: {first.mnemonic} picks registers by m0; only those named are followed"] if first else []
+    )

@@ -1,0 +1,71 @@
+"""Hides from the readers what people's files have beside code, and puts it back afterwards.
+
+Hiding replaces characters by spaces, one for one, so that the original can be cut at the same places.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+
+from acoviz.ir import Instruction, Layout, Program
+
+COLOUR = re.compile(r"\x1b(?:\[[0-9;:]*[A-Za-z]|\(B)")
+"""Colours may change in the middle of a word, so these escapes are removed, not hidden."""
+_ODD_SPACE = re.compile("[\u00a0\u2000-\u200b\u202f\u3000\ufeff]")
+_FENCE = re.compile(r"^ {0,3}(?:```|~~~).*$", re.MULTILINE)
+
+
+def blank(text: str) -> str:
+    return "\n".join(" " * len(line) for line in text.split("\n"))
+
+
+def plain(text: str) -> str:
+    """Without carriage returns, odd spaces, Markdown fences and the prose outside them."""
+    if "\r" in text:
+        text = text.replace("\r\n", " \n").replace("\r", " " if "\n" in text else "\n")
+    if not text.isascii():
+        text = _ODD_SPACE.sub(" ", text)
+    return _inside_fences(text) if "```" in text or "~~~" in text else text
+
+
+def _inside_fences(text: str) -> str:
+    fences = [found.span() for found in _FENCE.finditer(text)]
+    edges = [0, *(edge for fence in fences for edge in fence), len(text)]
+    paired = bool(fences) and len(fences) % 2 == 0  # a fence on its own does not say which side is code
+    parts = (text[start:end] for start, end in pairwise(edges))
+    return "".join(blank(part) if i % 2 or (paired and i % 4 == 0) else part for i, part in enumerate(parts))
+
+
+def restored(program: Program, shown: str, original: str) -> Program:
+    """The program that was read from `shown`, printing as `original`."""
+    kept = len(shown) - len(program.footer)
+    if shown.endswith(program.footer) and original[:kept] == shown[:kept]:
+        return replace(program, footer=original[kept:]) if original != shown else program
+    position = 0
+
+    def same(part: str) -> str:
+        nonlocal position
+        position += len(part)
+        return original[position - len(part) : position]
+
+    def as_written(instruction: Instruction) -> Instruction:
+        above, indent, text, trailer = map(same, (*instruction.layout[:2], instruction.text, instruction.layout[2]))
+        return instruction._replace(text=text, layout=Layout(above, indent, trailer))
+
+    header = same(program.header)
+    blocks = tuple(
+        block._replace(
+            header=same(block.header),
+            instructions=tuple(map(as_written, block.instructions)),
+            footer=same(block.footer),
+        )
+        for block in program.blocks
+    )
+    return replace(program, header=header, blocks=blocks, footer=original[position:])
+
+
+def line_end(text: str) -> str:
+    found = re.search(r"\r\n|\r|\n", text)
+    return found[0] if found else "\n"
