@@ -1,0 +1,104 @@
+"""Rows of results as CSV, JSON or a DataFrame, and files that are written whole or not at all."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import os
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+from acoviz.errors import AcovizError
+
+Rows = Iterable[Mapping[str, Any]]
+
+JSON_VERSION = 1
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    risky = isinstance(cell, str) and (cell.lstrip().startswith(_FORMULA_STARTS) or cell.startswith(("\t", "\r")))
+    return f"'{cell}" if risky else cell
+
+
+def csv_text(columns: Sequence[str], rows: Rows) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(columns)
+    writer.writerows([_as_text(row.get(column)) for column in columns] for row in rows)
+    return text.getvalue()
+
+
+def json_text(kind: str, columns: Sequence[str], rows: Rows, **more: Any) -> str:
+    picked = [{column: row.get(column) for column in columns} for row in rows]
+    return json.dumps({"format": kind, "version": JSON_VERSION, **more, "rows": picked}, indent=1) + "\n"
+
+
+def to_dataframe(columns: Sequence[str], rows: Rows) -> Any:
+    try:
+        import pandas
+    except ImportError:
+        raise AcovizError("a DataFrame needs pandas", hint="pip install pandas, or save as .csv or .json.") from None
+    return pandas.DataFrame(list(rows), columns=list(columns))
+
+
+def write_table(path: str | os.PathLike[str], kind: str, columns: Sequence[str], rows: Rows, **more: Any) -> None:
+    """As CSV or JSON, by the file's suffix. `more` goes into JSON only."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".csv", ".json"):
+        raise AcovizError("cannot tell which format to write", file=str(path), hint="End the name in .csv or .json.")
+    write_atomically(path, csv_text(columns, rows) if suffix == ".csv" else json_text(kind, columns, rows, **more))
+
+
+class Exportable(ABC):
+    """A result over many programs, as a table."""
+
+    kind: ClassVar[str]
+    """Names the format in JSON."""
+    columns: ClassVar[Sequence[str]]
+    errors: tuple[AcovizError, ...]
+    """One for each file or program that had to be left out."""
+
+    @abstractmethod
+    def rows(self) -> Rows: ...
+
+    def _beside_rows(self) -> dict[str, Any]:
+        return {"errors": list(map(str, self.errors))}
+
+    def to_csv(self) -> str:
+        return csv_text(self.columns, self.rows())
+
+    def to_json(self) -> str:
+        return json_text(self.kind, self.columns, self.rows(), **self._beside_rows())
+
+    def to_dataframe(self) -> Any:
+        return to_dataframe(self.columns, self.rows())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As `.csv` or `.json`."""
+        write_table(path, self.kind, self.columns, self.rows(), **self._beside_rows())
+
+
+def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:
+    """A file that exists keeps its permissions, and a link stays a link. Text is written as UTF-8."""
+    data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
+    if Path(path).exists() and not Path(path).is_file():
+        Path(path).write_bytes(data)  # such as /dev/stdout, which must not be replaced
+        return
+    final = Path(path).resolve()
+    draft = final.with_name(f".acoviz-{os.urandom(6).hex()}.tmp")
+    try:
+        draft.write_bytes(data)
+        if final.exists():
+            shutil.copymode(final, draft)
+        draft.replace(final)
+    except OSError as error:
+        raise AcovizError(f"cannot write the file: {error.strerror}", file=str(path)) from None
+    finally:
+        if draft.exists():
+            draft.unlink()

@@ -1,0 +1,162 @@
+"""The one map over many programs. Results come in the order of the input, however the work is split."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import traceback
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sized
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
+
+from acoviz.batch.progress import Progress
+from acoviz.batch.sources import Item, Source, inputs_of, items_of
+from acoviz.errors import AcovizError
+from acoviz.ir import Program
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+T = TypeVar("T")
+_Answer: TypeAlias = tuple[Any, AcovizError | None]
+
+_BATCH_SIZE = 5000
+"""In instructions: enough work to hide the cost of sending it."""
+_LEAST_ITEM_SIZE = 50
+_BATCHES_WORTH_A_POOL = 10
+_BATCHES_AHEAD = 8
+"""For each worker. This bounds memory, and keeps workers busy behind one large program."""
+_WORKERS_ASSUMED = 16
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[T]):
+    file: str
+    name: str
+    value: T | None
+    error: AcovizError | None
+    """Why there is no value: the file or the program was bad, or the work failed on it."""
+    read: Callable[[], Program] = field(compare=False, repr=False)
+    """Gets the program again: from its file, or where there is none, by holding on to it."""
+    holds_program: bool = field(compare=False, repr=False)
+
+
+def map_programs(
+    work: Callable[[Program], T],
+    sources: Source | Iterable[Source],
+    *,
+    reading: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    progress: bool | None = None,
+) -> Iterator[Outcome[T]]:
+    """Apply `work` to each program of the sources, reading files with the keywords in `reading`.
+
+    `jobs` is the number of processes: by default every core, or none but this one for little work. With an
+    `executor`, it says how many workers that has. `work` may be a closure, or come from a notebook.
+    """
+    if jobs is not None and jobs < 1:
+        raise AcovizError(f"jobs must be at least 1, not {jobs}")
+    given = [sources] if isinstance(sources, Program | str | os.PathLike) else sources
+    inputs = list(inputs_of(given)) if isinstance(given, Sized) else inputs_of(given)
+    bar = Progress(progress, len(inputs) if isinstance(inputs, list) else None)
+    with closing(bar), closing(_answers(work, items_of(inputs, reading or {}), jobs, executor)) as answers:
+        for item, (value, error) in answers:
+            bar.program_done(item.inputs_before)
+            yield Outcome(item.file, item.name, value, error, item.read_again or item.read, not item.read_again)
+
+
+def _answers(
+    work: Callable[[Program], Any], items: Iterator[Item], jobs: int | None, executor: Executor | None
+) -> Generator[tuple[Item, _Answer], None, None]:
+    batches = _batches(items)
+    if executor is None and jobs is None:
+        start = list(islice(batches, _BATCHES_WORTH_A_POOL))
+        batches = chain(start, batches)
+        if len(start) > 1 and sum(map(_size, start)) >= _BATCHES_WORTH_A_POOL * _BATCH_SIZE:
+            from acoviz.batch.executors import core_count
+
+            jobs = core_count()
+    if executor is None and (jobs or 1) == 1:
+        yield from ((item, _attempt(work, item)) for batch in batches for item in batch)
+        return
+    from concurrent.futures import BrokenExecutor
+
+    from acoviz.batch.executors import local_pool
+
+    workers = jobs or _WORKERS_ASSUMED
+    with ExitStack() as stack:
+        pool = executor or stack.enter_context(local_pool(workers))
+        waiting: deque[tuple[list[Item], Future[list[_Answer]]]] = deque()
+        if executor:
+            stack.callback(lambda: [future.cancel() for _, future in waiting])
+        packed = _pack(work)
+        try:
+            for batch in batches:
+                waiting.append((batch, pool.submit(_attempt_all, packed, batch)))
+                while waiting and (waiting[0][1].done() or len(waiting) >= _BATCHES_AHEAD * workers):
+                    yield from _collect(*waiting.popleft())
+            while waiting:
+                yield from _collect(*waiting.popleft())
+        except BrokenExecutor as error:
+            raise _worker_failed(error) from error
+
+
+def _size(batch: Iterable[Item]) -> int:
+    return sum(max(item.size, _LEAST_ITEM_SIZE) for item in batch)
+
+
+def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    batch, size = [], 0
+    for item in items:
+        batch.append(item)
+        size += _size([item])
+        if size >= _BATCH_SIZE:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _pack(work: Callable[[Program], Any]) -> bytes:
+    """Plain pickle sends only the names of functions and classes, and a worker has never seen a notebook's."""
+    import cloudpickle
+
+    try:
+        return bytes(cloudpickle.dumps(work))
+    except (pickle.PicklingError, TypeError) as error:
+        hint = "Keep open files and locks out of pipelines and rules, or pass jobs=1."
+        raise AcovizError(f"the work cannot be sent to other processes: {error}", hint=hint) from None
+
+
+def _collect(batch: list[Item], future: Future[list[_Answer]]) -> Iterator[tuple[Item, _Answer]]:
+    try:
+        return zip(batch, future.result(), strict=True)
+    except Exception as error:
+        raise _worker_failed(error) from error
+
+
+def _worker_failed(error: Exception) -> AcovizError:
+    hint = "If it ran out of memory, use fewer jobs. With one job, the work runs in this process."
+    return AcovizError(f"a worker failed: {type(error).__name__}", text=str(error), hint=hint)
+
+
+def _attempt_all(packed: bytes, batch: list[Item]) -> list[_Answer]:
+    work = pickle.loads(packed)
+    return [_attempt(work, item) for item in batch]
+
+
+def _attempt(work: Callable[[Program], Any], item: Item) -> _Answer:
+    """One program's failure must not cost the results of all the others."""
+    try:
+        return work(item.read()), None
+    except AcovizError as error:
+        error.file = error.file or item.file
+        return None, error.with_traceback(None)
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        message = f"{type(error).__name__} on {item.name or 'a program'}: {error}"
+        return None, AcovizError(message, file=item.file, hint=f"Raised at {frame.filename}:{frame.lineno}.")
