@@ -119,10 +119,11 @@ class InsertDelayAlu(Analysis[AluResults]):
         self, state: AluResults, instruction: Instruction, pipe: int, latency: int, touched: RegisterMask
     ) -> None:
         writes, ready, number = instruction.writes, state.cycle + latency, state.issued[pipe]
-        forwarded = 0
-        if pipe != SALU and writes & SCALAR_MASK and not matches(instruction.name, _COPIES_A_LANE):
-            if (writes & SCALAR_MASK).bit_count() * 32 == self.program.wave_size:
-                forwarded = writes & SCALAR_MASK
+        forwarded = 0 if pipe == SALU else writes & SCALAR_MASK
+        if forwarded and (
+            forwarded.bit_count() * 32 != self.program.wave_size or matches(instruction.name, _COPIES_A_LANE)
+        ):
+            forwarded = 0
         if writes & touched:
             for older in state.pending.copy():
                 if shared := older.registers & writes:

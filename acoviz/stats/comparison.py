@@ -1,0 +1,151 @@
+"""What a change did to many shaders, totalled as Mesa's fossil-db reports do."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from acoviz.batch import Exportable
+from acoviz.display import views
+from acoviz.errors import AcovizError
+from acoviz.ir import Program
+
+ROWS = {
+    "Instrs": "Instructions",
+    "CodeSize": "Code size",
+    "Latency": "Latency",
+    "InvThroughput": "Inverse Throughput",
+    "SGPRs": "SGPRs",
+    "VGPRs": "VGPRs",
+    "MaxWaves": "Subgroups per SIMD",
+}
+"""The report's name for each statistic."""
+
+Figures = Mapping[str, tuple[int, int]]
+"""Before and after, by the report's name."""
+
+
+def paired_figures(before: Mapping[str, int], after: Mapping[str, int]) -> Figures:
+    return {row: (before[name], after[name]) for row, name in ROWS.items() if name in before and name in after}
+
+
+def percent(change: int, base: int) -> float:
+    return 100 * change / base if base else math.copysign(math.inf, change) if change else 0.0
+
+
+def improves(row: str, change: float) -> bool:
+    return change > 0 if row == "MaxWaves" else change < 0
+
+
+@dataclass(frozen=True)
+class Shader:
+    """One whose code differs."""
+
+    name: str
+    file: str
+    figures: Figures
+    programs: Callable[[], tuple[Program, Program]] | None = field(compare=False, repr=False)
+    """Makes both sides again."""
+
+    @property
+    def impact(self) -> float:
+        """The largest change of any figure, in percent."""
+        return max((abs(percent(after - before, before)) for before, after in self.figures.values()), default=0)
+
+    def diff(self, **options: Any) -> Any:
+        """Both sides, next to each other."""
+        if self.programs is None:
+            hint = "Pass a list of programs, or files, and every shader has a diff."
+            raise AcovizError("of a stream of programs, only the most affected are kept", hint=hint)
+        return views().diff(*self.programs(), **{"titles": ("before", "after"), **options})
+
+
+class Total(NamedTuple):
+    """One row of the report."""
+
+    name: str
+    before: int
+    after: int
+    improvements: tuple[int, ...]
+    """The change in each shader that got better, as `regressions` has those that got worse."""
+    regressions: tuple[int, ...]
+
+    def __str__(self) -> str:
+        line = f"{self.name}: {self.before} -> {self.after} ({percent(self.after - self.before, self.before):+.2f}%)"
+        if self.improvements and self.regressions:
+            better, worse = (percent(sum(part), self.before) for part in (self.improvements, self.regressions))
+            line += f"; split: {better:+.2f}%, {worse:+.2f}%"
+        return line
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Exportable):
+    """`str` gives the report, and nothing else. The exported rows are the affected shaders."""
+
+    kind = "acoviz-compare"
+    columns = ("file", "name", *(f"{row} {side}" for row in ROWS for side in ("before", "after")))
+
+    count: int
+    """The shaders that were compared."""
+    affected: tuple[Shader, ...]
+    """In the order of the input."""
+    errors: tuple[AcovizError, ...] = ()
+    only_before: tuple[str, ...] = ()
+    """The shaders without a partner, as is `only_after`."""
+    only_after: tuple[str, ...] = ()
+
+    @cached_property
+    def totals(self) -> dict[str, Total]:
+        """Over the affected shaders, for each figure that changed in any of them."""
+        totals = {}
+        for row in ROWS:
+            pairs = [shader.figures[row] for shader in self.affected if row in shader.figures]
+            if changes := [after - before for before, after in pairs if after != before]:
+                before, after = map(sum, zip(*pairs, strict=True))
+                better = tuple(change for change in changes if improves(row, change))
+                worse = tuple(change for change in changes if not improves(row, change))
+                totals[row] = Total(row, before, after, better, worse)
+        return totals
+
+    @cached_property
+    def most_affected(self) -> list[Shader]:
+        return sorted(self.affected, key=lambda shader: -shader.impact)
+
+    @property
+    def heading(self) -> str:
+        affected = len(self.affected)
+        return f"Totals from {affected} ({percent(affected, self.count):.2f}% of {self.count}) affected shaders:"
+
+    def diff(self, which: int | str = 0, **options: Any) -> Any:
+        """Of an affected shader, by its name or its place in `most_affected`."""
+        for place, shader in enumerate(self.most_affected):
+            if which in (place, shader.name):
+                return shader.diff(**options)
+        raise AcovizError(f"there is no affected shader {which!r}", hint=f"{len(self.affected)} were affected.")
+
+    def plot(self) -> Any:
+        """Each affected shader's change in each figure."""
+        return views().comparison_plot(self)
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        for shader in self.affected:
+            cells: dict[str, Any] = {"file": shader.file, "name": shader.name}
+            for row, (before, after) in shader.figures.items():
+                cells |= {f"{row} before": before, f"{row} after": after}
+            yield cells
+
+    def _beside_rows(self) -> dict[str, Any]:
+        unpaired = {"only_before": self.only_before, "only_after": self.only_after}
+        return {"count": self.count, **unpaired, **super()._beside_rows()}
+
+    def __str__(self) -> str:
+        return "\n".join([self.heading, *map(str, self.totals.values())])
+
+    def __repr__(self) -> str:
+        return repr(views().comparison_report(self))
+
+    def _repr_html_(self) -> str:
+        return str(views().comparison_report(self)._repr_html_())

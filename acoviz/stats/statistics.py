@@ -1,0 +1,86 @@
+"""One program's statistics, under RADV's names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from acoviz.display import views
+from acoviz.ir import Program, Stage
+from acoviz.isa.targets import GFX10
+from acoviz.stats.code_size import code_size
+from acoviz.stats.counts import counts_of
+from acoviz.stats.cycles import estimate_cycles
+from acoviz.stats.loops import loops_of
+from acoviz.stats.nesting import frequencies_of
+from acoviz.stats.pressure import peak_demand
+from acoviz.stats.registers import occupancy_of, occupancy_with
+
+NAMES = (
+    *("Instructions", "VALU", "SALU", "VMEM", "SMEM", "VOPD", "Branches", "VMEM Clause", "SMEM Clause"),
+    *("Code size", "Latency", "Inverse Throughput", "SGPRs", "VGPRs", "Subgroups per SIMD"),
+)
+ESTIMATES = frozenset(NAMES[NAMES.index("Code size") :])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Statistics(Mapping[str, int]):
+    """Before lowering there is no final code, and so no size or cycles."""
+
+    figures: Mapping[str, int]
+    name: str
+    file: str
+    target: str
+    stage: Stage
+    notes: tuple[str, ...]
+    """What was assumed or left out for this program."""
+
+    @property
+    def estimates(self) -> frozenset[str]:
+        """The figures that are not plain counts."""
+        return ESTIMATES & frozenset(self.figures)
+
+    def __getitem__(self, name: str) -> int:
+        return self.figures[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.figures)
+
+    def __len__(self) -> int:
+        return len(self.figures)
+
+    def __repr__(self) -> str:
+        return repr(views().statistics_table(self))
+
+    def _repr_html_(self) -> str:
+        return str(views().statistics_table(self)._repr_html_())
+
+
+def statistics_of(program: Program) -> Statistics:
+    figures = counts_of(program)
+    if program.stage in (Stage.SSA, Stage.SPILLED):
+        scalars, vectors = peak_demand(program)
+        occupancy = occupancy_with(scalars, vectors, program)._replace(sgprs=scalars, vgprs=vectors)
+    else:
+        occupancy = occupancy_of(program)
+    figures |= {"SGPRs": occupancy.sgprs, "VGPRs": occupancy.vgprs}
+    # From GFX10, RADV counts a wave64 as two, so that the wave sizes can be compared.
+    figures["Subgroups per SIMD"] = occupancy.waves * (program.wave_size // 32 if program.generation >= GFX10 else 1)
+    if program.stage in (Stage.HW, Stage.ASM):
+        loops = loops_of(program)
+        cycles = estimate_cycles(program, occupancy, frequencies_of(program, loops))
+        figures |= {"Latency": cycles.latency, "Inverse Throughput": cycles.inverse_throughput}
+        figures["Code size"] = code_size(program, loops)
+    ordered = {name: figures[name] for name in NAMES if name in figures}
+    return Statistics(ordered, program.name, program.file, program.target.name, program.stage, tuple(_notes(program)))
+
+
+def _notes(program: Program) -> Iterator[str]:
+    yield from program.notes
+    if program.stage not in (Stage.HW, Stage.ASM):
+        yield f"This is {program.stage.description}: pseudo-instructions are not counted, and there are no cycles."
+        return
+    if "workgroup_size" in program.assumed:
+        yield f"The cycles assume a workgroup size of {program.workgroup_size}."
+    if program.target.cdna:
+        yield "ACO's model is of graphics chips: it takes a matrix instruction for an ordinary one."

@@ -1,0 +1,100 @@
+"""What each instruction asks of ACO's model of a wave: units, passes and counters. After aco_statistics.cpp."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from acoviz.ir import Instruction, Program
+from acoviz.ir.images import uses_sampler
+from acoviz.ir.waits import counts_of
+from acoviz.isa.costs import EXPORT, LDS, Cost, cost_of, has_second_alu
+from acoviz.isa.counters import BVH, EXP, KM, LGKM, SAMPLE, VM, VS, Counter, Counts, counter_limits
+from acoviz.isa.opcodes import Format, Opcode, matches
+from acoviz.isa.registers import VGPR0
+from acoviz.isa.targets import GFX10, GFX11, GFX11_5, GFX12, Generation
+
+# ACO's guesses, in cycles.
+_VECTOR_MEMORY, _LDS, _LDS_DIRECT, _EXPORT = 320, 20, 13, 16
+_SCALAR_HIT, _SCALAR_MISS, _CLOCK = 30, 200, 1
+
+_NO_EXPORT_WAIT = 7
+
+
+def cost_in(instruction: Instruction, program: Program) -> Cost:
+    cost = cost_of(instruction.opcode, program.target)
+    if "gds" in instruction.modifiers:
+        return cost._replace(uses=tuple((EXPORT if unit is LDS else unit, cycles) for unit, cycles in cost.uses))
+    return cost
+
+
+@cache
+def _halves_side_by_side(code: Opcode, generation: Generation) -> bool | None:
+    """None where the operands decide."""
+    if generation < GFX11 or not code.is_valu:
+        return False
+    if matches(code.name, "v_fma_mix*"):
+        return None
+    if code.format is Format.VINTERP_INREG:
+        return generation >= GFX11_5
+    if code.format is Format.VOPC:
+        return generation == GFX11_5 and code.cost == "valu32"
+    return has_second_alu(code)
+
+
+def issues_twice(instruction: Instruction, generation: Generation) -> bool:
+    """Whether a wave64 on a 32-lane SIMD takes two passes over it."""
+    code = instruction.opcode
+    if code.is_salu or code.cost in ("smem", "other", "wmma", "valu_pseudo_scalar_trans"):
+        return False
+    together = _halves_side_by_side(code, generation)
+    if together is None:
+        *_, addend = operands = instruction.operands
+        half_addend, half_result = not addend.mods.isdisjoint(("lo", "hi")), code.name != "v_fma_mix_f32"
+        vgprs = {(operand.reg, operand.byte) for operand in operands if (operand.reg or 0) >= VGPR0}
+        together = half_addend == half_result and len(vgprs) < 3
+    return not together or instruction.is_dpp
+
+
+def memory_latencies(instruction: Instruction, generation: Generation) -> dict[Counter, int]:
+    """The counters that it raises, each with the cycles until it falls again."""
+    code = instruction.opcode
+    if code.is_smem:
+        return {KM if generation >= GFX12 else LGKM: _scalar_latency(instruction)}
+    if code.is_vmem or code.is_flat:
+        also = {LGKM: _LDS} if code.format is Format.FLAT else {}
+        return also | {_vector_counter(instruction, generation): _VECTOR_MEMORY}
+    if code.is_ds:
+        return {LGKM: _LDS}
+    return {EXP: _EXPORT} if code.is_export else {EXP: _LDS_DIRECT} if code.format is Format.LDSDIR else {}
+
+
+def _scalar_latency(instruction: Instruction) -> int:
+    if not instruction.definitions:
+        return _SCALAR_MISS
+    if not instruction.operands:
+        return _CLOCK
+    base, *offsets = instruction.operands
+    # A load through a pointer is taken for a descriptor's, and a fixed offset for a uniform's.
+    return _SCALAR_HIT if base.size == 2 or not any(offset.mask for offset in offsets) else _SCALAR_MISS
+
+
+def _vector_counter(instruction: Instruction, generation: Generation) -> Counter:
+    if generation >= GFX10 and not instruction.definitions:
+        return VS
+    if generation >= GFX12 and "bvh" in instruction.opcode.traits:
+        return BVH
+    return SAMPLE if generation >= GFX12 and uses_sampler(instruction) else VM
+
+
+def waits_of(instruction: Instruction, raised: dict[Counter, int], generation: Generation) -> Counts:
+    """The counts that it waits for. An instruction that raises a counter waits while that is full."""
+    code = instruction.opcode
+    if raised:
+        limits = counter_limits(generation)
+        return {counter: limits[counter] - 1 for counter in raised}
+    if code.is_counter_wait:
+        return counts_of(instruction, generation) or {}
+    if code.format is Format.VINTERP_INREG:
+        count = int(instruction.modifiers.get("wait_exp", _NO_EXPORT_WAIT))
+        return {EXP: count} if count < _NO_EXPORT_WAIT else {}
+    return dict.fromkeys(Counter, 0) if code.name == "s_endpgm" else {}
