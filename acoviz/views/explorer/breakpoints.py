@@ -1,0 +1,45 @@
+"""Breakpoints for Python's `resume` and `reverse`. The front end searches the same lists of steps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from acoviz.errors import AcovizError
+from acoviz.isa.registers import RegisterMask, registers_in
+from acoviz.views.explorer.chunks import Chunks
+from acoviz.views.explorer.sheet import Sheet
+from acoviz.views.explorer.wire import Data
+from acoviz.views.tokens import highlight_text
+
+
+def registers_named(name: str) -> RegisterMask:
+    tokens = highlight_text(name.strip().lower())
+    if len(tokens) != 1 or not tokens[0].registers:
+        raise AcovizError(f"{name!r} is not a register", hint='Write it as "v3", "s[4:7]" or "vcc".')
+    return tokens[0].registers
+
+
+def _listed_steps(point: Data, sheet: Sheet) -> Iterable[int]:
+    if "line" in point:
+        return sheet.line_steps(point["line"])
+    if "rule" in point:
+        return sheet.rule_steps.get(point["rule"], ())
+    registers = registers_in(registers_named(point["register"])) if "register" in point else ()
+    return (step for register in registers for step in sheet.register_steps.get(register, ()))
+
+
+def next_stop(chunks: Chunks, number: int, side: int, points: Sequence[Data], start: int, direction: int) -> int | None:
+    """The nearest step after (direction 1) or before (-1) `start` at which a breakpoint holds."""
+    shader = chunks.shaders[number]
+    scene = shader.scenes[side]
+    predicates = [point["number"] for point in points if "predicate" in point]
+    for index, record in list(enumerate(scene.trace.passes))[::direction]:
+        local = start - scene.firsts[index]
+        ahead = (
+            range(max(local + 1, 0), record.step_count) if direction > 0 else range(min(local, record.step_count))[::-1]
+        )
+        listed = {step for point in points for step in _listed_steps(point, shader.sheet(side, index))} if ahead else ()
+        for step in ahead:
+            if step in listed or any(chunks.holds(predicate, record.step(step)) for predicate in predicates):
+                return scene.firsts[index] + step
+    return None

@@ -1,0 +1,143 @@
+"""The chunks, by their keys.
+
+catalogue                       chunk sizes and register names
+shaders, counts/N               the picker's rows
+source/SHADER                   the text and settings to edit (never in a saved page)
+SHADER/SIDE/scene               a trace's passes, blocks and findings
+SHADER/SIDE/why/N, graph/N      reasons by instruction; a part of the control-flow graph
+SHADER/SIDE/sheet/PASS          which instruction each row has, and which row each step
+SHADER/SIDE/rows/PASS/N, steps/PASS/N
+SHADER/SIDE/text/PASS, registers/PASS, hits/PASS/PREDICATE/N       for searches and breakpoints
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from math import ceil
+from typing import Any
+
+from acoviz.dataflow import Step
+from acoviz.errors import AcovizError
+from acoviz.gc_pause import gc_paused
+from acoviz.isa.registers import NAMED_REGISTERS, REGISTER_FILES
+from acoviz.views.explorer import what_if
+from acoviz.views.explorer.flow import flow_chunk
+from acoviz.views.explorer.shader import Shader
+from acoviz.views.explorer.steps import step_chunk
+from acoviz.views.explorer.wire import as_differences
+
+SIZES = {"rows": 32, "steps": 32, "why": 4, "blocks": 24, "hits": 1024, "shaders": 8}
+"""Small enough that a jump's chunks are made within a frame or two."""
+
+
+def _part(kind: str, number: int) -> range:
+    return range(number * SIZES[kind], (number + 1) * SIZES[kind])
+
+
+def _numbers(kind: str, total: int) -> range:
+    return range(ceil(total / SIZES[kind]))
+
+
+class Chunks:
+    def __init__(self, shaders: Sequence[Shader]):
+        self.shaders = shaders
+        self.predicates: list[Callable[[Step], object]] = []
+
+    def json(self, key: str) -> str:
+        """A failure takes the chunk's place, to be shown where the chunk would have been."""
+        with gc_paused():
+            try:
+                chunk = self._make(*(int(part) if part.isdecimal() else part for part in key.split("/")))
+            except AcovizError as error:
+                chunk = {"failure": str(error)}
+            return json.dumps(chunk, separators=(",", ":"))
+
+    def _make(self, *path: Any) -> Any:
+        match path:
+            case ["catalogue"]:
+                registers = {"files": REGISTER_FILES, "named": NAMED_REGISTERS}
+                return {"shaders": len(self.shaders), "chunks": SIZES, "registers": registers}
+            case ["shaders"]:
+                return [shader.entry() for shader in self.shaders]
+            case ["counts", int(number)]:
+                return [self.shaders[index].counts() for index in _part("shaders", number) if index < len(self.shaders)]
+            case ["source", int(shader)]:
+                return what_if.source_of(self.shaders[shader])
+            case [int(shader), int(side), *rest] if side < len(self.shaders[shader].scenes):
+                return self._of_scene(self.shaders[shader], side, *rest)
+        raise AcovizError("the explorer asked for something that is gone")
+
+    def _of_scene(self, shader: Shader, side: int, *path: Any) -> Any:
+        scene = shader.scenes[side]
+        match path:
+            case ["scene"]:
+                return shader.summary(side)
+            case ["why", number]:
+                return scene.why(_part("why", number))
+            case ["graph", number]:
+                return flow_chunk(scene.trace.program, _part("blocks", number))
+            case ["sheet", index]:
+                return shader.sheet(side, index).index()
+            case ["rows", index, number]:
+                return shader.sheet(side, index).chunk(_part("rows", number))
+            case ["steps", index, number]:
+                return step_chunk(scene.trace.passes[index], _part("steps", number))
+            case ["text", index]:
+                return shader.sheet(side, index).texts()
+            case ["registers", index]:
+                return {each: as_differences(steps) for each, steps in shader.sheet(side, index).register_steps.items()}
+            case ["hits", index, predicate, number]:
+                record = scene.trace.passes[index]
+                steps = (record.step(step) for step in _part("hits", number) if step < record.step_count)
+                return [step.number for step in steps if self.holds(predicate, step)]
+
+    def holds(self, predicate: int, step: Step) -> bool:
+        try:
+            return bool(self.predicates[predicate](step))
+        except Exception as error:
+            where = "a join, whose .instruction is None" if step.instruction is None else step.instruction.where
+            raise AcovizError(f"the breakpoint's predicate raised {error!r} at {where}") from error
+
+    def all_keys(self, predicates: Sequence[int] = ()) -> Iterator[str]:
+        """For a saved page. Those that are used together stand together."""
+        yield from ("catalogue", "shaders")
+        for number, shader in enumerate(self.shaders):
+            for side in range(len(shader.scenes)):
+                yield from (f"{number}/{side}/{path}" for path in self._paths(shader, side, predicates))
+        yield from (f"counts/{number}" for number in _numbers("shaders", len(self.shaders)))
+
+    def _paths(self, shader: Shader, side: int, predicates: Sequence[int]) -> Iterator[str]:
+        scene = shader.scenes[side]
+        yield "scene"
+        yield from (f"graph/{number}" for number in _numbers("blocks", len(scene.trace.program.blocks)))
+        yield from (f"why/{number}" for number in _numbers("why", max(scene.instructions, default=0) + 1))
+        for index, record in enumerate(scene.trace.passes):
+            yield f"sheet/{index}"
+            yield from (f"rows/{index}/{number}" for number in _numbers("rows", len(shader.sheet(side, index).rows)))
+            yield from (f"steps/{index}/{number}" for number in _numbers("steps", record.step_count))
+            yield from (f"text/{index}", f"registers/{index}")
+            for predicate in predicates:
+                yield from (f"hits/{index}/{predicate}/{number}" for number in _numbers("hits", record.step_count))
+
+    def first_screen(self, number: int, side: int, at: int) -> dict[str, str]:
+        """What the widget is sent unasked, so that it shows at once, and also where no kernel answers."""
+        shader = self.shaders[number]
+        scene = shader.scenes[side]
+        step = scene.trace.steps[at]
+        index = scene.trace.passes.index(step.trace)
+        sheet = shader.sheet(side, index)
+        row = sheet.step_rows[step.number]
+
+        def around(kind: str, middle: int, reach: int, total: int) -> range:
+            return range(max(middle - reach, 0) // SIZES[kind], min(middle + reach, total - 1) // SIZES[kind] + 1)
+
+        near = range(max(row - 4, 0), min(row + 12, len(sheet.ids)))
+        paths = [
+            *("scene", f"sheet/{index}", f"graph/{step.block // SIZES['blocks']}"),
+            *(f"why/{sheet.ids[each] // SIZES['why']}" for each in near if sheet.ids[each] >= 0),
+            *(f"rows/{index}/{each}" for each in around("rows", row, 32, len(sheet.rows))),
+            *(f"steps/{index}/{each}" for each in around("steps", step.number, 72, step.trace.step_count)),
+        ]
+        keys = ["catalogue", *(f"{number}/{side}/{path}" for path in dict.fromkeys(paths))]
+        return {key: self.json(key) for key in keys}

@@ -1,0 +1,107 @@
+"""A join step as a table of its predecessors' states, and in words."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from acoviz.dataflow import Fact, Step
+from acoviz.dataflow.reasons import name_lines
+from acoviz.views.code_rows import edge_kind
+from acoviz.views.explorer.wire import Data
+from acoviz.views.fact_changes import JoinRow, join_rows
+from acoviz.views.window import block_name
+
+_MOST_NAMED = 3
+_MOST_COLUMNS = 8
+_EDGES = {"linear": "wave only", "logical": "lanes only", "": ""}
+
+
+def _value(fact: Fact | None) -> str:
+    if fact is None:
+        return ""
+    return str(fact.number) if fact.group == "counters" else fact.value
+
+
+def _listed(phrases: Sequence[str]) -> str:
+    more = len(phrases) - _MOST_NAMED
+    return "; ".join([*phrases[:_MOST_NAMED], *[f"and {more} more"] * (more > 0)])
+
+
+def _news(row: JoinRow) -> str:
+    fact = row.fact
+    if fact.group == "counters":
+        return f"{fact.subject} may have {fact.value}, where it had {row.previous.number if row.previous else 'none'}"
+    origin = f" from {name_lines(fact.causes)}" if fact.causes else ""
+    if row.previous is None:
+        return f"{fact.subject}{origin} is now pending, as {fact.value}"
+    if not row.kept:
+        return f"{fact.subject} is no longer pending"
+    if row.previous.value == fact.value:
+        return f"{fact.subject} may now come{origin}"
+    return f"{fact.subject} went from {row.previous.value} to {fact.value}"
+
+
+def _sentences(step: Step, rows: Sequence[JoinRow]) -> list[str]:
+    program = step.trace.program
+    preds, visited = program.flow.preds[step.block], step.incoming
+    telling = sorted(rows, key=lambda row: row.fact.group == "counters")
+    sentences = []
+    if not preds:
+        sentences.append("Nothing leads here, so the pass starts from its initial state.")
+    elif len(preds) == 1 and visited:
+        sentences.append(f"Its one predecessor, {block_name(program, preds[0])}, hands on its state.")
+    elif len(visited) > 1:
+        forced = [
+            f"{' and '.join(block_name(program, pred) for pred in row.forced_by[:2])} forced {row.fact.subject}: {row.fact.value}"
+            for row in telling
+            if row.forced_by
+        ]
+        outcome = f"{_listed(forced)}." if forced else "No one path forced anything here."
+        sentences.append(f"The code below must be safe on every path, so the merge keeps the worst case. {outcome}")
+    if unvisited := [block_name(program, pred) for pred in preds if pred not in visited]:
+        sentences.append(
+            f"{', '.join(unvisited[:_MOST_NAMED])} has not been visited yet. "
+            "The pass goes on without it, and comes back if it brings anything new."
+        )
+    if step.visit.settled:
+        sentences.append(
+            "Nothing is new since the last round, so the state has settled and the block is not walked again."
+        )
+    elif step.round > 1:
+        news = [_news(row) for row in telling if row.status != "same"]
+        why = _listed(news) or "the state differs from the last round's in a detail that is not listed"
+        sentences.append(f"Another round is needed: {why}.")
+    return sentences
+
+
+def describe_join(step: Step) -> Data:
+    program, rows = step.trace.program, join_rows(step)
+    forcing = {pred for row in rows for pred in row.forced_by}
+    preds = program.flow.preds[step.block]
+    shown = sorted(sorted(preds, key=lambda pred: pred not in forcing)[:_MOST_COLUMNS])
+    columns = []
+    for pred in shown:
+        visit = step.trace.visit_before(pred, step.visit)
+        back = "loops back" * ((pred, step.block) in program.flow.back_edges)
+        about = ", ".join(filter(None, [_EDGES[edge_kind(program, pred, step.block)], back])) if visit else "not yet"
+        last_step = visit.first_step + len(visit.code) if visit else None
+        columns.append({"block": pred, "label": block_name(program, pred), "about": about, "step": last_step})
+    title = f"Entering {block_name(program, step.block)}" + f", round {step.round}" * (step.round > 1)
+    return {
+        "title": title + f" ({len(shown)} of its {len(preds)} predecessors are shown)" * (len(shown) < len(preds)),
+        "sentences": _sentences(step, rows),
+        "looped": step.round > 1,
+        "columns": columns,
+        "rows": [
+            {
+                "group": row.fact.group,
+                "subject": row.fact.subject,
+                "incoming": [_value(row.by_pred.get(pred)) for pred in shown],
+                "forced": [pred in row.forced_by for pred in shown],
+                "merged": _value(row.fact) * row.kept,
+                "previous": _value(row.previous),
+                "changed": row.status not in (None, "same"),
+            }
+            for row in rows
+        ],
+    }

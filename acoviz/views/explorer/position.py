@@ -1,0 +1,40 @@
+"""Where the explorer opens."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from acoviz.errors import AcovizError
+from acoviz.views.explorer.shader import Shader
+
+
+class Position(NamedTuple):
+    shader: int
+    side: int
+    step: int
+    selection: int | None = None
+
+
+def _holder(shaders: Sequence[Shader], line: int) -> int:
+    """The shader of a log that has the line, or else the nearest."""
+
+    def distance(number: int) -> int:
+        return min((abs(each.line - line) for each in shaders[number].program.instructions), default=line)
+
+    return min(range(len(shaders)), key=distance) if len(shaders) > 1 else 0
+
+
+def first_position(shaders: Sequence[Shader], line: int | None = None, step: int | None = None) -> Position:
+    if line is not None and step is not None:
+        raise AcovizError("give only one of line= and step=")
+    number = 0 if line is None else _holder(shaders, line)
+    shader = shaders[number]
+    side = len(shader.scenes) - 1
+    scene = shader.scenes[side]
+    if line is not None:
+        instruction = scene.trace.at_line(line)
+        return Position(number, side, scene.step_of(instruction) or 0, instruction.id)
+    if step is None and shader.start is None:
+        return Position(number, side, *scene.start)
+    return Position(number, side, scene.checked_step(step if step is not None else shader.start or 0))

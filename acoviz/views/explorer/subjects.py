@@ -1,0 +1,50 @@
+"""What can be explored, and how each kind of thing becomes shaders."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from typing import Any
+
+import acoviz
+from acoviz.dataflow import Trace
+from acoviz.errors import AcovizError
+from acoviz.ir import Program
+from acoviz.views.explorer.scene import Scene
+from acoviz.views.explorer.shader import Shader, checked_scene
+
+_ACCEPTED = "It takes a program, a trace, a report of check, a before/after pair, a list of those, or a file's path."
+
+
+def _shader_of(subject: Any) -> Shader:
+    if isinstance(subject, Program):
+        return Shader(subject)
+    if isinstance(subject, Trace):
+        return Shader(subject.program, [Scene(subject)])
+    if isinstance(getattr(subject, "before", None), Trace) and isinstance(getattr(subject, "after", None), Trace):
+        return Shader.of_pair(subject.before, subject.after, getattr(subject, "first_difference", None))
+    if hasattr(subject, "findings") and isinstance(getattr(subject, "trace", None), Trace):
+        return Shader(subject.trace.program, [checked_scene(subject)])
+    raise AcovizError(f"cannot explore {type(subject).__name__}", hint=_ACCEPTED)
+
+
+def shaders_of(subject: Any, after: Trace | None = None, **reading: Any) -> list[Shader]:
+    """`reading` has the keywords of `load_all`, for a path."""
+    if isinstance(subject, str) and "\n" in subject:
+        subject = acoviz.parse(subject, **reading)
+    elif isinstance(subject, str | PathLike):
+        subject = acoviz.load_all(subject, **reading)
+    elif reading:
+        raise AcovizError(f"{next(iter(reading))}= applies only to a path or a text", hint="Give it to load or parse.")
+    if after is not None:
+        if not isinstance(subject, Trace) or not isinstance(after, Trace):
+            raise AcovizError("two things to compare must both be traces", hint="Get each from acoviz.run.")
+        return [Shader.of_pair(subject, after)]
+    if isinstance(subject, Mapping):
+        subject = subject.values()
+    is_many = isinstance(subject, Iterable) and not any(
+        hasattr(subject, field) for field in ("findings", "after", "opcode")
+    )
+    if shaders := [_shader_of(each) for each in (subject if is_many else [subject])]:
+        return shaders
+    raise AcovizError("there is nothing to explore: the list is empty", hint=_ACCEPTED)

@@ -1,0 +1,74 @@
+"""The plain forms in which chunks hold instructions, registers and reasons."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from operator import sub
+from typing import Any, TypeAlias
+
+from acoviz.dataflow import Reason
+from acoviz.ir import Instruction, Program
+from acoviz.isa.counters import Counter
+from acoviz.isa.registers import RegisterMask, register_ranges
+from acoviz.views.base import shorten
+from acoviz.views.tokens import brief, highlight
+
+Data: TypeAlias = dict[str, Any]
+
+_LONGEST_SENTENCE = 800
+
+
+def as_differences(numbers: Sequence[int]) -> list[int]:
+    """Most are then one digit long. The front end sums them up again."""
+    return list(map(sub, numbers, chain([0], numbers)))
+
+
+def counter_key(counter: Counter | None) -> str | None:
+    return None if counter is None else counter.name.lower()
+
+
+def ranges_of(registers: RegisterMask) -> list[tuple[int, int]]:
+    return register_ranges(registers) if registers else []
+
+
+def tokens_of(instruction: Instruction, program: Program) -> list[Any]:
+    """Each is a text, or (text, style), or (text, style, (first register, count))."""
+    tokens: list[Any] = []
+    for text, style, _, mask, _ in highlight(instruction, program):
+        if mask:
+            tokens.append((text, style, ((mask & -mask).bit_length() - 1, mask.bit_count())))
+        else:
+            tokens.append((text, style) if style else text)
+    return tokens
+
+
+class Mentions:
+    """The instructions that a chunk refers to. It holds each once, and their ids everywhere else."""
+
+    def __init__(self, program: Program):
+        self.program = program
+        self.by_id: dict[int, Data] = {}
+
+    def id_of(self, instruction: Instruction) -> int:
+        if instruction.id not in self.by_id:
+            self.by_id[instruction.id] = {
+                "id": instruction.id,
+                "line": instruction.line,
+                "where": instruction.where,
+                "text": brief(instruction, self.program),
+                "inserted": bool(instruction.inserted_by),
+            }
+        return instruction.id
+
+    def ids_of(self, instructions: Iterable[Instruction]) -> list[int]:
+        return [self.id_of(instruction) for instruction in instructions]
+
+    def reason(self, reason: Reason) -> Data:
+        return {
+            "text": shorten(str(reason), _LONGEST_SENTENCE),
+            "consumer": self.id_of(reason.consumer) if reason.consumer else None,
+            "causes": self.ids_of(reason.causes),
+            "registers": ranges_of(reason.registers),
+            "counter": counter_key(reason.counter),
+        }

@@ -1,0 +1,207 @@
+"""The widget: the cursor and the selection as traits, and the kernel's side of the front end's requests."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Sequence
+from os import PathLike
+from typing import Any
+
+import traitlets
+from anywidget import AnyWidget
+
+from acoviz.dataflow import Step, Trace
+from acoviz.errors import AcovizError
+from acoviz.ir import Instruction
+from acoviz.views.base import shorten
+from acoviz.views.explorer.breakpoints import next_stop, registers_named
+from acoviz.views.explorer.chunks import Chunks
+from acoviz.views.explorer.position import Position, first_position
+from acoviz.views.explorer.scene import Scene
+from acoviz.views.explorer.shader import Shader
+from acoviz.views.explorer.still import still_view
+from acoviz.views.explorer.what_if import apply_edit
+from acoviz.widgets import assets
+from acoviz.widgets.page import save_page
+
+
+class _Selection(traitlets.TraitType[int | None, int | Instruction | None]):
+    """An instruction's id. Equal instructions are not the same one, so the trait cannot hold them itself."""
+
+    default_value, allow_none, info_text = None, True, "an instruction, or its id"
+
+    def validate(self, obj: Any, value: Any) -> int:
+        if isinstance(value, Instruction | int):
+            return value.id if isinstance(value, Instruction) else value
+        raise self.error(obj, value)
+
+
+class Explorer(AnyWidget):
+    """What `acoviz.explore` returns. Its traits can be read, set, observed and linked."""
+
+    _esm = assets.script("widget.js")
+    _css = assets.style_sheet()
+
+    step = traitlets.Int(help="The cursor, as an index into `trace.steps`.").tag(sync=True)
+    selection = _Selection(help="The id of the selected instruction. It can be set to an instruction.").tag(sync=True)
+    register = traitlets.Unicode(help='The register that is followed, such as "v1".').tag(sync=True)
+    shader = traitlets.Int(help="Which of several programs is shown.").tag(sync=True)
+    side = traitlets.Int(help="Which trace of a pair is shown: 0 for before, 1 for after.").tag(sync=True)
+    breakpoints = traitlets.List(traitlets.Dict(), help="Set it to [] to remove them all.").tag(sync=True)
+    _seed = traitlets.Dict().tag(sync=True)
+    _opens_picker = traitlets.Bool().tag(sync=True)
+
+    def __init__(self, shaders: Sequence[Shader], *, line: int | None = None, step: int | None = None):
+        self._chunks = Chunks(shaders)
+        self._shown = position = first_position(shaders, line, step)
+        self._edits = 0
+        super().__init__(
+            **position._asdict(),
+            _seed=self._chunks.first_screen(*position[:3]),
+            _opens_picker=len(shaders) > 1 and line is None and step is None,
+        )
+        self.on_msg(self._answer)
+        self.observe(self._keep_consistent, ["shader", "side", "step", "selection"])
+
+    @property
+    def _scene(self) -> Scene:
+        scenes = self._chunks.shaders[self.shader].scenes
+        return scenes[min(self.side, len(scenes) - 1)]
+
+    @property
+    def trace(self) -> Trace:
+        """The one that is shown. After a what-if, that of the edited program."""
+        return self._scene.trace
+
+    @property
+    def current(self) -> Step:
+        return self.trace.steps[self.step]
+
+    @property
+    def selected(self) -> Instruction | None:
+        return None if self.selection is None else self._scene.instructions[self.selection]
+
+    def break_at(self, line: int | None = None, *, register: str | None = None, rule: str | None = None) -> None:
+        """Stop at a line, at each instruction that reads or writes a register, or wherever a rule acts."""
+        given = {"line": line, "register": register, "rule": rule}
+        points = [{kind: value} for kind, value in given.items() if value is not None]
+        if not points:
+            raise AcovizError("break_at needs line=, register= or rule=")
+        if line is not None:
+            self.trace.at_line(line)
+        if register is not None:
+            registers_named(register)
+        if rule is not None and rule not in (rules := self._scene.rules):
+            raise AcovizError(f"no rule {rule!r} acts in this trace", hint=f"These do: {', '.join(rules) or 'none'}.")
+        self.breakpoints = [*self.breakpoints, *(point for point in points if point not in self.breakpoints)]
+
+    def break_when(self, predicate: Callable[[Step], object], name: str = "") -> None:
+        """Stop at each step for which `predicate(step)` is true. `name` is what the screen calls it."""
+        if not callable(predicate):
+            raise AcovizError(f"break_when takes a function of a step, not {type(predicate).__name__}")
+        number = len(self._chunks.predicates)
+        self._chunks.predicates.append(predicate)
+        own_name = getattr(predicate, "__name__", "")
+        label = name or (own_name if own_name.isidentifier() else f"predicate {number + 1}")
+        self.breakpoints = [*self.breakpoints, {"predicate": shorten(label, 40), "number": number}]
+
+    def resume(self) -> Step | None:
+        """Go on to the next breakpoint. With none ahead, stay and return None."""
+        return self._run_to_breakpoint(1)
+
+    def reverse(self) -> Step | None:
+        """Go back to the last breakpoint. With none behind, stay and return None."""
+        return self._run_to_breakpoint(-1)
+
+    def _run_to_breakpoint(self, direction: int) -> Step | None:
+        stop = next_stop(self._chunks, self.shader, self.side, self.breakpoints, self.step, direction)
+        if stop is None:
+            return None
+        self.step = stop
+        return self.current
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write one self-contained page that opens where the explorer now is."""
+        save_page(path, self._chunks, self._position, register=self.register, breakpoints=self.breakpoints)
+
+    def __repr__(self) -> str:
+        return repr(still_view(self._scene, self.step))
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
+        still = still_view(self._scene, self.step)
+        return data | {"text/plain": repr(still), "text/html": still._repr_html_()}, metadata
+
+    @property
+    def _position(self) -> Position:
+        return Position(self.shader, self.side, self.step, self.selection)
+
+    def _go_to(self, position: Position) -> None:
+        self._shown = position
+        with self.hold_sync(), self.hold_trait_notifications():
+            self.shader, self.side, self.step, self.selection = position
+
+    @traitlets.validate("shader", "side", "step", "selection", "register")
+    def _validate(self, proposal: Any) -> Any:
+        name, value = proposal.trait.name, proposal.value
+        if name == "step":
+            # A linked slider, or another explorer, may have a longer range.
+            total = len(self.trace.steps)
+            return min(value, total - 1) if value >= 0 else self._scene.checked_step(value)
+        if name == "selection" and value is not None and value not in self._scene.instructions:
+            raise AcovizError(
+                f"this trace has no instruction with id {value}", hint="Get one from trace.at_line(line)."
+            )
+        if name == "register" and value:
+            registers_named(value)
+        if name in ("shader", "side"):
+            choices = self._chunks.shaders if name == "shader" else self._chunks.shaders[self.shader].scenes
+            if not 0 <= value < len(choices):
+                raise AcovizError(f"there is no {name} {value}", hint=f"They go from 0 to {len(choices) - 1}.")
+        return value
+
+    def _keep_consistent(self, _: Any) -> None:
+        """When Python sets one trait alone, the others follow: a selection is always at the cursor."""
+        was, now = self._shown, self._position
+        scene = self._scene
+        if now[:2] != was[:2] and now[2:] == was[2:]:
+            side = min(now.side, len(self._chunks.shaders[now.shader].scenes) - 1)
+            same_program = now.shader == was.shader
+            now = Position(
+                now.shader, side, *((min(now.step, scene.firsts[-1] - 1), None) if same_program else scene.start)
+            )
+        elif now != was and (selected := self.selected) and not scene.is_at(now.step, selected):
+            if now.selection == was.selection:
+                now = now._replace(selection=None)
+            elif (step := scene.step_of(selected, near=now.step)) is not None:
+                now = now._replace(step=step)
+        self._shown = now
+        if now != self._position:
+            self._go_to(now)
+
+    def _answer(self, _: Any, request: dict[str, Any], __: Any) -> None:
+        answer, buffers = {"ticket": request["ticket"]}, []
+        try:
+            if "edit" in request:
+                answer |= self._what_if(request["edit"])
+            else:
+                buffers += (self._chunks.json(key).encode() for key in request["keys"])
+        except Exception as error:
+            # The front end waits for an answer. The traceback goes to JupyterLab's log.
+            answer["error"] = {"line": 0, "message": f"acoviz failed with {error!r}"}
+            raise
+        finally:
+            self.send(answer, buffers)
+
+    def _what_if(self, edit: dict[str, Any] | None) -> dict[str, Any]:
+        shader, step = self._chunks.shaders[self.shader], self.current
+        outcome = apply_edit(shader, edit)
+        if "error" not in outcome:
+            side = len(shader.scenes) - 1
+            position = Position(self.shader, side, shader.step_after_edit(step))
+            self._edits += 1
+            with self.hold_sync():
+                self._go_to(position)
+                # A new seed makes the front end forget its chunks, so it must differ from the last one.
+                self._seed = self._chunks.first_screen(*position[:3]) | {"edits": json.dumps([self._edits])}
+        return outcome

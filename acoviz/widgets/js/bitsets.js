@@ -1,0 +1,42 @@
+// A hazard rule's sets of registers, as grids with the bits just set and just cleared marked.
+
+import { div, html, span, words } from "./dom.js";
+import { goToInstruction } from "./moves.js";
+import { eachRegister, fileOf, overlap, registerName } from "./registers.js";
+
+const BITS_IN_ROW = 16;
+
+function causesByRegister(facts) {
+  const causes = new Map();
+  for (const fact of facts) {
+    for (const register of eachRegister(fact.registers)) causes.set(register, [...(causes.get(register) ?? []), ...fact.causes]);
+  }
+  return causes;
+}
+
+function bitElement(session, frame, register, before, after, named) {
+  const name = registerName([register, 1], session.catalogue.registers);
+  const [was, is] = [before.has(register), after.has(register)];
+  const causes = after.get(register) ?? before.get(register) ?? [];
+  const [status, mark, about] = is ? (was ? ["set", "", "set"] : ["set added", "+", "just set"]) : was ? ["removed", "×", "just cleared"] : ["", "", "clear"];
+  const style = words("bit", status, named && "named", overlap([[register, 1]], frame.followed) && "followed",
+    causes.some((cause) => frame.roles.get(cause.id) === "producer") && "producer");
+  const onclick = causes.length ? () => session.act(() => goToInstruction(session, causes.at(-1).id, { earlier: true })) : null;
+  const title = [`${name}: ${about}`, ...causes.map((cause) => `${cause.where}: ${cause.text}`)].join("\n");
+  return html("span", style, { title, onclick }, named ? `${mark}${name}` : mark);
+}
+
+/** `before` and `after` are the facts of one field. Rows of the grid with no bit set are left out. */
+export function bitsetGrid(session, frame, before, after) {
+  const table = session.catalogue.registers;
+  const [old, now] = [causesByRegister(before), causesByRegister(after)];
+  const registers = [...new Set([...old.keys(), ...now.keys()])].sort((a, b) => a - b);
+  const rowStart = (register) => register - ((register - fileOf(register, table)[1]) % BITS_IN_ROW);
+  const starts = new Set(registers.filter((register) => fileOf(register, table)).map(rowStart));
+  const special = registers.filter((register) => !fileOf(register, table));
+  const rows = [...starts].map((start) => {
+    const bits = eachRegister([[start, BITS_IN_ROW]]).filter((register) => fileOf(register, table)?.[0] === fileOf(start, table)[0]);
+    return div("bits", span("from", registerName([start, 1], table)), bits.map((bit) => bitElement(session, frame, bit, old, now, false)));
+  });
+  return div("bitset", rows, special.length > 0 && div("bits", span("from"), special.map((bit) => bitElement(session, frame, bit, old, now, true))));
+}

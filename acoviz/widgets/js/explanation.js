@@ -1,0 +1,75 @@
+// Why: the reasons for the step or the selection in words, with the instructions that they name.
+
+import { changeDetector, div, fill, html, pane, span, words } from "./dom.js";
+import { severityMark, tokensAt } from "./listing.js";
+import { goToInstruction } from "./moves.js";
+import { codeText, counterStyle, sentence } from "./text.js";
+
+const VERBS = { insert: "Inserted", replace: "Rewritten as", remove: "Removed" };
+const MOST_INVOLVED = 12;
+
+const reasonLine = (frame, reason) => div("reason", sentence(frame, reason.text));
+
+function editLines(session, frame) {
+  const changes = frame.edits.filter((edit) => edit.action !== "note");
+  const subject = frame.subjectRow.tokens && div("headline", frame.sheet.lines[frame.focusRow] > 0 && span("muted", `Line ${frame.sheet.lines[frame.focusRow]} `),
+    span("mono", codeText(session, frame, tokensAt(frame.subjectRow, frame.local))));
+  const said = new Set();
+  const fresh = (reason) => !said.has(reason.text) && said.add(reason.text);
+  const findings = frame.findings.filter((finding) => fresh({ text: finding.message })).map((finding) => div("reason",
+    severityMark(finding.severity), html("b", "", {}, ` ${finding.severity}: `), sentence(frame, finding.message)));
+  const edits = frame.edits.map((edit) => [
+    edit.action !== "note" && div("headline", html("b", "", {}, `${VERBS[edit.action]} `), span("mono", codeText(session, frame, edit.tokens))),
+    edit.reasons.filter(fresh).map((reason) => reasonLine(frame, reason)),
+  ]);
+  const own = frame.edits.length || findings.length ? [] : frame.reasons.filter((reason) => reason.pass === frame.pass);
+  const others = frame.reasons.filter((reason) => reason.pass !== frame.pass && (frame.selected !== null || !changes.length));
+  const ahead = own.some((reason) => reason.causes.length) && frame.sheet.rounds[frame.block] > 1;
+  const lines = [
+    findings,
+    edits,
+    ahead && div("reason muted", "Nothing changes here in this round. Over all rounds:"),
+    own.filter(fresh).map((reason) => reasonLine(frame, reason)),
+    !own.length && !frame.edits.length && !findings.length && !frame.subjectRow.by && div("reason", `${frame.scene.passes[frame.pass].name} has nothing to do here.`),
+    others.filter(fresh).map((reason) => div("reason", span("muted", `${frame.scene.passes[reason.pass].name}: `), sentence(frame, reason.text))),
+  ];
+  return [!changes.length && subject, lines];
+}
+
+function counterLessons(frame) {
+  const counters = new Set(frame.links.map((link) => link.counter).filter((counter) => frame.scene.counters[counter]));
+  return [...counters].map((counter) => {
+    const { name, meaning } = frame.scene.counters[counter];
+    return div("lesson", span(`count ${counterStyle(counter)}`, name), ` counts ${meaning}. Waiting for ${name}(N) stalls the wave until at most N are left.`);
+  });
+}
+
+function involved(session, frame) {
+  const order = { producer: 0, anchor: 1, consumer: 2 };
+  const named = [...frame.roles].filter(([id, role]) => frame.mentions[id] && role !== "anchor");
+  named.sort(([a, x], [b, y]) => order[x] - order[y] || frame.mentions[a].line - frame.mentions[b].line);
+  return named.slice(-MOST_INVOLVED).map(([id, role]) => {
+    const mention = frame.mentions[id];
+    const onclick = () => session.act(() => goToInstruction(session, id, { earlier: role === "producer", round: role === "producer" ? undefined : frame.round }));
+    return html("div", words("mention", role), { onclick, title: `Go to ${mention.where}` },
+      span(`tag ${role}`, role), span("mono muted", `${mention.inserted ? "+" : ""}${mention.line}`), span("mono", mention.text));
+  });
+}
+
+export function explanationPane(session) {
+  const text = html("div", "prose", { "aria-live": "polite" });
+  const cast = div("involved");
+  const box = html("div", "scroller", { tabindex: -1 }, text, cast);
+  const changed = changeDetector();
+  return {
+    element: pane("explanation", "Explanation", box),
+    paint(frame) {
+      if (!changed(...frame.signature)) return;
+      const join = frame.selected === null && frame.record.join;
+      if (join) fill(text, div("headline", html("b", "", {}, join.title)), join.sentences.map((each) => div("reason", sentence(frame, each))), frame.edits.length > 0 && editLines(session, frame));
+      else fill(text, editLines(session, frame), counterLessons(frame));
+      fill(cast, involved(session, frame));
+      box.scrollTop = 0;
+    },
+  };
+}

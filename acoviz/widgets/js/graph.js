@@ -1,0 +1,63 @@
+// The control-flow graph, as Graphviz laid it out: the part around the cursor, if it is large.
+
+import { changeDetector, div, fill, html, keepVisible, pane, span, svg, tooltip, words } from "./dom.js";
+import { goToBlock } from "./moves.js";
+
+const SMALLEST_SCALE = 0.75;
+const ROLE_MARKS = { producer: "●", anchor: "▶", consumer: "▶" };
+
+function litEdges({ sheet, record, visit, block }) {
+  if (record.join) return record.join.columns.filter((column) => column.step !== null).map((column) => column.block);
+  return visit > 0 && sheet.visitBlocks[visit - 1] !== block ? [sheet.visitBlocks[visit - 1]] : [];
+}
+
+function edgeElement(edge, lit) {
+  return svg("g", words("edge", edge.kind, edge.back && "back", lit && "lit"), {},
+    tooltip(edge.about), svg("path", "shaft", { d: edge.path }), svg("path", "", { d: edge.head }));
+}
+
+function nodeElement(session, frame, node, roles) {
+  const { block, x, y, width, height } = node;
+  const marks = [...new Set([...(roles.get(block) ?? [])].map((role) => ROLE_MARKS[role]))].join("");
+  const style = words("node", block === frame.block && "current", roles.get(block)?.has("producer") && "producer",
+    node.outside && "outside", frame.scene.loops.includes(block) && "loop");
+  const finding = frame.scene.findings.find((each) => each.block === block);
+  return svg("g", style, { transform: `translate(${x} ${y})`, "data-block": block, onclick: () => session.act(() => goToBlock(session, block)) },
+    tooltip(node.about),
+    svg("rect", "", { x: -width / 2, y: -height / 2, width, height, rx: 5 }),
+    svg("text", "", { y: node.lines ? -2 : 4 }, node.label),
+    node.lines && svg("text", "lines", { y: 10 }, node.lines),
+    svg("text", "marks", { x: -width / 2 - 1, y: -height / 2 + 5 }, marks),
+    finding && svg("text", `marks ${finding.severity}`, { x: width / 2, y: -height / 2 + 5 }, "!"));
+}
+
+export function graphPane(session) {
+  const box = html("div", "scroller", { tabindex: -1 });
+  const key = div("graph-key");
+  const [changed, moved] = [changeDetector(), changeDetector()];
+  return {
+    element: pane("graph", "Control-flow graph", div("caption", "Control flow"), box, key),
+    paint(frame) {
+      const graph = session.peek(`graph/${Math.floor(frame.block / session.catalogue.chunks.blocks)}`, { urgent: false });
+      box.style.opacity = graph ? "" : 0.3;
+      if (!graph || !changed(graph, box.clientWidth, ...frame.signature)) return;
+      const roles = new Map();
+      for (const [id, role] of frame.roles) {
+        const block = frame.sheet.blockAt(frame.sheet.rowOf(id));
+        roles.set(block, (roles.get(block) ?? new Set()).add(role));
+      }
+      const sources = litEdges(frame);
+      const scale = Math.max(SMALLEST_SCALE, Math.min(1, (box.clientWidth - 2) / graph.width));
+      const size = { viewBox: `0 0 ${graph.width} ${graph.height}`, width: graph.width * scale, height: graph.height * scale };
+      fill(box, svg("svg", "", size,
+        graph.edges.map((edge) => edgeElement(edge, edge.to === frame.block && sources.includes(edge.from))),
+        graph.nodes.map((node) => nodeElement(session, frame, node, roles))));
+      const has = (test) => graph.edges.some(test);
+      fill(key,
+        has((edge) => edge.kind === "linear") && html("span", "", { title: "A linear edge: the wave goes this way, and scalar state with it" }, span("sample linear"), "wave only"),
+        has((edge) => edge.kind === "logical") && html("span", "", { title: "A logical edge: lanes go this way, and vector state with them" }, span("sample logical"), "lanes only"),
+        has((edge) => edge.back) && span("", span("sample back"), "loops back"));
+      if (moved(graph, frame.block, box.clientHeight)) keepVisible(box, box.querySelector(".av-current"), 40);
+    },
+  };
+}

@@ -1,0 +1,37 @@
+// A join: each predecessor's state beside the merged one, and beside the last round's.
+
+import { div, html, words } from "./dom.js";
+import { groupTitle, subjectText } from "./facts.js";
+import { goToStep } from "./moves.js";
+import { sentence } from "./text.js";
+
+function columnHeading(session, frame, column) {
+  const onclick = column.step !== null ? () => goToStep(session, frame.first + column.step) : null;
+  const title = column.step !== null ? `Go to the end of ${column.label}` : `${column.label} has not been visited yet`;
+  return html("th", column.step !== null ? "link" : "", { scope: "col", title, onclick }, column.label, div("muted", column.about));
+}
+
+export function joinTable(session, frame) {
+  const { columns, rows, looped } = frame.record.join;
+  if (!rows.length) return div("empty", "Nothing is pending on the way in.");
+  const cell = (text, style, mark) => html("td", words("mono", style), {}, text ? sentence(frame, text) : "–", mark);
+  const width = columns.length + 2 + looped;
+  const body = [...Map.groupBy(rows, (row) => row.group)].map(([group, members]) => [
+    html("tr", "", {}, html("th", "section", { colspan: width, scope: "colgroup" }, group === "counters" ? "Operations in flight" : groupTitle(group))),
+    members.map((row) => html("tr", row.changed ? "changed" : "", {},
+      html("th", "mono", { scope: "row" }, subjectText(session, frame, row.subject)),
+      row.incoming.map((text, index) => (row.forced[index] ? cell(text, "forced", "★") : cell(text))),
+      cell(row.merged, "merged"),
+      looped && cell(row.previous, "muted"))),
+  ]);
+  return [
+    html("table", "facts join", {},
+      html("thead", "", {}, html("tr", "", {},
+        html("td"),
+        columns.map((column) => columnHeading(session, frame, column)),
+        html("th", "merged", { scope: "col" }, "merged"),
+        looped && html("th", "", { scope: "col" }, "last round"))),
+      html("tbody", "", {}, body)),
+    rows.some((row) => row.forced.some(Boolean)) && div("footnote", "★ forced the merged value"),
+  ];
+}

@@ -1,0 +1,113 @@
+// The listing. Only the rows in view exist.
+
+import { ROW_HEIGHT, gutterArrows } from "./arrows.js";
+import { toggleBreakpoint } from "./breakpoints.js";
+import { changeDetector, clamp, div, fill, html, pane, span, words } from "./dom.js";
+import { goToRow } from "./moves.js";
+import { codeText } from "./text.js";
+
+const TALLEST = 8e6; // Browsers cannot lay out much more, so longer listings scroll faster.
+const SEVERITY_MARKS = { error: "✖", warning: "▲", note: "●" };
+
+export const severityMark = (severity) => span(`severity ${severity}`, SEVERITY_MARKS[severity]);
+
+/** A row as it stands at a step of its pass. */
+export function tokensAt(row, step) {
+  return row.rewrites?.findLast(([when]) => when <= step)?.[1] ?? row.tokens;
+}
+
+function editMark(row, step) {
+  if (row.absent) return ["∅", "absent", "Only the other trace has this"];
+  if (row.gone <= step) return ["−", "gone", "Removed by this pass"];
+  if (row.born > step) return ["+", "future", "This pass inserts it at a later step"];
+  if (row.born <= step) return ["+", "inserted", "Inserted by this pass"];
+  if (row.rewrites?.[0][0] <= step) return ["~", "rewritten", "Rewritten by this pass"];
+  return row.by ? ["+", "earlier", `Inserted by ${row.by}`] : ["", "", null];
+}
+
+function lineCell(session, line, mark, title) {
+  const stops = line > 0 && session.get("breakpoints").some((point) => point.line === line);
+  const onclick = (event) => {
+    event.stopPropagation();
+    toggleBreakpoint(session, { line });
+  };
+  const properties = line > 0 ? { onclick, title: title ?? `${stops ? "Remove the" : "Set a"} breakpoint on line ${line}` } : { title };
+  return html("span", words("line", line > 0 && "breakable"), properties, span("stop", stops ? "●" : ""), line > 0 ? `${mark}${line}` : mark);
+}
+
+function rowElement(session, frame, index, row) {
+  const { sheet, local, roles, scene } = frame;
+  const id = sheet.ids[index];
+  const cursor = span("pointer", index === frame.row ? "▶" : "");
+  const onclick = () => getSelection().type === "Range" || session.act(() => goToRow(session, index, { round: frame.round }));
+  const properties = { onclick, role: "listitem", "aria-current": index === frame.row ? "step" : null, "data-line": sheet.lines[index] || null };
+  if (!row) return html("div", "row", properties, span("line"), cursor, span("code muted", "…"));
+  if (row.label !== undefined) {
+    const style = words("row heading", index === frame.row && "current");
+    return html("div", style, properties, span("line"), cursor, span("code", span("label", row.label), span("about", row.about)));
+  }
+  const [mark, status, title] = editMark(row, local);
+  const tokens = tokensAt(row, local);
+  const text = tokens.map((token) => (typeof token === "string" ? token : token[0])).join("");
+  const role = roles.get(id);
+  const finding = scene.findings.find((each) => each.id === id);
+  const style = words("row", status, role, index === frame.row && "current", id === frame.selected && "selected",
+    row.differs && "differs", session.search && text.toLowerCase().includes(session.search) && "match");
+  const tags = [
+    finding && span(`tag ${finding.severity}`, severityMark(finding.severity), ` ${finding.kind}`),
+    (row.differs || row.absent) && span("tag difference", `≠ only in ${scene.sides[row.absent ? 1 - session.get("side") : session.get("side")]}`),
+    role && role !== "anchor" && !finding && span(`tag ${role}`, role),
+  ].filter(Boolean);
+  return html("div", style, properties, lineCell(session, sheet.lines[index], mark, title), cursor,
+    html("span", "code", { title: text }, codeText(session, frame, tokens), row.note && status !== "future" && span("about", row.note)),
+    tags.length > 0 && span("tags", tags));
+}
+
+export function listingPane(session) {
+  const rows = html("div", "rows", { role: "list" });
+  const extent = div("extent", rows);
+  const scroller = html("div", "scroller", { onscroll: () => session.repaint(), tabindex: -1 }, extent);
+  const [moved, changed] = [changeDetector(), changeDetector()];
+  let previous = null;
+
+  /** Keeps the focus where it was on screen across a change of pass, and otherwise scrolls as little as shows it. */
+  function topFor(frame, top, height) {
+    const y = frame.focusRow * ROW_HEIGHT;
+    if (previous && previous.sheet !== frame.sheet) return y - clamp(previous.y - top, 2 * ROW_HEIGHT, height - 3 * ROW_HEIGHT);
+    const linked = [...frame.roles.keys()].map((id) => frame.sheet.rowOf(id) * ROW_HEIGHT).filter((other) => other >= 0);
+    let [low, high] = [y - 2 * ROW_HEIGHT, y + 3 * ROW_HEIGHT];
+    const inView = y >= top && y + ROW_HEIGHT <= top + height;
+    if (inView && frame.selected !== null) return top; // What was clicked stays under the pointer.
+    for (const other of linked.sort((a, b) => Math.abs(a - y) - Math.abs(b - y))) {
+      const wider = [Math.min(low, other - ROW_HEIGHT / 2), Math.max(high, other + ROW_HEIGHT)];
+      if (wider[1] - wider[0] <= height) [low, high] = wider;
+    }
+    const near = previous && y > top - height / 2 && y < top + 1.5 * height;
+    return near ? clamp(top, high - height, low) : (low + high - height) / 2;
+  }
+
+  return {
+    element: pane("listing", "Listing", scroller),
+    paint(frame) {
+      const { sheet, pass } = frame;
+      const total = sheet.ids.length * ROW_HEIGHT;
+      const height = scroller.clientHeight;
+      if (!height) return;
+      const scale = total > TALLEST ? (total - height) / (TALLEST - height) : 1;
+      let top = scroller.scrollTop * scale;
+      extent.style.height = `${Math.min(total, TALLEST)}px`;
+      if (moved(sheet, frame.local, frame.focusRow, height)) {
+        scroller.scrollTop = (Math.round(topFor(frame, top, height) / ROW_HEIGHT) * ROW_HEIGHT) / scale;
+        top = scroller.scrollTop * scale;
+        previous = { sheet, y: frame.focusRow * ROW_HEIGHT };
+      }
+      const first = Math.max(0, Math.floor(top / ROW_HEIGHT) - 2);
+      const size = Math.min(Math.ceil(height / ROW_HEIGHT) + 5, sheet.ids.length - first);
+      const data = Array.from({ length: size }, (_, offset) => session.peekRow(pass, first + offset));
+      rows.style.top = `${scroller.scrollTop - top + first * ROW_HEIGHT}px`;
+      if (!changed(...frame.signature, session.get("breakpoints"), session.search, ...data)) return;
+      rows.style.setProperty("--av-digits", frame.scene.digits);
+      fill(rows, data.map((row, offset) => rowElement(session, frame, first + offset, row)), gutterArrows(frame, first, size));
+    },
+  };
+}

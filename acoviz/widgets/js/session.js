@@ -1,0 +1,122 @@
+// The one cursor and the one selection. They live in the model, so Python and the URL see the same as the panes.
+
+import { clamp } from "./dom.js";
+import { parseRegisters } from "./registers.js";
+import { Resources } from "./resources.js";
+import { Sheet, lastAtMost } from "./sheet.js";
+import { stepIn } from "./steps.js";
+
+const TRAITS = ["shader", "side", "step", "selection", "register", "breakpoints"];
+
+export class Session {
+  /** `backend` has `fetch(keys)` and, if there is a kernel, `ask(request)`. */
+  constructor(model, backend, paint) {
+    this.model = model;
+    this.backend = backend;
+    this.paint = paint;
+    this.resources = new Resources(backend.fetch, () => this.repaint());
+    this.resources.reset(model.get("_seed"));
+    this.panel = "";
+    this.message = "";
+    this.search = "";
+    this.playing = false;
+    this.queue = Promise.resolve();
+    this.listeners = TRAITS.map((name) => [`change:${name}`, () => this.repaint()]);
+    this.listeners.push(["change:_seed", () => {
+      this.resources.reset(model.get("_seed"));
+      this.repaint();
+    }]);
+    for (const [event, listener] of this.listeners) model.on(event, listener);
+  }
+
+  close() {
+    for (const [event, listener] of this.listeners) this.model.off(event, listener);
+    this.playing = false;
+  }
+
+  get(trait) {
+    return this.model.get(trait);
+  }
+
+  set(traits) {
+    this.message = "";
+    for (const [name, value] of Object.entries(traits)) this.model.set(name, value);
+    this.repaint();
+    // The kernel answers in order, so what the screen needs goes first.
+    setTimeout(() => this.model.save_changes());
+  }
+
+  /** Sets what only this view keeps: the open panel, the message, the search. */
+  show(fields) {
+    Object.assign(this, fields);
+    this.repaint();
+  }
+
+  repaint() {
+    if (this.due) return;
+    this.due = true;
+    queueMicrotask(() => {
+      this.due = false;
+      this.resources.startPaint();
+      this.paint();
+      this.resources.request();
+    });
+  }
+
+  /** Moves may wait for data. They run one after another, so that fast typing gives what slow typing does. */
+  act(move) {
+    this.queue = this.queue.then(() => move(this)).catch((error) => this.show({ message: error.message }));
+    return this.queue;
+  }
+
+  key(path, side = this.get("side")) {
+    return `${this.get("shader")}/${side}/${path}`;
+  }
+
+  peek(path, options) {
+    return this.resources.peek(this.key(path), options);
+  }
+
+  load(path) {
+    return this.resources.get(this.key(path));
+  }
+
+  async loadSheet(pass) {
+    return Sheet.of(await this.load(`sheet/${pass}`));
+  }
+
+  get catalogue() {
+    return this.resources.peek("catalogue");
+  }
+
+  get followed() {
+    return parseRegisters(this.get("register"), this.catalogue.registers);
+  }
+
+  /** The pass that the cursor is in, and its step there. */
+  place(scene) {
+    const step = clamp(this.get("step"), 0, Math.max(scene.steps - 1, 0));
+    const pass = lastAtMost(scene.passes.map((each) => each.first), step);
+    return { scene, step, pass, first: scene.passes[pass].first, local: step - scene.passes[pass].first };
+  }
+
+  async here() {
+    const place = this.place(await this.load("scene"));
+    return { ...place, sheet: await this.loadSheet(place.pass) };
+  }
+
+  peekStep(pass, step, options) {
+    const chunk = this.peek(`steps/${pass}/${Math.floor(step / this.catalogue.chunks.steps)}`, options);
+    return chunk && stepIn(chunk, step);
+  }
+
+  peekRow(pass, row, options) {
+    const size = this.catalogue.chunks.rows;
+    return this.peek(`rows/${pass}/${Math.floor(row / size)}`, options)?.[row % size];
+  }
+
+  async loadRow(pass, row) {
+    const size = this.catalogue.chunks.rows;
+    return (await this.load(`rows/${pass}/${Math.floor(row / size)}`))[row % size];
+  }
+}

@@ -1,0 +1,102 @@
+// The pass's state at the cursor, with what the step changed.
+
+import { bitsetGrid } from "./bitsets.js";
+import { changeDetector, div, fill, html, keepVisible, pane, span, words } from "./dom.js";
+import { groupTitle, isLit, subjectText } from "./facts.js";
+import { findingList } from "./findings.js";
+import { joinTable } from "./join.js";
+import { overlap } from "./registers.js";
+import { factsWithChanges } from "./steps.js";
+import { counterStyle, lineLink, sentence } from "./text.js";
+
+const MOST_CAUSES = 3;
+
+function changeText(fact) {
+  if (fact.status === "removed") return fact.counter ? "× done" : "× cleared";
+  if (fact.status === "added" || (fact.status === "changed" && fact.key !== fact.old.key)) return "+ new";
+  return fact.status === "changed" && fact.value !== fact.old.value && `was ${fact.counter ? fact.old.number : fact.old.value}`;
+}
+
+function factRow(session, frame, fact) {
+  const style = words(fact.status, isLit(frame, fact) && "producer", overlap(fact.registers, frame.followed) && "following");
+  const causes = fact.causes.slice(-MOST_CAUSES).map((cause) => lineLink(session, cause));
+  return html("tr", style, {},
+    html("th", "mono", { scope: "row" }, subjectText(session, frame, fact.subject)),
+    html("td", "mono value", {}, sentence(frame, fact.value)),
+    html("td", "", {}, fact.causes.length > MOST_CAUSES && "… ", causes, " ", span("muted", fact.kind)),
+    html("td", "change", {}, changeText(fact)));
+}
+
+function factTable(session, frame, facts) {
+  const waits = facts.some((fact) => fact.counter);
+  const headings = [facts[0].group === "registers" ? "register" : "", waits ? "safe after" : "value", "from line", ""];
+  return html("table", "facts", {},
+    html("thead", "", {}, html("tr", "", {}, headings.map((heading) => html("th", "", { scope: "col" }, heading)))),
+    html("tbody", "", {}, facts.map((fact) => factRow(session, frame, fact))));
+}
+
+function counterDepths(frame, facts) {
+  return div("depths", facts.map((fact) => {
+    const counter = frame.scene.counters[fact.counter];
+    const now = fact.status === "removed" ? 0 : fact.number ?? fact.value;
+    const was = fact.old?.number ?? 0;
+    return html("span", `depth count ${counterStyle(fact.counter)}`, { title: counter && `${counter.name} counts ${counter.meaning}.` },
+      `${counter?.name ?? fact.subject} `, fact.status !== "same" && was !== now && `${was} → `, html("b", "", {}, String(now)));
+  }));
+}
+
+function groupSection(session, frame, group, facts) {
+  if (group === "counters") return div("group", html("h4", "", {}, "Operations in flight"), counterDepths(frame, facts));
+  const { before, after } = frame.record;
+  const fields = Map.groupBy(facts.filter((fact) => fact.bitset), (fact) => fact.subject);
+  const others = facts.filter((fact) => !fact.bitset);
+  return div("group", html("h4", "", {}, groupTitle(group)),
+    [...fields.keys()].map((field) => {
+      const own = (fact) => fact.bitset && fact.group === group && fact.subject === field;
+      return [div("field mono", field), bitsetGrid(session, frame, before.filter(own), after.filter(own))];
+    }),
+    others.length > 0 && factTable(session, frame, others));
+}
+
+/** Entries of a counter stand as in its queue, the oldest first. Others keep the order of their causes. */
+function queueOrder(a, b) {
+  const age = (fact) => (fact.counter ? -fact.number : fact.causes.at(-1)?.line ?? 0);
+  return (a.counter ?? "").localeCompare(b.counter ?? "") || age(a) - age(b) || (a.registers[0]?.[0] ?? 0) - (b.registers[0]?.[0] ?? 0);
+}
+
+function stateSections(session, frame) {
+  const groups = [...Map.groupBy(factsWithChanges(frame.record).sort(queueOrder), (fact) => fact.group)];
+  const rank = (group) => ["registers", "counters"].indexOf(group);
+  groups.sort(([a], [b]) => rank(b) - rank(a) || a.localeCompare(b));
+  if (!groups.length) return div("empty", "Nothing is pending here.");
+  return groups.map(([group, facts]) => groupSection(session, frame, group, facts));
+}
+
+/** The state at the same instruction one round earlier, and how this one differs from it. */
+function roundSection(session, frame) {
+  const changes = frame.record.sinceLastRound.filter((fact) => fact.status !== "same" && fact.group !== "counters");
+  const since = (fact) => (!fact.old ? " is new" : fact.old.value === fact.value ? ", from another line" : [", was ", span("mono", sentence(frame, fact.old.value))]);
+  const describe = (fact) => div("", span("mono", subjectText(session, frame, fact.subject)), " ",
+    fact.status === "removed" ? "is no longer pending" : [span("mono", sentence(frame, fact.value)), since(fact)]);
+  return div("group rounds", html("h4", "", {}, `Since round ${frame.round - 1} at this line`),
+    changes.length ? changes.map(describe) : div("muted", "No change."));
+}
+
+export function statePane(session) {
+  const caption = div("caption");
+  const box = html("div", "scroller", { tabindex: -1 });
+  const findings = findingList(session);
+  const changed = changeDetector();
+  return {
+    element: pane("state", "State", findings.element, caption, box),
+    paint(frame) {
+      const { record, sheet } = frame;
+      findings.paint(frame);
+      if (!changed(...frame.signature)) return;
+      const line = sheet.lines[frame.row];
+      fill(caption, record.join ? `State entering ${frame.scene.blocks[frame.block]}` : line ? `State after line ${line}` : "State after this step");
+      fill(box, record.join ? joinTable(session, frame) : stateSections(session, frame), record.sinceLastRound && roundSection(session, frame));
+      keepVisible(box, box.querySelector(".av-producer") ?? box.querySelector(".av-added, .av-removed"), 4);
+    },
+  };
+}

@@ -1,0 +1,139 @@
+// The recorded states over the steps around the cursor: a lane for each register, a bar while it is pending.
+
+import { changeDetector, clamp, div, fill, html, keepVisible, pane, span, svg, tooltip, words } from "./dom.js";
+import { isLit } from "./facts.js";
+import { goToInstruction, goToStep } from "./moves.js";
+import { overlap } from "./registers.js";
+import { lastAtMost } from "./sheet.js";
+import { counterStyle } from "./text.js";
+
+const COLUMN = 15;
+const LANE_HEIGHT = 16;
+const AXIS_HEIGHT = 30;
+const CHARACTER = 6.7;
+
+function laneName(fact) {
+  if (fact.group === "registers" || fact.group === "counters") return fact.subject;
+  if (fact.group === "barriers") return `${fact.subject} (memory)`;
+  return fact.bitset ? `${fact.value} ${fact.subject}` : fact.subject;
+}
+
+/** Lanes of bars. A bar has a piece for each value that its fact goes through. */
+function lanesOf(records) {
+  const lanes = new Map();
+  records.forEach((record, column) => {
+    for (const fact of record.after) {
+      const key = `${fact.group} ${laneName(fact)} ${fact.counter}`;
+      if (!lanes.has(key)) lanes.set(key, { name: laneName(fact), fact, bars: [] });
+      const { bars } = lanes.get(key);
+      let bar = bars.findLast((each) => each.fact.key === fact.key);
+      if (bar?.end !== column) bars.push((bar = { fact, start: column, pieces: [] }));
+      if (bar.pieces.at(-1)?.value !== fact.value) bar.pieces.push({ start: column, value: fact.value, number: fact.number });
+      bar.end = column + 1;
+    }
+  });
+  const rank = ({ fact }) => (fact.group === "counters" ? -1 : fact.registers[0]?.[0] ?? 1e4);
+  return [...lanes.values()].sort((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name));
+}
+
+function barElement(session, frame, bar, x, y, deepest) {
+  const { fact, pieces } = bar;
+  const cause = fact.causes.at(-1);
+  const onclick = cause && ((event) => {
+    event.stopPropagation();
+    session.act(() => goToInstruction(session, cause.id, { earlier: true }));
+  });
+  const here = bar.start <= frame.column && frame.column <= bar.end;
+  const style = words("span", counterStyle(fact.counter), deepest && "level", here && isLit(frame, fact) && "producer");
+  return svg("g", style, { onclick }, pieces.map((piece, index) => {
+    const [left, right] = [x(piece.start), x(pieces[index + 1]?.start ?? bar.end)];
+    const height = (LANE_HEIGHT - 3) * (deepest ? Math.max(0.15, piece.number / deepest) : 1);
+    return svg("g", "", {},
+      tooltip([`${fact.group}: ${fact.subject}, ${piece.value}`, ...fact.causes.map((each) => `from ${each.where}: ${each.text}`)].join("\n")),
+      svg("rect", "", { x: left, y: y + LANE_HEIGHT - 1.5 - height, width: right - left, height }),
+      piece.number !== null && svg("text", "", { x: left + 1.5, y: y + LANE_HEIGHT - 4.5 }, String(piece.number)));
+  }));
+}
+
+function isMarked({ sheet }, step, record) {
+  return record.edits.some((edit) => edit.action !== "note") || sheet.waitSteps[lastAtMost(sheet.waitSteps, step)] === step;
+}
+
+function axisMarks(frame, start, records, x) {
+  const { sheet, scene } = frame;
+  let [labelsEnd, blocksEnd] = [0, 0];
+  return records.map((record, column) => {
+    const step = start + column;
+    const visit = sheet.visitAt(step);
+    const line = String(sheet.lines[sheet.stepRows[step]] || "");
+    const marks = [];
+    if ((sheet.visitSteps[visit] === step || column === 0) && x(column) > blocksEnd) {
+      const label = scene.blocks[sheet.visitBlocks[visit]] + (sheet.visitRounds[visit] > 1 ? ` round ${sheet.visitRounds[visit]}` : "");
+      marks.push(svg("text", "block-name", { x: x(column) - COLUMN / 2 + 2, y: 10 }, label));
+      blocksEnd = x(column) + label.length * CHARACTER;
+    }
+    const half = (line.length * CHARACTER) / 2;
+    const nearCursor = column !== frame.column && Math.abs(x(column) - x(frame.column)) < 2 * half + 4;
+    if (line && !nearCursor && (x(column) - half > labelsEnd || column === frame.column)) {
+      marks.push(svg("text", words("tick", column === frame.column && "current"), { x: x(column), y: 21 }, line));
+      labelsEnd = x(column) + half + 8;
+    }
+    if (isMarked(frame, step, record)) marks.push(svg("path", "edit", { d: `M${x(column) - 4} 24h8l-4 6z` }));
+    return marks;
+  });
+}
+
+function columnMarks(frame, start, records, x, height) {
+  return records.map((record, column) => [
+    frame.sheet.visitSteps[frame.sheet.visitAt(start + column)] === start + column && svg("path", "boundary", { d: `M${x(column) - COLUMN / 2} 0v${height}` }),
+    isMarked(frame, start + column, record) && svg("path", "wait-line", { d: `M${x(column)} 0v${height}` }),
+    column === frame.column && svg("rect", "now", { x: x(column) - COLUMN / 2, width: COLUMN, height }),
+  ]);
+}
+
+export function timelinePane(session) {
+  const box = html("div", "scroller", { tabindex: -1 });
+  const changed = changeDetector();
+  let start = -Infinity;
+  const key = span("key");
+  return {
+    element: pane("timeline", "Timeline", div("caption", "Timeline ", key), box),
+    paint(frame) {
+      const { sheet, local, pass } = frame;
+      const width = box.clientWidth;
+      if (!width) return;
+      const margin = Math.round(Math.min(190, width / 4.5));
+      const size = Math.min(Math.floor((width - margin - COLUMN) / COLUMN), sheet.stepRows.length);
+      if (local < start + size * 0.2 || local > start + size * 0.9) start = local - Math.round(size * 0.6);
+      start = clamp(start, 0, sheet.stepRows.length - size);
+      const records = Array.from({ length: size }, (_, column) => session.peekStep(pass, start + column, { urgent: false }));
+      box.style.opacity = records.every(Boolean) ? "" : 0.3;
+      if (!records.every(Boolean) || !changed(...frame.signature, start, width, box.clientHeight)) return;
+
+      const view = { ...frame, column: local - start };
+      const x = (column) => margin + (column + 0.5) * COLUMN;
+      const onclick = (event) => {
+        const column = Math.floor((event.clientX - box.getBoundingClientRect().left - margin) / COLUMN);
+        if (records[column]) goToStep(session, frame.first + start + column);
+      };
+      const lanes = lanesOf(records);
+      fill(key, lanes.some((lane) => lane.fact.counter) ? "a bar: in flight · its number: the count to wait for · ▼ a wait" : "a bar lasts while the pass tracks it · ▼ a wait or an edit");
+      const height = Math.max(lanes.length * LANE_HEIGHT + 2, box.clientHeight - AXIS_HEIGHT);
+      const room = Math.floor((margin - 8) / CHARACTER);
+      const laneElements = lanes.map(({ name, fact, bars }, index) => {
+        const y = index * LANE_HEIGHT;
+        const deepest = fact.group === "counters" && Math.max(...bars.flatMap((bar) => bar.pieces.map((piece) => piece.number)));
+        const followed = overlap(fact.registers, frame.followed);
+        return svg("g", words("lane", followed && "following"), {},
+          svg("rect", "stripe", { y, width, height: LANE_HEIGHT }),
+          svg("text", "name", { x: margin - 6, y: y + LANE_HEIGHT - 4 }, tooltip(`${fact.group}: ${name}`), name.length > room ? `${name.slice(0, room - 1)}…` : name),
+          bars.map((bar) => barElement(session, view, bar, x, y, deepest)));
+      });
+      fill(box,
+        svg("svg", "axis", { width, height: AXIS_HEIGHT, onclick }, svg("text", "name", { x: margin - 14, y: 21 }, "line"), axisMarks(view, start, records, x)),
+        svg("svg", "lanes", { width, height, onclick }, columnMarks(view, start, records, x, height), laneElements,
+          !lanes.length && svg("text", "idle", { x: margin + 8, y: 24 }, "Nothing is pending in these steps.")));
+      keepVisible(box, box.querySelector(".av-following .av-name") ?? box.querySelector(".av-producer"), AXIS_HEIGHT);
+    },
+  };
+}
