@@ -1,4 +1,4 @@
-"""The names that LLVM's syntax has for messages, hardware registers and other fields of immediates."""
+"""Numbers that LLVM has names for: messages, hardware registers, other fields of immediates, and ELF machines."""
 
 from __future__ import annotations
 
@@ -44,3 +44,10 @@ def hardware_registers(generation: Generation) -> dict[str, int]:
         return _numbered("HW_REG_", _HARDWARE_REGISTERS)
     table = f"{_HARDWARE_REGISTERS} {_GFX12_HARDWARE_REGISTERS}"
     return _numbered("HW_REG_", table) | _numbered("HW_REG_WAVE_", table)
+
+
+_MACHINES = """600 601 700 701 702 703 704 - 801 802 803 810 900 902 904 906 908 909 90c 1010 1011 1012 1030 1031 1032
+    1033 602 705 805 1035 1034 90a 940 1100 1013 1150 1103 1036 1101 1102 1200 - 1151 941 942 - 1201 950
+    - 900 1010 1030 1100 1152 - - 1153 1200 - - - - - 942"""
+ELF_MACHINES = {number: f"gfx{name}" for number, name in enumerate(_MACHINES.split(), 0x20) if name != "-"}
+"""Targets by the low byte of a code object's `e_flags`. A generic target has the first chip that it runs on."""

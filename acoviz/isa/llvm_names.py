@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 
 from acoviz.isa.opcodes import expand_braces, is_known, matches
-from acoviz.isa.targets import GFX6, GFX7, GFX8, GFX9, GFX10, GFX10_3, GFX11, GFX11_5, GFX12, Generation, Target
+from acoviz.isa.targets import GFX6, GFX7, GFX8, GFX9, GFX10, GFX11, GFX11_5, GFX12, Generation, Target
 
 _VECTOR = "{buffer,flat,global,scratch}"
 _ATOMIC = "{buffer,flat,global}_atomic"
@@ -42,7 +42,6 @@ _RENAMED = {
         v_{ashrrev_i16,lshlrev_b16,lshrrev_b16}     v_{ashrrev_i16,lshlrev_b16,lshrrev_b16}_e64
         v_{max,min,mul_lo}_{i16,u16}                v_{max,min,mul_lo}_{i16,u16}_e64
     """,
-    (GFX10_3, GFX10_3): "global_atomic_csub_u32  global_atomic_csub",
     (GFX11, GFX12): f"""
         {_VECTOR}_load_{_LOAD_SIZES}                {_VECTOR}_load_{_LOAD_WORDS}
         {_SCALAR}_load_{_LOAD_SIZES}                {_SCALAR}_load_{_LOAD_WORDS}
@@ -64,7 +63,7 @@ _RENAMED = {
         ds_{{load,store,storexchg}}_2addr{{,_stride64}}{{,_rtn}}_b64    ds_{{read,write,wrxchg}}2{{,st64}}{{,_rtn}}_b64
         ds_storexchg_rtn_b{{32,64}}                 ds_wrxchg_rtn_b{{32,64}}
         ds_cmpstore{{,_rtn}}_{{b,f}}{{32,64}}       ds_cmpst{{,_rtn}}_{{b,f}}{{32,64}}
-        s_{{and,or}}_not{{0,1}}{{,_saveexec,_wrexec}}_b{{32,64}}    s_{{and,or}}n{{1,2}}{{,_saveexec,_wrexec}}_b{{32,64}}
+        s_{{and,or}}_not{{0,1}}{{,_saveexec,_wrexec}}_b{{32,64}}  s_{{and,or}}n{{1,2}}{{,_saveexec,_wrexec}}_b{{32,64}}
         s_{{cls_i32,cls_i32_i64,clz_i32_u32,clz_i32_u64}}   s_flbit_i32{{,_i64,_b32,_b64}}
         s_ctz_i32_b{{32,64}}                        s_ff1_i32_b{{32,64}}
         s_set_inst_prefetch_distance                s_inst_prefetch

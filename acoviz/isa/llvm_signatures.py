@@ -9,6 +9,7 @@ in how many operands are written are separated by `|`. Beside the letters there 
     d'                   another use of d, which is not written
     i, l                 the 16-bit immediate, and a label: they are not operands
     k, n, o              a constant that is always a literal; a number in a field; an offset, where null means 0
+    m, q                 lane masks
     x                    an operand that the hardware ignores
     *                    the addresses of an image instruction
 """
@@ -18,7 +19,7 @@ from __future__ import annotations
 from acoviz.isa.opcodes import Format
 
 _ALU = "d a: d = a | d a b: d = a b | d a b c: d = a b c"
-_COMPARE = "d a b: d = a b | a b: vcc = a b"
+_COMPARE = "m a b: m = a b | a b: vcc = a b"
 _BUFFER = {
     "*_load_lds_*": "a r o: = r a o",
     "buffer_store_lds_dword": "r o: = r off o",
@@ -40,10 +41,10 @@ _FLAT = {
 }
 _VALU = {
     "v_nop v_clrexcp v_pipeflush": ": =",
-    "v_cndmask_b32 v_dual_cndmask_b32": "d a b c: d = a b c | d a b: d = a b vcc",
-    "v_addc_co_u32 v_subb*_co_u32": "d e a b c: d e = a b c | d a b: d vcc = a b vcc",
-    "v_*_co_u32*": "d e a b: d e = a b | d a b: d vcc = a b",
-    "v_div_scale_* v_mad_?64_?32": "d e a b c: d e = a b c",
+    "v_cndmask_b?? v_dual_cndmask_b32": "d a b q: d = a b q | d a b: d = a b vcc",
+    "v_addc_co_u32 v_subb*_co_u32": "d m a b q: d m = a b q | d a b: d vcc = a b vcc",
+    "v_*_co_u32*": "d m a b: d m = a b | d a b: d vcc = a b",
+    "v_div_scale_* v_mad_?64_?32": "d m a b c: d m = a b c",
     "v_div_fmas_*": "d a b c: d = a b c vcc",
     "v_*mac_* v_dot?c_* v_dual_dot2acc_* v_writelane_* v_cvt_pkaccum_*": "d a b: d = a b d' | d a b c: d = a b d' c",
     "v_*ak_f??": "d a b k: d = a b k",
@@ -150,7 +151,7 @@ SIGNATURES: dict[Format, dict[str, str]] = {
 }
 """By encoding, the signature of the first pattern that fits."""
 
-CMPX = {False: "d a b: d exec = a b | a b: vcc exec = a b", True: "a b: exec = a b"}
+CMPX = {False: "m a b: m exec = a b | a b: vcc exec = a b", True: "a b: exec = a b"}
 """By whether `v_cmpx` writes exec alone, as it does from GFX10."""
 
 INTO_LDS = {

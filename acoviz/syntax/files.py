@@ -49,6 +49,9 @@ def read_source(path: str | os.PathLike[str]) -> Source:
     compression = next((name for magic, name in _COMPRESSIONS.items() if data.startswith(magic)), "")
     if compression:
         data = _decompress(data, compression, file)
+    if data.startswith((b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")):
+        hint = "Take its code objects out with `clang-offload-bundler --unbundle`, or compile with `-S`."
+        raise ReadError("this is an offload bundle", file=file, hint=hint)
     if data.startswith(b"\x7fELF"):
         from acoviz.syntax.code_objects import disassemble
 

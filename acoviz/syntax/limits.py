@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from itertools import islice
+
 from acoviz.errors import ReadError
 
 MOST_INSTRUCTIONS = 2_000_000
@@ -11,7 +14,10 @@ MOST_BYTES = 1 << 30
 LONGEST_LINE = 1 << 20
 DEEPEST_EXPRESSION = 100
 TOOL_SECONDS = 60
-"""For one run of `llvm-mc` or `llvm-objdump`."""
+TOOL_MEMORY = 1 << 30
+"""For one run of `llvm-mc` or `llvm-objdump`, as is the time."""
+
+_LIKE_AN_INSTRUCTION = re.compile(r"\n[ \t]*(?!BB\d)[a-z(][^\n:]*+(?!:[ \t]*[\n;])", re.IGNORECASE)
 
 
 def check_lines(text: str, file: str) -> None:
@@ -26,3 +32,14 @@ def check_lines(text: str, file: str) -> None:
             line = text.count("\n", 0, start) + 1
             raise ReadError(f"the line has more than {LONGEST_LINE:,} characters", file=file, line=line)
         start = end + 1
+
+
+def check_instruction_count(code: str, file: str, line: int) -> None:
+    """Counts without reading, so that a program beyond the limit takes neither long nor much memory."""
+    long = code.count("\n") >= MOST_INSTRUCTIONS
+    if long and any(islice(_LIKE_AN_INSTRUCTION.finditer(f"\n{code}"), MOST_INSTRUCTIONS, None)):
+        raise too_many_instructions(file, line)
+
+
+def too_many_instructions(file: str, line: int) -> ReadError:
+    return ReadError(f"the program has more than {MOST_INSTRUCTIONS:,} instructions", file=file, line=line)

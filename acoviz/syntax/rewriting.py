@@ -34,7 +34,7 @@ def rewrite(
         before, after = str(program), str(change(program))
         if before == after:
             continue
-        if not text.startswith(piece.text, piece.start):
+        if piece.lines:
             hint = "`check` gives the lines to change. Or expand the file with llvm-mc, and rewrite that."
             raise ReadError("code that is made by macros cannot be rewritten", file=source.file, hint=hint)
         parts += text[position : piece.start], after

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import TypedDict, Unpack
 
 from acoviz.errors import ReadError, TargetError
@@ -12,14 +13,14 @@ from acoviz.ir import Program, Stage
 from acoviz.isa.targets import GFX10, Target, find_target
 from acoviz.syntax import llvm
 from acoviz.syntax.files import Source
-from acoviz.syntax.limits import check_lines
+from acoviz.syntax.limits import check_instruction_count, check_lines
 from acoviz.syntax.settings import Settings
 from acoviz.syntax.text import COLOUR, line_end, plain, restored
 
 _ACO_SIGNS = re.compile(
     r"= [a-z]+_\w+ (?![-+*/<>|&])|%\d+[:,\s]|logical preds:|(?:block:|p_branch )BB|\bimm:|\b[sv]\[\d+-\d+\]|\bundef\b"
-    r"|^\s*(?:p_[a-z]\w*|BB\d+|s_nop|s_clause)\s*$|depctr (?!depctr)[a-z_]+\(|s_delay_alu (?!inst)[a-z]|sendmsg\([a-z]+_"
-    r"|\bstorage:|^ACO shader stage|^\s*p_barrier\b|dscnt\(",
+    r"|^\s*(?:p_[a-z]\w*|BB\d+|s_nop|s_clause)\s*$|depctr (?!depctr)[a-z_]+\(|s_delay_alu (?!inst)[a-z]"
+    r"|sendmsg\((?!msg_)[a-z]|\bstorage:|^ACO shader stage|^\s*p_barrier\b|dscnt\(",
     re.MULTILINE,
 )
 _ASSEMBLY_SIGNS = re.compile(r"\n[ \t]*\.[a-z]|_e32 ")
@@ -50,14 +51,19 @@ class Piece:
     start: int = 0
     """The offset in the whole text, as `first_line` is the line."""
     first_line: int = 1
+    lines: Sequence[int] = ()
+    """The line of the file for each of its own, where macros made it."""
 
     @property
     def name(self) -> str:
         return self.settings.name
 
     def read(self) -> Program:
+        check_instruction_count(self.code, self.settings.file, self.first_line)
         if self.surroundings:
-            program = llvm.read_program(self.code, self.settings, self.first_line, self.surroundings)
+            program = llvm.read_program(
+                self.code, self.settings, self.lines or count(self.first_line), self.surroundings
+            )
         else:
             from acoviz.syntax import aco
 
@@ -95,8 +101,8 @@ def split(source: Source, **reading: Unpack[Reading]) -> Iterator[Piece]:
     if directive := llvm.needs_expansion(code):
         from acoviz.syntax.llvm.macros import expand
 
-        text = shown = expand(shown, directive, settings)
-        code = llvm.without_metadata(shown)
+        code, lines = expand(code, directive, settings)
+        return _split_assembly(code, f"{code}{shown}", code, settings, lines)
     return _split_assembly(text, shown, code, settings)
 
 
@@ -155,16 +161,19 @@ def _split_log(text: str, shown: str, settings: Settings, stage: Stage | None) -
         raise ReadError(f"the log holds no {stage.description}", file=settings.file, hint=hint)
 
 
-def _split_assembly(text: str, shown: str, code: str, settings: Settings) -> Iterator[Piece]:
+def _split_assembly(text: str, shown: str, code: str, settings: Settings, lines: Sequence[int] = ()) -> Iterator[Piece]:
     functions, kernels, symbols = llvm.outline(code, settings.file)
     launches = llvm.launches(shown) if kernels else {}
     names = frozenset(function.name for function in functions)
     # A callable function has no descriptor, and runs as the kernels beside it do.
     sizes, modes = {each.wave_size for each in launches.values()}, {each.wgp_mode for each in launches.values()}
     shared = llvm.Launch(sizes.pop() if len(sizes) == 1 else None, None, modes.pop() if len(modes) == 1 else None)
+    unsaid = settings.target.generation >= GFX10 and not (settings.wave_size or shared.wave_size)
+    wave_size = llvm.wave_size_shown(code) if unsaid and len(functions) > 1 else None
     line = 1
     for name, start, end in functions:
-        around = llvm.Surroundings(symbols, names, declared=bool(name), is_kernel=name in kernels)
+        around = llvm.Surroundings(symbols, names, declared=bool(name), is_kernel=name in kernels, wave_size=wave_size)
         known = _completed(settings, name, launches.get(name, shared))
-        yield Piece(text[start:end], code[start:end], known, around, start, line)
-        line += code.count("\n", start, end)
+        length = code.count("\n", start, end)
+        yield Piece(text[start:end], code[start:end], known, around, start, line, lines[line - 1 : line + length])
+        line += length

@@ -3,7 +3,7 @@
 from acoviz.syntax.llvm.evidence import Launch, launches, target_named, wave_size_named
 from acoviz.syntax.llvm.expressions import Symbols
 from acoviz.syntax.llvm.functions import check_is_assembly, needs_expansion, outline, without_metadata
-from acoviz.syntax.llvm.reader import Surroundings, read_program
+from acoviz.syntax.llvm.reader import Surroundings, read_program, wave_size_shown
 
 __all__ = [
     "Launch",
@@ -16,5 +16,6 @@ __all__ = [
     "read_program",
     "target_named",
     "wave_size_named",
+    "wave_size_shown",
     "without_metadata",
 ]

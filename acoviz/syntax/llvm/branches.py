@@ -12,7 +12,7 @@ from acoviz.ir import Instruction
 from acoviz.syntax.llvm.expressions import SYMBOL
 from acoviz.syntax.llvm.lines import Label, Lines
 
-_ADDRESS = re.compile(r"//\s*([0-9A-Fa-f]{8,16}):")
+ADDRESS = re.compile(r"//\s*([0-9A-Fa-f]{8,16}):")
 _WORDS = re.compile(r";((?: [0-9a-fA-F]{8})+)\s*$|; encoding: \[(.*)\]")
 _OFFSET = re.compile(r"[-+]?(?:0x[0-9a-f]{1,8}|\d{1,10})", re.IGNORECASE)
 _LOCAL = re.compile(r"(\d+)([bf])")
@@ -111,7 +111,7 @@ class Branches:
         for position, instruction in enumerate(self.lines.instructions):
             address += (position in self.lines.gaps) << 32  # no offset can be followed across code of unknown size
             size = _size_shown(instruction) if instruction.text else size
-            shown = _ADDRESS.search(instruction.layout.trailer)
+            shown = ADDRESS.search(instruction.layout.trailer)
             addresses.append(int(shown[1], 16) if shown else address if size else None)
             address += size
         return addresses
@@ -124,7 +124,3 @@ class Branches:
 def _size_shown(instruction: Instruction) -> int:
     found = _WORDS.search(instruction.layout.trailer)
     return 0 if not found else 4 * len(found[1].split()) if found[1] else found[2].count(",") + 1
-
-
-def has_address(instruction: Instruction) -> bool:
-    return _ADDRESS.search(instruction.layout.trailer) is not None

@@ -25,7 +25,7 @@ _ASSIGNMENT = re.compile(rf"\n[ \t]*({SYMBOL})[ \t]*=(?!=)([^\n;]*)")
 _RESOURCE_SYMBOL = re.compile(r"\.(?:num_|numbered_|private_seg|uses_|has_|max_num_)")
 """Compilers define these for each function, and no instruction uses them."""
 _LABEL = re.compile(rf'\n[ \t]*({SYMBOL}|"[^"\n]*"):')
-_OBJDUMP_LABEL = re.compile(r"\n(?:[0-9a-fA-F]+ )?<([^\n]+)>:")
+_OBJDUMP_LABEL = re.compile(r"\n(?:[0-9a-fA-F]+ )?<([^\n]+)>:(?=[ \t]*\n)")
 _INSTRUCTION = re.compile(
     r"\n[ \t]*(?:[\w.$]+:[ \t]*)?(?:(?:[sv]|l?ds|t?buffer|image|flat|global|scratch)_\w+|exp|export(?= [mpnd]))"
     r"(?=[ \t]+[^\s=:]|[ \t]*(?:[\n;/]|\Z))",

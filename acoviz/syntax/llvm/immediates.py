@@ -1,4 +1,4 @@
-"""How LLVM writes the immediates of scalar instructions, in and out: counts, delays, messages and hardware registers."""
+"""LLVM's scalar immediates, in and out: counts, delays, messages and hardware registers."""
 
 from __future__ import annotations
 

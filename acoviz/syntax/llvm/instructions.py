@@ -14,8 +14,8 @@ from acoviz.isa.immediates import MESSAGE_DEALLOC_VGPRS
 from acoviz.isa.llvm_names import aco_names, is_too_new, names_elsewhere
 from acoviz.isa.llvm_signatures import WRITE_HIGH_HALF, WRITE_LOW_HALF
 from acoviz.isa.opcodes import Format, Opcode, is_known, matches, opcode
-from acoviz.isa.registers import NULL
-from acoviz.isa.targets import GFX11, Target
+from acoviz.isa.registers import NULL, VCC
+from acoviz.isa.targets import GFX10, GFX11, Target
 from acoviz.syntax.llvm.expressions import Symbols
 from acoviz.syntax.llvm.forms import Form, forms_of, unwritten
 from acoviz.syntax.llvm.immediates import read_immediate
@@ -70,9 +70,11 @@ class _Operands(dict[str, Operand]):
 class InstructionReader:
     """Raises ValueError with the cause."""
 
-    def __init__(self, target: Target, wave_size: int, symbols: Symbols):
+    def __init__(self, target: Target, wave_size: int, symbols: Symbols, *, narrow_masks: bool = False):
+        """With `narrow_masks`, the text may name only the lower half of a lane mask."""
         self.target = target
         self.wave_size = wave_size
+        self._widen = narrow_masks and wave_size == 64 and target.generation >= GFX10
         self.symbols = symbols
         self.notes: list[str] = []
         self._mnemonics: dict[str, _Mnemonic] = {}
@@ -158,7 +160,8 @@ class InstructionReader:
         code = mnemonic.code
         implicit = code.implicit_reads & IMPLICIT_REGISTERS[self.wave_size]
         part = modifiers.get("dst_sel", "") if "dst_preserve" in modifiers else ""
-        return _Plan(code, mnemonic.spelling, modifiers, implicit, *_arrange(code, form, part, self.wave_size))
+        arranged = _arrange(code, form, part, self.wave_size, self._widen)
+        return _Plan(code, mnemonic.spelling, modifiers, implicit, *arranged)
 
     def _read_freely(self, text: str) -> Instruction:
         name, rest = (*text.split(None, 1), "")[:2]
@@ -209,7 +212,7 @@ class InstructionReader:
     def _read_slot(self, code: Opcode, slot: str, word: str) -> Operand:
         if slot == "n":
             return Operand(constant=str(read_immediate(code, word, self.target.generation, self.symbols)))
-        return UNDEFINED if slot in "il*" else self._operand(word)
+        return UNDEFINED if slot in ("i", "l", "*") else self._operand(word)
 
     def _with_addresses(self, image: Instruction, text: str) -> Instruction:
         listed = text.startswith("[") and text.endswith("]")
@@ -241,7 +244,7 @@ def _follow(plan: _Plan, values: list[Operand], number: int, line: int, text: st
 
 @cache
 def _arrange(
-    code: Opcode, form: Form, part: str, wave_size: int
+    code: Opcode, form: Form, part: str, wave_size: int, widen: bool
 ) -> tuple[tuple[Operand, ...], tuple[tuple[int, Change], ...], Picker, Picker]:
     constants = unwritten(wave_size)
     names = [*form.written, *dict.fromkeys(n for n in (*form.definitions, *form.operands) if n in constants)]
@@ -251,7 +254,7 @@ def _arrange(
         indices = []
         for name in wanted:
             index = names.index(name.removesuffix("'"))
-            if change := _change_of(code, name, part, results):
+            if change := _whole_mask if widen and name in ("m", "q") else _change_of(code, name, part, results):
                 derived.append((index, change))
                 index = len(names) + len(derived) - 1
             indices.append(index)
@@ -284,6 +287,10 @@ def _again(operand: Operand) -> Operand:
 def _old_value(data: Operand) -> Operand:
     """A compare-and-swap takes two values, and returns one in the place of the first."""
     return data if data.reg is None else Operand.register(data.reg, max(data.size // 2, 1), implicit=True)
+
+
+def _whole_mask(operand: Operand) -> Operand:
+    return Operand.register(operand.reg, 2) if operand.reg is not None and operand.reg <= VCC else operand
 
 
 def _offset(operand: Operand) -> Operand:

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import io
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from acoviz.errors import ReadError
 from acoviz.ir import Instruction, Layout
+from acoviz.syntax.limits import MOST_INSTRUCTIONS, too_many_instructions
 from acoviz.syntax.llvm.expressions import SYMBOL
 from acoviz.syntax.llvm.instructions import InstructionReader
 
+_new: Any = tuple.__new__  # several times faster than a named tuple's own constructor
+_COMMON_STARTS = frozenset({"ds_", "buf", "glo", *(f"{unit}_{c}" for unit in "sv" for c in "abcdflmnoprswx")})
+_ONLY_COMMENT = re.compile(r"\s*(?:;|//|$)")
 _LABEL = re.compile(
     rf'\s*(?:({SYMBOL}|\d+|"[^"]*")\s*:(?!:|\s+(?:file format |R_AMDGPU_))|(?:[0-9a-fA-F]+ )?<(.+)>:(?=\s*$))'
 )
@@ -19,7 +26,7 @@ _NOT_CODE = re.compile(
     rf"{SYMBOL}\s*=|Disassembly of section|.*:\s+(?:file format |R_AMDGPU_)|\[\d+\] [0-9a-f]{{8}}|disasm:",
     re.IGNORECASE,
 )
-_REPEAT = re.compile(r"\(then repeated (\d{1,4}) times\)", re.IGNORECASE)
+_REPEAT = re.compile(r"\(then repeated ([1-9]\d{0,3}) times\)", re.IGNORECASE)
 _RAW_DATA = (".long", ".int", ".word", ".short", ".byte", ".quad", ".inst", ".4byte")
 _HINT = "Expected AMD GPU assembly, such as `v_add_f32 v0, v1, v2`."
 ENDS_FLOW = frozenset({"jump", "end", "indirect_jump"})
@@ -44,59 +51,64 @@ class Lines:
     """The positions before which the text has code that it does not show as instructions."""
 
 
-def read_lines(text: str, reader: InstructionReader, file: str, first_line: int) -> Lines:
+def read_lines(text: str, reader: InstructionReader, file: str, numbers: Iterable[int]) -> Lines:
     """`text` has its block comments and metadata blanked out."""
     found = Lines()
-    code, read, reassigned = found.instructions, reader.read, reader.symbols.reassigned_at
+    code, read = found.instructions, reader.read
     above: list[str] = []
     plain = Layout()
-    new = tuple.__new__
-    lines = text.split("\n")
-    last = first_line + len(lines) - 1
-    for number, line in enumerate(lines, first_line):
-        end = "\n" if number < last else ""
-        body = line.partition(";")[0]
-        if "//" in body:
-            body = body.partition("//")[0]
-        body = body.strip()
-        if body[:5] == ".loc\t":
-            above.append(line + end)
+    for number, line in zip(numbers, io.StringIO(text, newline="\n"), strict=False):
+        if line[:6] == "\t.loc\t":
+            above.append(line)
             continue
-        while ":" in body[:256].partition(" ")[0] or body[-1:] == ":" or " :" in body:
-            if not (label := _LABEL.match(line)):
-                break
-            name, line = label[1] or label[2], line[label.end() :]
-            body = line.partition(";")[0].partition("//")[0].strip()
-            above.append(label[0] if body else label[0] + line + end)
-            if not _MARKER.match(name):
-                found.labels.append(Label(name.strip('"'), number, len(code), "".join(above)))
-                above = []
-            if not body:
-                line = end = ""
-        if body[:2] not in ("v_", "s_") or "=" in body:
+        body = line.partition(";")[0].partition("//")[0].strip()
+        if body[:3] not in _COMMON_STARTS or "=" in body or ":" in body.partition(" ")[0]:
+            if ":" in body:
+                line = _take_labels(found, above, line, number)
+                body = line.partition(";")[0].partition("//")[0].strip()
             if not body or body[0] in ".#(" or _NOT_CODE.match(body):
-                if number in reassigned:
-                    reader.forget_values()
-                if (repeat := _REPEAT.fullmatch(body)) and code:
-                    _repeat(code, int(repeat[1]), number, "".join(above) + line + end)
-                    above = []
-                    continue
-                if body and (body[0] == "(" or body.lower().startswith(_RAW_DATA)):
-                    _note_gap(found, reader, body, number, file)
-                above.append(line + end)
+                above.append(line)
+                if body:
+                    _take_other(found, reader, above, body, number, file)
                 continue
-        if len(line) == len(body) + 1 and line[0] == "\t" and end and not above:
+        if not above and line == f"\t{body}\n":
             layout = plain
         else:
             start = line.index(body)
-            layout = new(Layout, ("".join(above), line[:start], line[start + len(body) :] + end))
-            above = []
+            layout = _new(Layout, ("".join(above), line[:start], line[start + len(body) :]))
+            above.clear()
         try:
             code.append(read(body, len(code), number, layout))
         except ValueError as error:
             raise ReadError(str(error), file=file, line=number, text=line, hint=_HINT) from None
     found.footer = "".join(above)
     return found
+
+
+def _take_labels(found: Lines, above: list[str], line: str, number: int) -> str:
+    """Takes the labels that the line starts with, and gives the rest of it."""
+    position = 0
+    while label := _LABEL.match(line, position):
+        position = len(line) if _ONLY_COMMENT.match(line, label.end()) else label.end()
+        above.append(line[label.start() : position])
+        if not _MARKER.match(name := label[1] or label[2]):
+            found.labels.append(Label(name.strip('"'), number, len(found.instructions), "".join(above)))
+            above.clear()
+    return line[position:]
+
+
+def _take_other(found: Lines, reader: InstructionReader, above: list[str], body: str, number: int, file: str) -> None:
+    """A directive, or one of RADV's remarks."""
+    code = found.instructions
+    if number in reader.symbols.reassigned_at:
+        reader.forget_values()
+    if body[0] == "(" and (repeat := _REPEAT.fullmatch(body)) and code:
+        if len(code) + int(repeat[1]) > MOST_INSTRUCTIONS:
+            raise too_many_instructions(file, number)
+        _repeat(code, int(repeat[1]), number, "".join(above))
+        above.clear()
+    elif body[0] == "(" or body.split(None, 1)[0].lower() in _RAW_DATA:
+        _note_gap(found, reader, body, number, file)
 
 
 def _repeat(code: list[Instruction], times: int, line: int, text: str) -> None:

@@ -14,10 +14,8 @@ from acoviz.isa.opcodes import Format, Opcode, matches
 from acoviz.isa.targets import GFX12, Generation
 from acoviz.syntax.llvm.expressions import Symbols, UndefinedSymbol
 
-_FLAGS = frozenset(
-    "offen idxen addr64 glc slc dlc scc sc0 sc1 nt nv lds gds tfe lwe swz unorm da r128 a16 d16 "
-    "clamp high row_mirror row_half_mirror done compr vm row_en".split()
-)
+_MEMORY_FLAGS = "offen idxen addr64 glc slc dlc scc sc0 sc1 nt nv lds gds tfe lwe swz unorm da r128 a16 d16"
+_FLAGS = frozenset(f"{_MEMORY_FLAGS} clamp high row_mirror row_half_mirror done compr vm row_en".split())
 _NAMED = re.compile(r"[a-z]\w*\s*:|attr\d+\.[xyzw]$")
 EXPORT_TARGET = re.compile(r"mrt[0-7z]|null|pos[0-4]|param\d\d?|prim|dual_src_blend[01]|invalid_target_\d+")
 _OUTPUT_MODIFIERS = {("mul", "2"): "*2", ("mul", "4"): "*4", ("div", "2"): "*0.5"}

@@ -15,7 +15,7 @@ from acoviz.syntax.llvm.immediates import print_immediate
 from acoviz.syntax.llvm.modifiers import EXPORT_TARGET, print_modifiers
 from acoviz.syntax.llvm.operands import print_interpolation_parameter, print_operand
 
-_ENCODING = re.compile(
+ENCODING = re.compile(
     r"[ \t]*; encoding: \[[^]]*\]|[ \t]*;(?: [0-9a-f]{8})+(?=\s*$)|(?<=// )([0-9A-F]{12}:)(?: [0-9A-F]{8})+"
 )
 
@@ -32,7 +32,7 @@ class LlvmDialect:
         text = print_instruction(instruction, self.target)
         spelling = text.partition(" ")[0]
         above, indent, trailer = instruction.layout if instruction.text else ("", self.indent, self.newline)
-        layout = Layout(above, indent, _ENCODING.sub(r"\1", trailer))
+        layout = Layout(above, indent, ENCODING.sub(r"\1", trailer))
         return instruction._replace(text=text, layout=layout, spelling="" if spelling == instruction.name else spelling)
 
     def brief(self, instruction: Instruction) -> str:

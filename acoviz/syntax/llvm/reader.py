@@ -3,25 +3,29 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from acoviz.errors import ReadError
 from acoviz.gc_pause import gc_paused
 from acoviz.ir import Entry, Instruction, Program, Stage
-from acoviz.isa.opcodes import Format, matches
+from acoviz.isa.opcodes import Format, Opcode, matches
 from acoviz.isa.targets import GFX10
 from acoviz.syntax.llvm.blocks import build_blocks
-from acoviz.syntax.llvm.branches import Branches, has_address
+from acoviz.syntax.llvm.branches import ADDRESS, Branches
 from acoviz.syntax.llvm.expressions import Symbols
 from acoviz.syntax.llvm.instructions import InstructionReader
 from acoviz.syntax.llvm.lines import ENDS_FLOW, Lines, read_lines
-from acoviz.syntax.llvm.printer import LlvmDialect
+from acoviz.syntax.llvm.printer import ENCODING, LlvmDialect
 from acoviz.syntax.settings import Settings, with_settings
 
-_LANE_MASKS = {
-    32: r"v_dual_|exec_b32|v_cmp_\w+\s+(?:vcc_lo|s\d+),|s_wqm_b32\s+exec|v_cndmask_b32\w*\s.*, (?:vcc_lo|s\d+)\s",
-    64: r"exec_b64|v_cmp_\w+\s+(?:vcc|s\[\d+:\d+\]),|_b64\s+exec,|exec_hi|v_cndmask_b32\w*\s.*, (?:vcc|s\[\d+:\d+\])\s",
-}
+# The first group is wave32's. Scalar instructions come first: unless it is told the wave size, objdump prints the
+# masks of vector instructions as wave32 has them.
+_LANE_MASKS = (
+    r"_(?:(dual_|(?:save|wr)exec_b32|wqm_b32\s+exec)|(?:save|wr)exec_b64|b64\s+(?:exec,|vcc,\s*exec,))",
+    r"v_(?:cmp_\w+\s+|cndmask_b32\w*\s[^\n;/]{,99},\s*)(?:(vcc_lo|s\d+)|vcc|s\[\d+:\d+\])(?![\w\]])",
+    r"s_(?:and|or|xor|andn2|and_not1)_b32\s+(exec_lo|vcc_lo,\s*exec_lo),",
+)
 _INDEXED = "s_movrel* v_movrel* v_swaprel_* s_set_gpr_idx_on"
 
 
@@ -35,20 +39,23 @@ class Surroundings(NamedTuple):
     """Whether the piece is one of them."""
     is_kernel: bool = False
     shader_stage: str = ""
+    wave_size: int | None = None
+    """What the lane masks of other functions show."""
 
 
 def wave_size_shown(text: str) -> int | None:
-    """Both sizes use the other's instructions now and then, so the first lane mask decides."""
-    found = re.search(f"({_LANE_MASKS[32]})|{_LANE_MASKS[64]}", text, re.IGNORECASE)
+    found = next(filter(None, (re.search(pattern, text.lower()) for pattern in _LANE_MASKS)), None)
     return None if not found else 32 if found[1] else 64
 
 
-def read_program(text: str, settings: Settings, first_line: int, around: Surroundings) -> Program:
-    """`text` has its block comments and metadata blanked out, and starts at `first_line` of its file."""
-    wave_size = settings.find_wave_size(lambda: wave_size_shown(text))
-    reader = InstructionReader(settings.target, wave_size or 64, around.symbols)
+def read_program(text: str, settings: Settings, numbers: Iterable[int], around: Surroundings) -> Program:
+    """`text` has its block comments and metadata blanked out, and `numbers` are those of its lines."""
+    wave_size = settings.find_wave_size(lambda: wave_size_shown(text) or around.wave_size)
+    reader = InstructionReader(
+        settings.target, wave_size or 64, around.symbols, narrow_masks=bool(ADDRESS.search(text, 0, 4096))
+    )
     with gc_paused():
-        lines = read_lines(text, reader, settings.file, first_line)
+        lines = read_lines(text, reader, settings.file, numbers)
         code = lines.instructions
         if not code:
             raise ReadError("there are no instructions", file=settings.file)
@@ -61,7 +68,7 @@ def read_program(text: str, settings: Settings, first_line: int, around: Surroun
             if "end" not in code[position].opcode.traits:
                 branches.resolve(position)
         blocks, footer = build_blocks(lines, positions)
-    is_shader = blocks[0].label == "BB0" and ";" in code[0].layout.trailer  # as RADV prints it
+    is_shader = blocks[0].label == "BB0" and bool(ENCODING.search(code[0].layout.trailer))  # as RADV prints it
     ends = any("end" in each.traits for each in control)
     returns = any("indirect_jump" in code[p].opcode.traits and not code[p].targets for p in positions)
     if around.is_kernel or is_shader or (around.declared and ends and not returns):
@@ -80,7 +87,7 @@ def read_program(text: str, settings: Settings, first_line: int, around: Surroun
         shader_stage=around.shader_stage or _shader_stage_shown(code, {each.format for each in opcodes}, settings),
         entry=entry,
         assumed=frozenset(() if wave_size else ("wave_size",)),
-        notes=(*reader.notes, *branches.notes, *_hidden_registers(code, {each.name for each in opcodes})),
+        notes=(*reader.notes, *branches.notes, *_hidden_registers(code, opcodes, settings)),
         footer=footer,
     )
     return with_settings(program, settings)
@@ -90,7 +97,11 @@ def _fold_padding(lines: Lines) -> None:
     """objdump shows the filler after a function's end as instructions. It stays in the text."""
     code = lines.instructions
     end, floor = len(code), max((label.position for label in lines.labels), default=0)
-    while end > floor + 1 and code[end - 1].name in ("s_nop", "s_code_end") and has_address(code[end - 1]):
+    while (
+        end > floor + 1
+        and code[end - 1].name in ("s_nop", "s_code_end")
+        and ADDRESS.search(code[end - 1].layout.trailer)
+    ):
         end -= 1
     if not ENDS_FLOW.isdisjoint(code[end - 1].opcode.traits):
         padding = "".join(f"{i.layout.above}{i.layout.indent}{i.text}{i.layout.trailer}" for i in code[end:])
@@ -108,9 +119,12 @@ def _shader_stage_shown(code: list[Instruction], formats: set[Format], settings:
     return "VERTEX_SHADER" if "pos" in exports and settings.target.generation < GFX10 else ""
 
 
-def _hidden_registers(code: list[Instruction], names: set[str]) -> list[str]:
-    indexed = {name for name in names if matches(name, _INDEXED)}
-    first = next((each for each in code if each.name in indexed), None) if indexed else None
-    return (
-        [f"line {first.line}: {first.mnemonic} picks registers by m0; only those named are followed"] if first else []
-    )
+def _hidden_registers(code: list[Instruction], opcodes: set[Opcode], settings: Settings) -> Iterator[str]:
+    """Notes on instructions that use registers which the text does not name."""
+    if indexed := {each for each in opcodes if matches(each.name, _INDEXED)}:
+        first = next(each for each in code if each.opcode in indexed)
+        yield f"line {first.line}: {first.mnemonic} picks registers by m0; only those that are named are followed"
+    if settings.target.generation < GFX10 and any(each.format is Format.MIMG for each in opcodes):
+        first = next(each for each in code if each.opcode.format is Format.MIMG)
+        if ENCODING.search(first.layout.trailer):
+            yield f"line {first.line}: disassembly before GFX10 shows only the first address registers of an image"
