@@ -11,13 +11,13 @@ from copy import copy
 from typing import Any, ClassVar
 
 from acoviz.dataflow import Analysis, PassTrace, Reason, Site, Solver
-from acoviz.errors import PassError
 from acoviz.hazards.dispatch import Call, dispatch_of
 from acoviz.hazards.explain import is_padding, near_misses, purposes
+from acoviz.hazards.failures import rule_failure, validated
 from acoviz.hazards.hazard import Hazard
 from acoviz.hazards.loops import run_loops
 from acoviz.hazards.past import Past
-from acoviz.hazards.repairs import Repair, add_repairs, encodable, rewritten
+from acoviz.hazards.repairs import make_repairs
 from acoviz.hazards.rule import Rule, declared_fields
 from acoviz.hazards.state import HazardState
 from acoviz.hazards.wording import reason_for
@@ -25,10 +25,6 @@ from acoviz.ir import Instruction, Program
 
 _SEEN_BY_ALL = ("s_nop", "s_waitcnt_depctr")
 """ACO's other repairs count only for the rule that made them, until a loop's next round finds them in the code."""
-
-
-def _before_leaving(rule: Rule, instruction: Instruction, past: Past) -> Hazard | None:
-    return rule.before_leaving(past)
 
 
 class HazardAnalysis(Analysis[HazardState]):
@@ -47,22 +43,7 @@ class HazardAnalysis(Analysis[HazardState]):
         try:
             return bound if bound.applies() else None
         except Exception as error:
-            raise self._failure(rule, error) from error
-
-    def _failure(self, rule: Rule, error: Exception, instruction: Instruction | None = None) -> PassError:
-        frame, place = error.__traceback__, ""
-        while frame:
-            code = frame.tb_frame.f_code
-            if hasattr(rule, code.co_name) and code.co_name not in vars(Rule):
-                place = f"It was in {code.co_name}, at line {frame.tb_lineno} of the rule's cell or file."
-            frame = frame.tb_next
-        return PassError(
-            f"the rule {rule.name} raised {type(error).__name__}: {error}",
-            file=self.program.file,
-            line=instruction.line if instruction else 0,
-            text=str(instruction or ""),
-            hint=place,
-        )
+            raise rule_failure(rule, error, self.program) from error
 
     def idle_state(self) -> HazardState:
         names = self._dispatch.field_names
@@ -70,13 +51,17 @@ class HazardAnalysis(Analysis[HazardState]):
 
     def initial(self) -> HazardState:
         state = self.idle_state()
-        for index, rule in enumerate(self.rules):
-            try:
-                if type(rule).begin is not Rule.begin:
-                    (state.rules[index] or state.wake(index)).begin()
-            except Exception as error:
-                raise self._failure(rule, error) from error
+        self._tell(state, "begin")
         return state
+
+    def _tell(self, state: HazardState, event: str, *instruction: Instruction) -> None:
+        """Call a method of the rules that override it."""
+        for index, rule in enumerate(self.rules):
+            if getattr(type(rule), event) is not getattr(Rule, event):
+                try:
+                    getattr(state.rules[index] or state.wake(index), event)(*instruction)
+                except Exception as error:
+                    raise rule_failure(rule, error, self.program, *instruction) from error
 
     def incoming(self, block: int, solver: Solver[HazardState]) -> HazardState:
         """The join of the predecessors so far. It may be one of their own states, so it must not be changed."""
@@ -103,100 +88,56 @@ class HazardAnalysis(Analysis[HazardState]):
         run_loops(self, solver)
 
     def transfer(self, state: HazardState, instruction: Instruction, site: Site) -> None:
-        rules, index = state.rules, 0
-        try:
-            checks, updates, leaves = state.plans[instruction.opcode]
-            if checks:
-                past = state.past
-                if past is None or past.site is not site:
-                    past = state.past = Past(site)
-                found = None
+        """This is `hazards` and `pass_over` in one, since a call for each instruction is a large part of the cost."""
+        checks, updates, leaves = state.plans[instruction.opcode]
+        rules = state.rules
+        if checks:
+            past = state.past
+            if past is None or past.site is not site:
+                past = state.past = Past(site)
+            found = None
+            try:
                 for index, check in checks:
                     if hazard := check(rules[index], instruction, past):
-                        found = [*(found or ()), (index, self._valid(hazard))]
-                if found:
-                    instruction = self._repair(state, instruction, site, found)
-                    updates = state.plans[instruction.opcode].updates
+                        found = [*(found or ()), (index, validated(hazard))]
+            except Exception as error:
+                raise rule_failure(self.rules[index], error, self.program, instruction) from error
+            if found:
+                self._repair(state, site, found)
+                instruction = site.current or instruction
+                updates = state.plans[instruction.opcode].updates
+        try:
             for index, update in updates:
                 update(rules[index] or state.wake(index), instruction)
-        except PassError:
-            raise
         except Exception as error:
-            raise self._failure(self.rules[index], error, instruction) from error
-        if leaves:
+            raise rule_failure(self.rules[index], error, self.program, instruction) from error
+        if leaves and not instruction.targets:
             self._leave_program(state, instruction, site)
 
     def leave(self, state: HazardState, site: Site) -> None:
         state.past = None
 
-    @staticmethod
-    def _valid(hazard: Any) -> Hazard:
-        if not isinstance(hazard, Hazard):
-            raise TypeError(f"a check returns a Hazard or None, not {type(hazard).__name__}")
-        if type(hazard.fix) is not Instruction and not (
-            isinstance(hazard.fix, tuple) and hazard.fix and all(type(fix) is Instruction for fix in hazard.fix)
-        ):
-            raise TypeError(f"a hazard's fix is an instruction, such as nops(1), not {hazard.fix!r}")
-        return hazard
+    def hazards(self, state: HazardState, instruction: Instruction, past: Past) -> list[tuple[int, Hazard]]:
+        """What the rules, by their places, find at an instruction. This repairs nothing, but may change the state."""
+        checks, _, leaves = state.plans[instruction.opcode]
+        found = self._ask(state, checks, instruction, past)
+        if leaves and not instruction.targets:
+            self.pass_over(state, instruction)
+            found += self._before_leaving(state, instruction, past)
+        return found
 
-    def wanted(self, rule: Rule, hazard: Hazard, instruction: Instruction) -> bool:
+    def pass_over(self, state: HazardState, instruction: Instruction, only: Sequence[int] | None = None) -> None:
+        """Let the rules see an instruction without checking it."""
+        try:
+            for index, update in state.plans[instruction.opcode].updates:
+                if only is None or index in only:
+                    update(state.rules[index] or state.wake(index), instruction)
+        except Exception as error:
+            raise rule_failure(self.rules[index], error, self.program, instruction) from error
+
+    def wanted(self, rule: str, hazard: Hazard, instruction: Instruction) -> bool:
         """Whether to repair a hazard."""
         return True
-
-    def _repair(
-        self,
-        state: HazardState,
-        instruction: Instruction,
-        site: Site,
-        found: Sequence[tuple[int, Hazard]],
-        leaving: bool = False,
-    ) -> Instruction:
-        """Returns the instruction as the repairs leave it."""
-        before: list[Repair] = []
-        behind: list[Repair] = []
-        current = instruction
-        for index, hazard in found:
-            rule, fixes = self.rules[index], hazard.fixes
-            if not self.wanted(rule, hazard, instruction) or self._stands(hazard, site):
-                continue
-            try:
-                reason = reason_for(rule.name, hazard, instruction, self.program)
-            except AttributeError as error:
-                cause = TypeError("a hazard's chain is a tuple of Links, such as a field's chain()")
-                raise self._failure(rule, cause, instruction) from error
-            if fixes[0].id != instruction.id:
-                add_repairs(behind if hazard.behind else before, fixes, reason, index, self.hardware or leaving)
-            elif fixes[0] != current:
-                current = site.replace(rewritten(current, instruction, fixes[0]), reason)
-        for repair in before:
-            for fix in encodable(repair.instruction, self.program.generation):
-                new = site.insert(fix, *repair.reasons)
-                self.pass_over(state, new, None if self.hardware or fix.name in _SEEN_BY_ALL else repair.rules)
-        if behind:
-            site.hold()
-            site.put(current)
-            for repair in behind:
-                site.insert(repair.instruction, *repair.reasons)
-        return current
-
-    def _stands(self, hazard: Hazard, site: Site) -> bool:
-        """Whether an earlier round made this repair, and its rule does not notice. Nops that are counted add up."""
-        if hazard.distance:
-            return False
-        step = 1 if hazard.behind else -1
-        position = site.position + step
-        while 0 <= position < len(site.code) and site.code[position].id >= self.program.next_id:
-            if site.code[position] == hazard.fixes[0]:
-                return True
-            position += step
-        return False
-
-    def hazards(self, state: HazardState, instruction: Instruction, past: Past) -> list[tuple[int, Hazard]]:
-        """What the rules, by their places, find at an instruction. Nothing is repaired."""
-        calls = state.plans[instruction.opcode].checks
-        if state.plans[instruction.opcode].leaves and not self.hardware:
-            calls += tuple((index, _before_leaving) for index, rule in enumerate(state.rules) if rule)
-        return self._ask(state, calls, instruction, past)
 
     def _ask(
         self, state: HazardState, calls: Iterable[Call], instruction: Instruction, past: Past
@@ -205,35 +146,38 @@ class HazardAnalysis(Analysis[HazardState]):
         for index, check in calls:
             try:
                 if hazard := check(state.rules[index], instruction, past):
-                    found.append((index, self._valid(hazard)))
+                    found.append((index, validated(hazard)))
             except Exception as error:
-                raise self._failure(self.rules[index], error, instruction) from error
+                raise rule_failure(self.rules[index], error, self.program, instruction) from error
         return found
 
-    def pass_over(self, state: HazardState, instruction: Instruction, only: Sequence[int] | None = None) -> None:
-        """Let the rules see an instruction without checking it."""
-        for index, update in state.plans[instruction.opcode].updates:
-            if only is None or index in only:
-                try:
-                    update(state.rules[index] or state.wake(index), instruction)
-                except Exception as error:
-                    raise self._failure(self.rules[index], error, instruction) from error
+    def _repair(self, state: HazardState, site: Site, found: list[tuple[int, Hazard]], leaving: bool = False) -> None:
+        consumer = site.code[site.position]
+        reasoned = [
+            (index, hazard, reason_for(name, hazard, consumer, self.program))
+            for index, hazard in found
+            if self.wanted(name := self.rules[index].name, hazard, consumer)
+        ]
+        for fix, _, rules in make_repairs(site, reasoned, one_depctr=self.hardware or leaving):
+            self.pass_over(state, fix, None if self.hardware or leaving or fix.name in _SEEN_BY_ALL else rules)
+
+    def _before_leaving(self, state: HazardState, instruction: Instruction, past: Past) -> list[tuple[int, Hazard]]:
+        """The pass ends every hazard before code that it cannot see. The checker finds no fault that it cannot show."""
+        awake = [index for index, rule in enumerate(state.rules) if rule and not self.hardware]
+        calls = [(index, lambda rule, _, past: rule.before_leaving(past)) for index in awake]
+        return self._ask(state, calls, instruction, past)
 
     def _leave_program(self, state: HazardState, instruction: Instruction, site: Site) -> None:
-        """The pass ends every hazard before unknown code. The checker takes it that the callee's length does."""
-        found, past = [], Past(site)
-        for index, rule in enumerate(() if self.hardware else state.rules):
-            try:
-                if rule and (hazard := rule.before_leaving(past)):
-                    found.append((index, self._valid(hazard)))
-            except Exception as error:
-                raise self._failure(rule, error, instruction) from error
-        self._repair(state, instruction, site, found, leaving=True)
+        # A VALU instruction ends other hazards too, so it goes first and the rules are asked again.
+        found = self._before_leaving(state, instruction, Past(site))
+        if fillers := [(index, h) for index, h in found if len(h.fixes) == 1 and h.fixes[0].opcode.is_valu]:
+            self._repair(state, site, fillers, leaving=True)
+            found = self._before_leaving(state, instruction, Past(site))
+        self._repair(state, site, found, leaving=True)
         for index, _ in state.plans.stateful:
             state.rules[index].clear()
-        for index, rule in enumerate(self.rules if "call" in instruction.opcode.traits else ()):
-            if type(rule).after_call is not Rule.after_call:
-                (state.rules[index] or state.wake(index)).after_call(instruction)
+        if "call" in instruction.opcode.traits:
+            self._tell(state, "after_call", instruction)
 
     def explain(self, trace: PassTrace, instruction: Instruction) -> Sequence[Reason]:
         reasons = trace.reasons(instruction)

@@ -45,8 +45,8 @@ class CheckHazards(HazardAnalysis):
         self._warnings = warnings
         self._silenced = silenced
 
-    def wanted(self, rule: Rule, hazard: Hazard, instruction: Instruction) -> bool:
-        return (self._warnings or not hazard.doubt) and not (self._silenced and self._silenced(instruction, rule.name))
+    def wanted(self, rule: str, hazard: Hazard, instruction: Instruction) -> bool:
+        return (self._warnings or not hazard.doubt) and not (self._silenced and self._silenced(instruction, rule))
 
 
 def is_sure(reason: Reason) -> bool:

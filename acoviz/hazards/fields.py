@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from acoviz.hazards.hazard import Chain, Link
 from acoviz.ir import Instruction
@@ -16,6 +16,7 @@ from acoviz.isa.opcode_groups import Selector
 from acoviz.isa.registers import RegisterMask
 
 _new = object.__new__
+_link: Any = tuple.__new__  # several times faster than a named tuple's own constructor
 EVERY_REGISTER = -1
 
 
@@ -63,7 +64,7 @@ class Registers(Field):
     def __init__(self, did: str = "used {}"):
         self.did = did
         self.value = 0
-        # Oldest first. A mark is not trimmed when some of its bits are cleared or set anew: readers do that.
+        # Oldest first, and shared between copies. A mark is not trimmed when its bits are cleared or set anew.
         self._marks: dict[RegisterMask, tuple[Instruction | None, Chain]] = {}
 
     def __and__(self, registers: RegisterMask) -> RegisterMask:
@@ -76,8 +77,9 @@ class Registers(Field):
         if not self.value:
             self._marks = {registers: (instruction, after)}
         elif registers:
-            self._marks.pop(registers, None)
-            self._marks[registers] = instruction, after
+            marks = self._marks = self._marks.copy()
+            marks.pop(registers, None)
+            marks[registers] = instruction, after
         self.value |= registers
 
     def clear(self, registers: RegisterMask = EVERY_REGISTER) -> None:
@@ -89,20 +91,22 @@ class Registers(Field):
         for mask in reversed(self._marks):
             if mask & registers:
                 instruction, after = self._marks[mask]
-                return (*after, Link(instruction, self.did, mask)) if instruction else after
+                return (*after, _link(Link, (instruction, self.did, mask))) if instruction else after
         return ()
 
     def copy(self) -> Self:
         new = _new(type(self))
         new.did = self.did
         new.value = self.value
-        new._marks = self._marks.copy() if self.value else {}
+        new._marks = self._marks
         return new
 
     def join(self, other: Self) -> None:
-        if missing := other.value & ~self.value:
+        if not self.value:
+            self.value, self._marks = other.value, other._marks
+        elif missing := other.value & ~self.value:
             self.value |= missing
-            marks = self._marks
+            marks = self._marks = self._marks.copy()
             for mask, mark in other._marks.items():
                 if mask := mask & missing:
                     marks.pop(mask, None)
@@ -140,18 +144,18 @@ class _Number(Field):
     def copy(self) -> Self:
         new = _new(type(self))
         new.did = self.did
-        new._take(self)
+        new.value = self.value
+        new._instruction = self._instruction
+        new._registers = self._registers
+        new._after = self._after
         return new
 
     def join(self, other: Self) -> None:
         if other.value > self.value:
-            self._take(other)
-
-    def _take(self, other: Self) -> None:
-        self.value = other.value
-        self._instruction = other._instruction
-        self._registers = other._registers
-        self._after = other._after
+            self.value = other.value
+            self._instruction = other._instruction
+            self._registers = other._registers
+            self._after = other._after
 
 
 class Flag(_Number):

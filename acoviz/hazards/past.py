@@ -41,7 +41,7 @@ class Past:
         return self.site.output[-1] if self.site.output else None
 
     @property
-    def is_empty(self) -> bool:
+    def at_start(self) -> bool:
         """Whether this is the program's first instruction."""
         site = self.site
         return not site.output and not any(block.instructions for block in islice(site.program.blocks, site.block))
@@ -49,6 +49,10 @@ class Past:
     @property
     def ends_block(self) -> bool:
         return self.site.position == len(self.site.code) - 1
+
+    def in_block(self, instruction: Instruction) -> bool:
+        """Whether an instruction stands before this one in its block."""
+        return any(earlier.id == instruction.id for earlier in reversed(self.site.output))
 
     def following(self) -> Iterator[Instruction]:
         """What comes next in the text, in this block and the later ones."""

@@ -1,64 +1,82 @@
-"""Turns what several rules want before one instruction into the edits that satisfy them all."""
+"""Turns what several rules want at one instruction into the edits that satisfy them all."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from acoviz.dataflow import Reason
-from acoviz.hazards.hazard import depctr, nops
+from acoviz.dataflow import Reason, Site
+from acoviz.hazards.hazard import Hazard, depctr, nops
 from acoviz.ir import Instruction
 from acoviz.isa.immediates import decode_depctr
-from acoviz.isa.targets import GFX8, Generation
+from acoviz.isa.targets import GFX8
 
 
-@dataclass(slots=True)
-class Repair:
+class Repair(NamedTuple):
     instruction: Instruction
-    reasons: list[Reason]
-    rules: list[int]
+    reasons: tuple[Reason, ...]
+    """The one that decided the repair comes first."""
+    rules: tuple[int, ...]
     """The places of the rules that asked for it."""
 
 
-def _merged(first: Instruction, second: Instruction, *, depctrs: bool) -> Instruction | None:
-    if first == second:
-        return first
-    if first.name == second.name == "s_nop":
-        return first if first.imm > second.imm else second
-    if depctrs and first.name == second.name == "s_waitcnt_depctr":
-        a, b = decode_depctr(first.imm), decode_depctr(second.imm)
-        return depctr(**{field: min(a.get(field, 15), b.get(field, 15)) for field in {**a, **b}})
-    return None
+def make_repairs(site: Site, found: Sequence[tuple[int, Hazard, Reason]], *, one_depctr: bool) -> Iterator[Repair]:
+    """Edits the site for hazards, given with their rules' places, and yields what went before the instruction."""
+    original = current = site.code[site.position]
+    before: list[Repair] = []
+    behind: list[Repair] = []
+    for rule, hazard, reason in found:
+        first, *rest = hazard.fixes
+        if first.id == original.id:
+            if first != current:
+                current = site.replace(_rewritten(current, original, first), reason)
+        elif not _stands(hazard, site):
+            repairs = behind if hazard.behind else before
+            _merge(repairs, Repair(first, (reason,), (rule,)), one_depctr)
+            repairs += [Repair(fix, (reason,), (rule,)) for fix in rest]
+    longest = 16 if site.program.generation >= GFX8 else 8
+    for fix, reasons, rules in before:
+        while fix.name == "s_nop" and fix.imm >= longest:
+            yield Repair(site.insert(nops(longest), *reasons), reasons, rules)
+            fix = nops(fix.imm + 1 - longest)
+        yield Repair(site.insert(fix, *reasons), reasons, rules)
+    if behind:
+        site.hold()
+        site.put(current)
+        for repair in behind:
+            site.insert(repair.instruction, *repair.reasons)
 
 
-def add_repairs(repairs: list[Repair], fixes: Sequence[Instruction], reason: Reason, rule: int, depctrs: bool) -> None:
-    """Nops merge into the longest, and equal instructions into one. With `depctrs`, those waits merge too."""
-    first, *rest = fixes
-    for repair in repairs:
-        if merged := _merged(repair.instruction, first, depctrs=depctrs):
-            # The reason that decided the repair comes first.
-            repair.reasons.insert(0 if merged is first and first != repair.instruction else len(repair.reasons), reason)
-            repair.instruction = merged
-            repair.rules.append(rule)
-            break
-    else:
-        rest = list(fixes)
-    repairs += [Repair(fix, [reason], [rule]) for fix in rest]
+def _merge(repairs: list[Repair], new: Repair, one_depctr: bool) -> None:
+    """Nops merge into the longest, and equal instructions into one."""
+    for index, old in enumerate(repairs):
+        a, b = old.instruction, new.instruction
+        if a.name == b.name == "s_nop" and b.imm > a.imm:
+            repairs[index] = Repair(b, new.reasons + old.reasons, old.rules + new.rules)
+            return
+        if one_depctr and a.name == b.name == "s_waitcnt_depctr":
+            x, y = decode_depctr(a.imm), decode_depctr(b.imm)
+            a = b = depctr(**{field: min(x.get(field, 15), y.get(field, 15)) for field in {**x, **y}})
+        if a == b or a.name == b.name == "s_nop":
+            repairs[index] = Repair(a, old.reasons + new.reasons, old.rules + new.rules)
+            return
+    repairs.append(new)
 
 
-def encodable(fix: Instruction, generation: Generation) -> Iterator[Instruction]:
-    """The fix, in pieces if it is a longer nop than the immediate holds."""
-    longest = 16 if generation >= GFX8 else 8
-    while fix.name == "s_nop" and fix.imm >= longest:
-        yield nops(longest)
-        fix = nops(fix.imm + 1 - longest)
-    yield fix
+def _stands(hazard: Hazard, site: Site) -> bool:
+    """Whether an earlier round made this repair, and its rule does not notice. Nops that are counted add up."""
+    step = 1 if hazard.behind else -1
+    position = site.position + step
+    while not hazard.distance and 0 <= position < len(site.code) and site.code[position].id >= site.program.next_id:
+        if site.code[position] == hazard.fixes[0]:
+            return True
+        position += step
+    return False
 
 
-def rewritten(current: Instruction, original: Instruction, wanted: Instruction) -> Instruction:
+def _rewritten(current: Instruction, original: Instruction, wanted: Instruction) -> Instruction:
     """`wanted`, with the modifiers that another rule has already changed."""
-    changed = {name: value for name, value in current.modifiers.items() if original.modifiers.get(name) != value}
-    if not changed:
+    if current.modifiers == original.modifiers:
         return wanted
     own = {name: value for name, value in wanted.modifiers.items() if original.modifiers.get(name) != value}
     return wanted.changed(modifiers={**current.modifiers, **own})

@@ -12,14 +12,14 @@ from acoviz.hazards.rule import Rule
 from acoviz.isa.registers import describe_registers
 
 _new = object.__new__
+_set_attributes = vars(Rule)["__dict__"].__set__
 
 
 def _clone(rule: Rule, names: tuple[str, ...]) -> Rule:
-    clone = _new(type(rule))
-    own = clone.__dict__
-    own.update(rule.__dict__)
+    clone, own = _new(type(rule)), rule.__dict__.copy()
     for name in names:
         own[name] = own[name].copy()
+    _set_attributes(clone, own)
     return clone
 
 
@@ -77,7 +77,7 @@ class HazardState(State):
         }
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, HazardState) and self.meaning() == other.meaning()
+        return self is other or (isinstance(other, HazardState) and self.meaning() == other.meaning())
 
     def facts(self) -> Iterator[Fact]:
         for index, names in self.plans.stateful:

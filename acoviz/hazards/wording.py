@@ -18,10 +18,8 @@ class Doubt(Reason):
 
 
 def reason_for(rule: str, hazard: Hazard, consumer: Instruction, program: Program) -> Reason:
-    kind = Doubt if hazard.doubt else Reason
-    return kind(
-        rule, partial(_sentence, rule, hazard, consumer, program), consumer, causes_of(hazard), hazard.registers
-    )
+    words = partial(_sentence, rule, hazard, consumer, program)
+    return (Doubt if hazard.doubt else Reason)(rule, words, consumer, causes_of(hazard), hazard.registers)
 
 
 def causes_of(hazard: Hazard) -> tuple[Instruction, ...]:

@@ -64,9 +64,6 @@ class WideStoreThenWriteData(GcnRule):
             return too_close(self.needed, store.age, store.chain, "overwrites {}", store.registers)
         return None
 
-    def before_leaving(self, past: Past) -> Hazard | None:
-        return self.pending(nops(1))
-
 
 class SMEMClauseHazard(GcnRule):
     trigger = (
@@ -128,6 +125,3 @@ class SMEMClauseHazard(GcnRule):
         if written := self.smem_clause_read_write & instruction.writes:
             return Hazard(nops(1), self.smem_clause_read_write.chain(written), "overwrites {}", written, doubt=doubt)
         return None
-
-    def before_leaving(self, past: Past) -> Hazard | None:
-        return self.pending(nops(1))

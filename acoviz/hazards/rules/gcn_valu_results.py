@@ -36,7 +36,8 @@ def counted(countdown: Countdown, needs: int, does: str) -> Hazard | None:
 
 
 def recent_write(past: Past, registers: RegisterMask, by: Selector, needs: int) -> Hazard | None:
-    """For `before_leaving`: the wait states that any reader of a recent write could need."""
+    """For `before_leaving`: the wait states that any reader of a recent write could need. The jump is one of them."""
+    needs -= 1
     for instruction, passed, _ in past.within(needs):
         if (written := instruction.writes & registers) and select(by)(instruction.opcode):
             return leaving(nops(needs - passed), (Link(instruction, "wrote {}", written),))
@@ -206,6 +207,3 @@ class VINTRPThenReadlane(GcnRule):
     @checks("v_readlane_b32* v_readfirstlane_b32")
     def read(self, instruction: Instruction, past: Past) -> Hazard | None:
         return past.needs(1, instruction.operands[0].mask, "VINTRP")
-
-    def before_leaving(self, past: Past) -> Hazard | None:
-        return recent_write(past, VGPR_MASK, "VINTRP", 1)

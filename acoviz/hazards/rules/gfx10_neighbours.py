@@ -92,9 +92,6 @@ class NSAToVMEMBug(Rule):
             return too_close(1, 0, self.has_NSA_MIMG.chain(), f"is a buffer access at offset {offset}")
         return None
 
-    def before_leaving(self, past: Past) -> Hazard | None:
-        return self.pending(nops(1))
-
 
 class NsaCannotFollowWritelane(Rule):
     name = "waNsaCannotFollowWritelane"
@@ -118,6 +115,3 @@ class NsaCannotFollowWritelane(Rule):
         if self.has_writelane and nsa_words(instruction):
             return too_close(1, 0, self.has_writelane.chain(), "has an NSA encoding")
         return None
-
-    def before_leaving(self, past: Past) -> Hazard | None:
-        return self.pending(nops(1))

@@ -24,7 +24,10 @@ class VMEMtoScalarWriteHazard(Rule):
     generations = (GFX10,)
     trigger = "A VMEM, FLAT or DS instruction reads an SGPR, exec or m0, and SALU or SMEM overwrites it."
     mitigation = "`vm_vsrc(0)`, any VALU instruction, or a wait until the reader's counter is 0."
-    caution = "LLVM takes an `s_waitcnt` of all zeros to cover stores too, and so does the checker."
+    caution = (
+        "LLVM takes an `s_waitcnt` of all zeros to cover stores too, and so does the checker. LLVM does not wait for "
+        "the write to exec in `s_*_saveexec`, so there the checker only warns."
+    )
     source = cite(ACO_NOTES, "fixVMEMtoScalarWriteHazards")
     example = """
         buffer_store_dword v0, v1, s[0:3], 0 offen
@@ -66,7 +69,9 @@ class VMEMtoScalarWriteHazard(Rule):
     def overwrite(self, instruction: Instruction, past: Past) -> Hazard | None:
         for field in self.sgprs_read_by_VMEM, self.sgprs_read_by_VMEM_store, self.sgprs_read_by_DS:
             if written := field.value & instruction.writes:
-                return Hazard(depctr(vm_vsrc=0), field.chain(written), "overwrites {}", written)
+                unnamed = self.hardware and not written & instruction.definitions[0].mask
+                doubt = "LLVM does not wait where exec is written but not named" * unnamed
+                return Hazard(depctr(vm_vsrc=0), field.chain(written), "overwrites {}", written, doubt=doubt)
         return None
 
     def before_leaving(self, past: Past) -> Hazard | None:
@@ -152,7 +157,8 @@ class SMEMtoVectorWriteHazard(Rule):
 
 
 def _short_carry(instruction: Instruction) -> bool:
-    return instruction.opcode.format is Format.VOP2 and instruction.definitions[-1].reg == VCC
+    short = instruction.opcode.format is Format.VOP2 and "e64" not in instruction.modifiers
+    return short and instruction.definitions[-1].reg == VCC
 
 
 class LdsBranchVmemWARHazard(Rule):

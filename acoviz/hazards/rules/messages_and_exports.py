@@ -61,7 +61,7 @@ class RequiredExportPriority(Rule):
 
     @checks("ALL !s_setprio")
     def start(self, instruction: Instruction, past: Past) -> Hazard | None:
-        return Hazard(_RAISE, (), "begins a shader that exports") if past.is_empty else None
+        return Hazard(_RAISE, (), "begins a shader that exports") if past.at_start else None
 
     @checks("s_setprio")
     def set_priority(self, instruction: Instruction, past: Past) -> Hazard | None:

@@ -136,8 +136,8 @@ class VALUMaskWriteHazard(Rule):
         flush = _flush(self, by_salu, self.sgpr_read_by_valu_as_lanemask_then_wr_by_valu)
         if masks := self.sgpr_read_by_valu_as_lanemask:
             # The read comes after all waits, so that it is in no hazard itself, and then needs a wait of its own.
-            fixes = flush.fix if flush else depctr(), _READ_AN_SGPR, depctr(va_vdst=0)
-            return leaving(fixes[not flush :], (flush.chain if flush else masks.chain()))  # type: ignore[arg-type]
+            fixes = *(flush.fixes if flush else ()), _READ_AN_SGPR, depctr(va_vdst=0)
+            return leaving(fixes, flush.chain if flush else masks.chain())
         return flush
 
 

@@ -33,7 +33,7 @@ class VcmpxPermlaneHazard(Rule):
     @ends("VALU")
     def valu(self, instruction: Instruction) -> None:
         if self.has_Vcmpx.value and (instruction.name != "v_nop" or self.program.generation > GFX10):
-            self.has_Vcmpx.clear()
+            self.has_Vcmpx.value = 0
 
     @checks("v_permlane*")
     def permute(self, instruction: Instruction, past: Past) -> Hazard | None:
@@ -64,7 +64,7 @@ class WMMAHazards(Rule):
 
     @ends("VALU")
     def valu(self, instruction: Instruction) -> None:
-        self.vgpr_written_by_wmma.clear()
+        self.vgpr_written_by_wmma.value = 0
 
     @starts("WMMA")
     def write(self, instruction: Instruction) -> None:

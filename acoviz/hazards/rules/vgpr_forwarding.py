@@ -66,35 +66,39 @@ class VALUTransUseHazard(Rule):
 
 _Trail = tuple[RegisterMask, int, int, Instruction | None, Instruction | None]
 """Looking back from the reader: the sources whose writes are still to be found, the VALU instructions passed,
-how many of them lie beyond the later write, that write, and the write to exec before it."""
+that count just beyond the later write, that write, and the write to exec before it."""
 
 _MOST_TO_READ, _MOST_BETWEEN = 4, 2
 
 
 def _find_split_writes(code: Iterable[Instruction], trail: _Trail) -> _Trail | Hazard | None:
-    sources, passed, between, later, exec_write = trail
+    sources, passed, at_later, later, exec_write = trail
     for instruction in code:
         opcode = instruction.opcode
         if opcode.is_valu:
-            between += 1
             if written := instruction.writes & sources:
-                if later and exec_write and between <= _MOST_BETWEEN + 1:
-                    chain = Link(instruction, "wrote {}", written), Link(exec_write, "wrote exec")
-                    second = Link(later, "wrote {}", later.writes & VGPR_MASK)
-                    return Hazard(WAIT_FOR_VALU, (*chain, second), "reads both", written | second.registers)
+                if later and exec_write and passed - at_later <= _MOST_BETWEEN:
+                    return _split_writes(Link(instruction, "wrote {}", written), exec_write, later)
                 if not (sources := sources ^ written):
                     return None
                 if passed <= _MOST_TO_READ:
-                    between, later, exec_write = 0, instruction, None
+                    at_later, later, exec_write = passed + 1, instruction, None
             passed += 1
-            if passed > _MOST_TO_READ and (not later or passed > _MOST_TO_READ + _MOST_BETWEEN + 1):
+            # Without a later write in reach, it takes two more writes, of which the first must be near the reader.
+            if (not later or passed - at_later > _MOST_BETWEEN) and (passed > _MOST_TO_READ or sources.bit_count() < 2):
                 return None
         elif opcode.is_salu and opcode is not _DEPCTR:
             if later and not exec_write and instruction.writes & EXEC_MASK:
                 exec_write = instruction
         elif waits_for_valu(instruction):
             return None
-    return sources, passed, between, later, exec_write
+    return sources, passed, at_later, later, exec_write
+
+
+def _split_writes(first: Link, exec_write: Instruction, later: Instruction) -> Hazard:
+    second = Link(later, "wrote {}", later.writes & VGPR_MASK)
+    chain = first, Link(exec_write, "wrote exec"), second
+    return Hazard(WAIT_FOR_VALU, chain, "reads both", first.registers | second.registers)
 
 
 def _assume_split_writes(trail: _Trail) -> Hazard:
@@ -109,7 +113,10 @@ class VALUPartialForwardingHazard(Rule):
         "lie between the two writes, and at most 4 between the second write and the read."
     )
     mitigation = "`va_vdst(0)`, which every VMEM, DS and export instruction implies."
-    caution = "ACO assumes the hazard when its search passes 256 instructions or 32 blocks. The checker searches on."
+    caution = (
+        "ACO assumes the hazard when its search passes 256 instructions or 32 blocks, and passes a loop's header only "
+        "once. The checker follows every path, and only warns if the chain starts in another block."
+    )
     source = cite(ACO_NOTES, "fixVALUPartialForwardingHazard")
     example = """
         v_mov_b32 v0, 1
@@ -124,4 +131,9 @@ class VALUPartialForwardingHazard(Rule):
         if sources.bit_count() < 2:
             return None
         trail: _Trail = sources, 0, 0, None, None
-        return past.search(_find_split_writes, trail, None if self.hardware else _assume_split_writes)
+        if not self.hardware:
+            return past.search(_find_split_writes, trail, _assume_split_writes)
+        hazard = past.search(_find_split_writes, trail)
+        if hazard and not past.in_block(hazard.chain[0].instruction):
+            hazard.doubt = "it matters only if a wave takes that path with lanes active at both writes"
+        return hazard
