@@ -61,6 +61,8 @@ class Site:
     def code_of(self, block: int) -> Sequence[Instruction]:
         """A block as the pass had left it when this visit began."""
         visits = self._history[block]
+        if visits and visits[-1].index < self._visit.index:  # always, but in a replay
+            return visits[-1].output
         earlier = bisect_left(visits, self._visit.index, key=lambda visit: visit.index)
         return visits[earlier - 1].output if earlier else self.program.blocks[block].instructions
 
@@ -71,6 +73,8 @@ class Site:
             new = self.program.spell(instruction._replace(id=self.next_id, line=line, inserted_by=self._by))
         else:
             new = self.program.spell_bare(instruction, self.next_id, line, self._by)
+        if self.output and self.output[-1].layout.trailer[-1:] != "\n":  # the text ended without a line end
+            new = new._replace(layout=new.layout._replace(above=new.layout.trailer))
         self.next_id += 1
         self.output.append(new)
         self.record(Edit("insert", new, reasons))

@@ -21,7 +21,8 @@ class Flow:
     """Blocks are indices. ACO prints its blocks in a forward order; assembly may lay them out in any."""
 
     def __init__(self, linear_preds: Edges, logical_preds: Edges, *, sorted_already: bool):
-        self.preds = [list(dict.fromkeys((*a, *b))) for a, b in zip(linear_preds, logical_preds, strict=True)]
+        pairs = zip(linear_preds, logical_preds, strict=True)
+        self.preds = [a if a == b and len(a) < 2 else list(dict.fromkeys((*a, *b))) for a, b in pairs]
         """Over edges of both kinds, as is `succs`."""
         self.succs = _reversed(self.preds)
         self.linear_succs = _reversed(linear_preds)

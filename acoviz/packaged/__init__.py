@@ -12,7 +12,7 @@ from typing import Any
 from acoviz.errors import AcovizError, TargetError
 from acoviz.ir import Program
 from acoviz.isa.targets import TYPICAL_TARGET, Target, find_target
-from acoviz.syntax.loading import parse
+from acoviz.syntax.loading import Programs, parse
 
 FOLDER = Path(__file__).parent
 FORMAT_VERSION = 1
@@ -53,7 +53,7 @@ def example(name: str, target: str | Target = "gfx1100", *, stage: str = "hw") -
 
 def examples(target: str | Target = "gfx1100", *, stage: str = "hw") -> list[Program]:
     """All the packaged shaders. See `example`."""
-    return list(example(name, target, stage=stage) for name in _shaders_for(find_target(target)))
+    return Programs(example(name, target, stage=stage) for name in _shaders_for(find_target(target)))
 
 
 def example_log() -> Path:

@@ -17,7 +17,7 @@ _new: Any = tuple.__new__  # several times faster than a named tuple's own const
 _HAS_IMMEDIATE = (Format.SOPP, Format.SOPK)
 _SCALAR = r"(?:\(\w+\))*(?:%\d[^\s,]*|null|m0|scc|exec\w*|vcc\w*|s[\d[][^\s,]*)|(?:0x\w+|-?[\d.]+)(?=,| imm:)"
 _OPERANDS_THEN_REST = re.compile(rf"((?:(?:{_SCALAR})(?:, )?)*+)(.*)")
-_MODIFIER = re.compile(r"[a-z][\w.]*(?::\S+)?|[123]d\w*|\*(?:2|4|0\.5)")
+_MODIFIER = re.compile(r"[a-z][\w.]*(?::\S+|\(\w+\))?|[123]d\w*|\*(?:2|4|0\.5)")
 _REGISTER = re.compile(r"[sv]\d+|m0|scc|vcc\w*|exec|exec_(?:lo|hi)|null")
 
 
@@ -33,7 +33,7 @@ class _Operands(dict[str, Operand]):
         if percent and number.isdecimal() and len(number) < 10:
             if (rest := self.places.get((before, place))) is None:
                 rest = self.places[before, place] = read_operand(text)[1:]
-            operand: Operand = _new(Operand, (int(number), *rest))
+            operand: Operand = _new(Operand, (int(number),) + rest)  # noqa: RUF005 (faster)
         else:
             operand = read_operand(text)
         self[text] = operand
@@ -63,14 +63,19 @@ class InstructionReader:
         self._opcodes: dict[str, tuple[Opcode, int, bool]] = {}
         self._operand = _Operands().__getitem__
         self._modifiers = _Modifiers()
+        self._special: dict[str, tuple[Any, ...]] = {}
 
     def read(self, text: str, number: int, line: int, layout: Layout) -> Instruction:
         left, equals, right = text.partition(" = ")
         name, _, rest = (right if equals else left).partition(" ")
+        fields: tuple[Any, ...] | None
         code, implicit, plain = self._opcodes.get(name) or self._look_up(name, line)
         if not plain:
-            special = self._read_special(code, text, left if equals else "", rest, line)
-            return special._replace(id=number, line=line, text=text, layout=layout)
+            if rest.startswith("block:BB") and rest[8:].isdecimal():
+                fields = code, (), (), NO_MODIFIERS, 0, (rest[6:],), (), 0, implicit, 0
+            elif (fields := self._special.get(text)) is None:
+                fields = self._special[text] = self._read_special(code, text, left if equals else "", rest, line)[:10]
+            return _new(Instruction, (*fields, number, line, text, layout, "", ""))  # type: ignore[no-any-return]
 
         operand = self._operand
         read = written = 0
@@ -87,9 +92,11 @@ class InstructionReader:
             operands = tuple(map(operand, parts))
             for each in operands:
                 read |= each.mask
-        fields = code, definitions, operands, modifiers, 0, (), (), read, read | implicit, written
-        instruction: Instruction = _new(Instruction, (*fields, number, line, text, layout, "", ""))
-        return instruction
+        return _new(  # type: ignore[no-any-return]
+            Instruction,
+            (code, definitions, operands, modifiers, 0, (), (), read, read | implicit, written,
+             number, line, text, layout, "", ""),
+        )  # fmt: skip
 
     def _look_up(self, name: str, line: int) -> tuple[Opcode, int, bool]:
         try:

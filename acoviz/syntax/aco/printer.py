@@ -22,13 +22,15 @@ class AcoDialect:
     ssa: bool = True
     """Whether registers come with temporaries and classes. `ACO_DEBUG=perfinfo` prints without."""
     indent: str = "\t"
+    newline: str = "\n"
     name = "aco"
 
     def spell(self, instruction: Instruction, program: Program) -> Instruction:
         text = print_instruction(instruction, program.generation, ssa=self.ssa)
         if instruction.text:
             return instruction._replace(text=text)
-        return instruction._replace(text=text, layout=Layout("", self.indent + " " * bool(_CLASS.match(text))))
+        indent = self.indent + " " * bool(_CLASS.match(text))
+        return instruction._replace(text=text, layout=Layout("", indent, self.newline))
 
     def brief(self, instruction: Instruction) -> str:
         """Temporaries that have registers, classes and liveness notes are left out."""

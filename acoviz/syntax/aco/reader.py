@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
 
 from acoviz.errors import ReadError
 from acoviz.gc_pause import gc_paused
 from acoviz.ir import Block, Entry, Instruction, Layout, Program, Stage
-from acoviz.isa.opcodes import Format
+from acoviz.syntax.aco.blocks import OpenBlock, link
 from acoviz.syntax.aco.instructions import InstructionReader
 from acoviz.syntax.aco.printer import AcoDialect
 from acoviz.syntax.settings import Settings, with_settings
@@ -27,22 +26,13 @@ _OLD_SHADER_STAGES = {
     "ls": "LOCAL_SHADER",
 }
 _LABEL = re.compile(r"(BB\d+):?")
-_BLOCK_FACTS = re.compile(r"/\* logical preds:(.*?)/ linear preds:(.*?)/ kind:(.*?)\*/")
+_BLOCK_FACTS = re.compile(r"/\* logical preds:([^/]*)/ linear preds:([^/]*)/ kind:([^*]*)\*/")
 _NOT_CODE = re.compile(r"$|//|/\*|[;#]|live (?:in|out):|demand:|\[\d+\] |After .*:$|ACO shader stage")
 _COLUMNS = re.compile(r"\s*(?:\( *\d+ vgpr, *\d+ sgpr\)\s*)?(?:\( *\d+ clk\)\s*)?")
 _LANE_MASKS = {
     32: re.compile(r"(?:s1: \S+|\ss\d+|_lo) = v_cmpx?_|saveexec_b32|wrexec_b32|v_dual_|exec_lo = s_wqm_b32"),
     64: re.compile(r"(?:s2: \S+|s\[\d+-\d+\]) = v_cmpx?_|saveexec_b64|wrexec_b64|exec_hi|exec = s_\w+_b64"),
 }
-
-
-@dataclass
-class _OpenBlock:
-    label: str
-    line: int
-    header: str = ""
-    instructions: list[Instruction] = field(default_factory=list)
-    facts: re.Match[str] | None = None
 
 
 def stage_of(text: str) -> Stage | None:
@@ -52,16 +42,16 @@ def stage_of(text: str) -> Stage | None:
     return Stage.HW if stage is Stage.RA and " clk) " in text else stage
 
 
+@gc_paused()
 def read_program(text: str, settings: Settings, first_line: int = 1) -> Program:
     """`text` is one print and nothing else, and starts at `first_line` of its file."""
     wave_size = settings.find_wave_size(lambda: _wave_size_shown(text))
     reader = InstructionReader(settings.target.generation, wave_size or 64)
-    with gc_paused():
-        header, opened, footer = _read_lines(text, reader, settings.file, first_line)
+    header, opened, footer = _read_lines(text, reader, settings.file, first_line)
     first = next((block.instructions[0] for block in opened if block.instructions), None)
     if first is None:
         raise ReadError("this ACO program has no instructions", file=settings.file, line=first_line)
-    blocks = _link(opened, settings.file)
+    blocks = link(opened, settings.file)
     indent = first.layout.indent
     shader = _SHADER_STAGE.search(header)
     program = Program(
@@ -97,34 +87,36 @@ def _stage_shown(blocks: tuple[Block, ...]) -> Stage:
     return Stage.RA if any(unlowered) else Stage.HW
 
 
-def _read_lines(text: str, reader: InstructionReader, file: str, first_line: int) -> tuple[str, list[_OpenBlock], str]:
+def _read_lines(text: str, reader: InstructionReader, file: str, first_line: int) -> tuple[str, list[OpenBlock], str]:
     lines = text.removesuffix("\n").split("\n")
-    blocks = [_OpenBlock("BB0", first_line)]
+    blocks = [OpenBlock("BB0", first_line, "", [])]
     code, read = blocks[0].instructions, reader.read
     header, above, count, skipped = "", "", 0, 0
-    classed, plain = Layout(indent="\t "), Layout()
+    usual = {"\t v": Layout(indent="\t "), "\t s": Layout(indent="\t "), "\ts_": Layout()}
     layouts: dict[tuple[str, str], Layout] = {}
     for number, line in enumerate(lines, first_line):
         if skipped:
             skipped -= 1
             continue
-        body = line.strip()
         start = line[:3]
-        if start in ("\t v", "\t s", "\ts_") and not above and body[-1] == line[-1] and "//" not in line:
-            layout = classed if start[1] == " " else plain
-        elif label := _LABEL.fullmatch(body):
+        if start in usual and not above and line[-1] != " " and "//" not in line and len(line) > 3:
+            body, layout = line.strip(), usual[start]
+        elif start == "/* " and not code and (facts := _BLOCK_FACTS.match(line)):
+            blocks[-1].facts = facts.groups()
+            blocks[-1].header += f"{above}{line}\n"
+            above = ""
+            continue
+        elif label := _LABEL.fullmatch(body := line.strip()):
             if len(blocks) == 1 and not blocks[0].header and not code:
                 header, above, blocks = above, "", []
-            blocks.append(_OpenBlock(label[1], number, f"{above}{line}\n"))
-            code, above = blocks[-1].instructions, ""
+            code = []
+            blocks.append(OpenBlock(label[1], number, f"{above}{line}\n", code))
+            above = ""
             continue
         elif _NOT_CODE.match(body):
             if not code and (facts := _BLOCK_FACTS.match(body)):
-                blocks[-1].facts = facts
-                blocks[-1].header += f"{above}{line}\n"
-                above = ""
-            else:
-                above += f"{line}\n"
+                blocks[-1].facts = facts.groups()
+            above += f"{line}\n"
             continue
         else:
             columns = _COLUMNS.match(line)
@@ -160,42 +152,3 @@ def _read_copies(reader: InstructionReader, text: str, number: int, line: int, l
     definitions, _, operands = zip(*(copy.strip().partition(" = ") for copy in text.split("\n")[1:]), strict=True)
     joined = f"{', '.join(definitions)} = p_parallelcopy {', '.join(operands)}"
     return reader.read(joined, number, line, layout)._replace(text=text)
-
-
-def _link(opened: list[_OpenBlock], file: str) -> tuple[Block, ...]:
-    """Blocks written by hand may lack ACO's comment, and then get their predecessors from the branches."""
-    indices = {block.label: index for index, block in enumerate(opened)}
-    if len(indices) < len(opened):
-        twice = next(block for index, block in enumerate(opened) if indices[block.label] != index)
-        hint = "Give each program its `After ...:` title, or read them one at a time."
-        raise ReadError(f"there are two blocks {twice.label}", file=file, line=twice.line, hint=hint)
-    reached_from: list[list[int]] = [[] for _ in opened]
-    if not all(block.facts for block in opened):
-        for index, block in enumerate(opened):
-            successors = {indices[t] for each in block.instructions for t in each.targets if t in indices}
-            if index + 1 < len(opened) and not (block.instructions and _ends_block(block.instructions[-1])):
-                successors.add(index + 1)
-            for successor in successors:
-                reached_from[successor].append(index)
-
-    def named(labels: str) -> tuple[int, ...]:
-        return tuple(indices[label] for label in re.findall(r"BB\d+", labels) if label in indices)
-
-    return tuple(
-        Block(
-            block.label,
-            tuple(block.instructions),
-            linear_preds=named(block.facts[2]) if block.facts else tuple(preds),
-            logical_preds=named(block.facts[1]) if block.facts else tuple(preds),
-            kinds=frozenset(block.facts[3].replace(",", " ").split() if block.facts else ()),
-            header=block.header,
-            line=block.line,
-        )
-        for block, preds in zip(opened, reached_from, strict=True)
-    )
-
-
-def _ends_block(last: Instruction) -> bool:
-    if last.opcode.format is Format.PSEUDO_BRANCH:
-        return len(last.targets) == (1 if "jump" in last.opcode.traits else 2)
-    return not last.opcode.traits.isdisjoint(("jump", "end", "indirect_jump"))
