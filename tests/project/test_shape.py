@@ -1,0 +1,70 @@
+"""The project's structure: layers, start-up imports, the public names and the two lists of dependencies."""
+
+import ast
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+import acoviz
+
+ROOT = Path(__file__).parents[2]
+LAYERS = [
+    {"__main__"},
+    {"cli", "magics", "widgets"},
+    {"views"},
+    {"history", "stats", "check", "encodings", "testing"},
+    {"batch", "packaged"},
+    {"passes", "hazards"},
+    {"dataflow"},
+    {"syntax"},
+    {"ir"},
+    {"isa"},
+    {"display", "errors", "gc_pause"},
+]
+DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
+
+
+def imported_parts(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            modules = [f"{node.module}.{alias.name}" for alias in node.names]
+        else:
+            modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        yield from (module.split(".")[1] for module in modules if module.startswith("acoviz."))
+
+
+def test_imports_point_only_downwards():
+    upwards = []
+    for path in sorted({*(ROOT / "acoviz").rglob("*.py")} - {ROOT / "acoviz" / "__init__.py"}):
+        part = path.relative_to(ROOT / "acoviz").parts[0].removesuffix(".py")
+        upwards += [(path.name, part, other) for other in imported_parts(path) if DEPTH[other] < DEPTH[part]]
+    assert not upwards
+
+
+def test_working_without_pictures_loads_no_drawing_library():
+    work = "import acoviz, sys; repr(acoviz.check(acoviz.run(acoviz.example('saxpy')).result)); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", work], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"matplotlib", "graphviz", "pygraphviz", "ipywidgets"} & set(loaded)
+
+
+@pytest.mark.parametrize("name", acoviz.__all__)
+def test_public_names_load_and_are_documented(name):
+    assert getattr(acoviz, name)
+    assert name == "load_ipython_extension" or re.search(rf"\b{name}\b", (ROOT / "docs" / "api.md").read_text())
+
+
+def test_functions_are_not_hidden_by_packages_of_their_name():
+    work = "import acoviz.check, acoviz.stats; assert callable(acoviz.check) and callable(acoviz.stats)"
+    subprocess.run([sys.executable, "-c", work], check=True)
+
+
+def test_conda_has_the_same_dependencies():
+    wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    listed = re.findall(r"^  - (\S+>=\S+)", (ROOT / "environment.yml").read_text(), re.MULTILINE)
+    as_on_pypi = {name.replace("python-graphviz", "graphviz").replace("-base", "") for name in listed}
+    assert as_on_pypi == {*wanted, "python>=3.11"}
