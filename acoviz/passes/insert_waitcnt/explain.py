@@ -110,13 +110,12 @@ class Explainer:
             label = describe_counts({counter: count}, generation)
             uses = [(use, entry) for entry in entries if (use := self._first_use(wait, entry))]
             if uses:
-                (_, consumer), entry = min(uses, key=lambda pair: (pair[0][0], pair[1].younger))
-                # In a clause, or with several loads for one line, the count is that of a later use.
-                exact = [(use, other) for use, other in uses if other.younger == count]
-                reasons.append(self._need(consumer, counter, entry, label))
-                if exact and entry.younger != count:
-                    (_, later), other = min(exact, key=lambda pair: pair[0][0])
-                    reasons[-1:] = [self._need(later, counter, other, label)] + reasons[-1:] * (later is not consumer)
+                # The nearest use that needs this very count, if there is one: in a clause it may not be the first.
+                (_, consumer), best = min(
+                    uses, key=lambda pair: (pair[1].younger != count, pair[0][0], pair[1].younger)
+                )
+                needed = [entry for (_, user), entry in uses if user is consumer and entry.younger == best.younger]
+                reasons += [self._need(consumer, counter, entry, label) for entry in needed]
             elif entries:
                 words = (
                     f"{label} settles {wording.settled([(counter, e) for e in entries])}, which nothing nearby uses."

@@ -74,6 +74,8 @@ def register_wait(
     lanes = ""
     if not entry.lane_events and registers & VECTOR_MASK and generation >= GFX11:
         lanes = " for other lanes (from GFX11 that is not safe either)"
+    if [cause.id for cause in entry.causes] == [consumer.id]:
+        lanes = f" on an earlier trip round the loop{lanes}"
     needed = describe_counts({counter: entry.younger}, generation)
     allowance = _allowance(entry.younger, entry.events, counter, generation)
     if label not in ("", needed):
