@@ -46,7 +46,7 @@ def inputs_of(sources: Iterable[Source]) -> Iterator[Program | str]:
         elif source != "-" and os.path.isdir(source):  # noqa: PTH112 - Path.is_dir raises on a name that is too long
             found = (path for path in Path(source).rglob("*") if path.is_file())
             shown = [p for p in found if not any(part.startswith(".") for part in p.relative_to(source).parts)]
-            yield from map(os.fspath, sorted(shown) or [source])
+            yield from [str(path) for path in sorted(shown)] or [os.fspath(source)]
         else:
             yield os.fspath(source)
 

@@ -35,6 +35,7 @@ from acoviz.passes.support import require_generation
 
 _DELAY, _CLAUSE = opcode("s_delay_alu"), opcode("s_clause")
 _SGPR_MASK = span(0, SGPR_COUNT)
+_NOT_VECTOR = SCALAR_MASK | SCC_MASK
 _DRAINED_BY = {
     "va_vdst": (-1, 0),
     "va_sdst": (_SGPR_MASK, 0),
@@ -80,7 +81,7 @@ class InsertDelayAlu(Analysis[AluResults]):
         for result in state.pending:
             touched |= result[0]
         # Most instructions are VALU with only VGPRs in flight, and then the hardware waits for nothing by itself.
-        if touched and (touched & (SCALAR_MASK | SCC_MASK) or not code.is_valu):
+        if touched and (touched & _NOT_VECTOR or not code.is_valu):
             _let_hardware_wait(state, implied_waits(instruction))
             if code.is_valu and reads & touched & SCALAR_MASK:
                 reads = _reads_not_forwarded(state, instruction)

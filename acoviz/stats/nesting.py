@@ -61,18 +61,29 @@ def frequencies_of(program: Program, loops: Mapping[int, Loop]) -> list[float]:
     scopes: dict[int, _Scope] = {}
 
     def shared(preds: Iterable[int], index: int) -> _Scope:
-        return reduce(_Scope.shared_with, [scopes[p].on_the_way_to(index) for p in preds if p in scopes] or [top])
+        return reduce(_Scope.shared_with, [scopes[p].on_the_way_to(index) for p in preds] or [top])
 
     for index in program.flow.order:
         block = program.blocks[index]
         preds = [pred for pred in block.logical_preds or block.linear_preds if pred in scopes]
+        # Nothing leads to the padding in front of a loop, so it says nothing about what follows.
+        preds = [pred for pred in preds if pred == 0 or program.flow.preds[pred]] or preds
         if "invert" in block.kinds:
             preds += _branch_of_invert(index, program)
-        scope = top if "discard_early_exit" in block.kinds or "top-level" in block.kinds else shared(preds, index)
+        scope = top if _is_discard(index, program) or "top-level" in block.kinds else shared(preds, index)
         if len(preds) == 1 and scope is scopes[preds[0]] and _is_arm(index, preds[0], scope.loop, program):
             scope = scope.arm(_share_of_arm(index, preds[0], program))
         scopes[index] = scope.body_of(loops[index]) if index in loops else scope
     return [scopes[index].frequency for index in range(len(program.blocks))]
+
+
+def _is_discard(index: int, program: Program) -> bool:
+    """The way out for a wave whose pixels are all discarded. Disassembly shows only an empty export, at the end."""
+    block = program.blocks[index]
+    if block.kinds or index != len(program.blocks) - 1 or index - 1 in block.linear_preds:
+        return "discard_early_exit" in block.kinds
+    others = [each for each in block.instructions if not each.opcode.is_salu]
+    return bool(others) and all(each.opcode.is_export and not each.operand_reads for each in others)
 
 
 def _branch_of_invert(invert: int, program: Program) -> list[int]:
@@ -83,10 +94,10 @@ def _branch_of_invert(invert: int, program: Program) -> list[int]:
 
 def _is_arm(index: int, branch: int, loop: Loop | None, program: Program) -> bool:
     block = program.blocks[index]
-    if not block.kinds.isdisjoint(("merge", "invert", "top-level", "discard_early_exit")):
+    if not block.kinds.isdisjoint(("merge", "invert", "top-level")) or _is_discard(index, program):
         return False
     successors = (program.flow.logical_succs if block.logical_preds else program.flow.linear_succs)[branch]
-    others = [s for s in successors if s != index and "discard_early_exit" not in program.blocks[s].kinds]
+    others = [s for s in successors if s != index and not _is_discard(s, program)]
     # What follows `if (...) break;` is the rest of the loop, not an else.
     if loop and index in loop.continuing and loop.continuing.isdisjoint(others):
         return False

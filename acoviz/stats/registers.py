@@ -13,6 +13,7 @@ from acoviz.isa.registers import (
     SGPR_COUNT,
     VCC_MASK,
     VGPR0,
+    VGPR_COUNT,
     VGPR_MASK,
     RegisterMask,
     span,
@@ -65,7 +66,8 @@ def occupancy_with(scalars: int, vectors: int, program: Program) -> Occupancy:
     if per_workgroup > 1:
         workgroups = min(workgroups, _WORKGROUPS_PER_CU * cus)
     whole = min(waves, divide_up(workgroups * per_workgroup, simds))
-    return Occupancy(sgprs, vgprs, waves, whole, min(whole, divide_up(per_workgroup, simds)))
+    nameable = vgprs if program.target.cdna else min(vgprs, VGPR_COUNT)
+    return Occupancy(sgprs, nameable, waves, whole, min(whole, divide_up(per_workgroup, simds)))
 
 
 def _vector_count(program: Program, used: RegisterMask) -> int:

@@ -76,7 +76,7 @@ def statistics_of(program: Program) -> Statistics:
 
 
 def _notes(program: Program) -> Iterator[str]:
-    yield from program.notes
+    yield from (f"{program.file}, {note}" if program.file else note for note in program.notes)
     if program.stage not in (Stage.HW, Stage.ASM):
         yield f"This is {program.stage.description}: pseudo-instructions are not counted, and there are no cycles."
         return
