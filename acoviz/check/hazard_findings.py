@@ -1,0 +1,38 @@
+"""Turns the edits of the hazard rules into findings."""
+
+from __future__ import annotations
+
+from acoviz.check.findings import Finding, LineEdit
+from acoviz.check.paths import path_through
+from acoviz.dataflow import Edit, PassTrace, Reason
+from acoviz.hazards.checking import is_sure
+
+
+def edits_by_consumer(record: PassTrace) -> dict[int, list[Edit]]:
+    found: dict[int, list[Edit]] = {}
+    for _, edit in record.edits():
+        if edit.action != "note":
+            found.setdefault((edit.reasons[0].consumer or edit.instruction).id, []).append(edit)
+    return found
+
+
+def hazard_findings(record: PassTrace) -> list[Finding]:
+    """One for each instruction that comes too early, however many rules and loop rounds say so."""
+    findings = []
+    for edits in edits_by_consumer(record).values():
+        reasons = [reason for edit in edits for reason in edit.reasons]
+        reason = next(filter(is_sure, reasons), reasons[0])
+        consumer = reason.consumer or edits[0].instruction
+        path = path_through(record.program, (*reason.causes, consumer))
+        changes = tuple(_line_edit(record, edit, reason) for edit in edits)
+        details = reason.rule, str(reason), consumer, reason.causes, path, changes
+        findings.append(Finding("hazard", "error" if is_sure(reason) else "warning", *details))
+    return findings
+
+
+def _line_edit(record: PassTrace, edit: Edit, reason: Reason) -> LineEdit:
+    """A few repairs go behind the instruction."""
+    change, places = LineEdit.of(edit), record.result.places
+    if edit.action == "insert" and reason.consumer and places[edit.instruction.id] > places[reason.consumer.id]:
+        return change._replace(line=change.line + 1)
+    return change

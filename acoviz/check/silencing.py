@@ -1,0 +1,35 @@
+"""Comments that silence a rule on their line: `; acoviz: ignore read-after-load`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+
+from acoviz.ir import Instruction, Program
+
+_COMMENT = re.compile(r"acoviz:\s*ignore\b[\s=:\[(]*([\w-]+(?:\s*,\s*[\w-]+)*)?", re.IGNORECASE)
+
+
+def _names(instruction: Instruction) -> list[str] | None:
+    """None if the line has no such comment."""
+    trailer = instruction.layout.trailer
+    found = _COMMENT.search(trailer) if ":" in trailer else None
+    return re.findall(r"[\w-]+", found[1] or "") if found else None
+
+
+def is_silenced(instruction: Instruction, *names: str) -> bool:
+    """`names` are a rule's, and its kind's."""
+    silenced = _names(instruction)
+    return silenced is not None and not {name.lower() for name in silenced}.isdisjoint(map(str.lower, names))
+
+
+def idle_comments(program: Program, known: Collection[str]) -> Iterator[str]:
+    """A note for each comment that cannot silence anything."""
+    lowered = {name.lower() for name in known}
+    for instruction in program.instructions:
+        if len(instruction.layout.trailer) > 2 and (names := _names(instruction)) is not None:
+            if not names:
+                yield f"line {instruction.line}: `acoviz: ignore` needs the name of a rule"
+            for name in names:
+                if name.lower() not in lowered:
+                    yield f"line {instruction.line}: there is no rule {name!r} to ignore"
