@@ -7,6 +7,7 @@ from acoviz.hazards.fields import Ages, Countdown, Flag, Registers, Tally
 from acoviz.hazards.hazard import Hazard, Link, depctr, nops, too_close
 from acoviz.hazards.past import Past
 from acoviz.hazards.rule import Rule, checks, ends, starts
+from acoviz.hazards.rule_catalogue import catalogue
 from acoviz.ir import Operand, build
 from acoviz.isa.registers import EXEC_MASK, M0_MASK, SCALAR_MASK, VCC_MASK, VGPR_MASK
 from acoviz.isa.targets import GFX6, GFX7, GFX8, GFX9, GFX10, GFX10_3, GFX11, GFX11_5, GFX12
@@ -37,6 +38,7 @@ __all__ = [
     "Rule",
     "Tally",
     "build",
+    "catalogue",
     "checks",
     "depctr",
     "ends",

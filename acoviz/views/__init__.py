@@ -24,6 +24,8 @@ _HOMES = {
     "listing": "program_listing",
     "program_list": "programs",
     "replay_view": "replays",
+    "rule_card": "rule_entries",
+    "rule_table": "rule_entries",
     "state_table": "state",
     "step_pair": "replays",
     "statistics_list_table": "statistics",

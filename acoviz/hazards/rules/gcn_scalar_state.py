@@ -39,7 +39,7 @@ class SALUWriteM0ThenMessage(_AfterM0):
     caution = "LLVM waits only on GFX8 and GFX9, and so does the checker."
     example = """
         s_mov_b32 m0, s0
-        s_sendmsg sendmsg(MSG_GS_DONE, GS_OP_NOP)
+        s_sendmsg sendmsg(MSG_INTERRUPT)
     """
     example_target = "gfx900"
 
@@ -64,6 +64,7 @@ class SALUWriteM0ThenLDS(_AfterM0):
         s_mov_b32 m0, s0
         v_interp_p1_f32 v2, v0, attr0.x
     """
+    example_target = "gfx900"
 
     @checks("VINTRP ds_*_addtid_b32 *_lds_*")
     def read(self, instruction: Instruction, past: Past) -> Hazard | None:
