@@ -1,0 +1,47 @@
+"""What the CDNA rules share."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from typing import ClassVar
+
+from acoviz.hazards.hazard import Hazard
+from acoviz.hazards.rule import Rule
+from acoviz.hazards.rules.sources import LLVM
+from acoviz.isa.opcode_groups import Selector, select
+from acoviz.isa.registers import RegisterMask
+from acoviz.isa.targets import GFX9, Target
+
+WAIT_STATE_TABLE = "AMD's CDNA3 ISA guide, section 4.5"
+MATRIX_TABLE = "AMD's CDNA3 ISA guide, section 7.5"
+MFMA = "v_mfma_[fis]* v_smfmac_*"
+PLAIN_VALU = "VALU !v_mfma_[fis]* !v_smfmac_*"
+MEMORY = "VMEM DS"
+ONLY_THE_GUIDE = "AMD's ISA guide asks for this wait, but LLVM does not insert it"
+
+
+def in_llvm(function: str) -> str:
+    return f"{function} in {LLVM}"
+
+
+class CdnaRule(Rule):
+    generations = (GFX9,)
+    versions: ClassVar[Collection[int]] = (1, 2, 3, 4)
+    """Of CDNA: 1 is gfx908, 2 gfx90a, 3 gfx942 and 4 gfx950."""
+    example_target = "gfx942"
+
+    @classmethod
+    def affects(cls, target: Target) -> bool:
+        return target.cdna in cls.versions
+
+    def program_writes(self, registers: RegisterMask, by: Selector) -> bool:
+        """For `applies`: a rule whose first instruction is rare need not look for it before each second one."""
+        selected = select(by)
+        return any(selected(each.opcode) for each in self.program.instructions if each.writes & registers)
+
+
+def worst(hazards: Iterable[Hazard | None]) -> Hazard | None:
+    """The one that lacks the most wait states. It is in doubt only if all are."""
+    found = [hazard for hazard in hazards if hazard]
+    sure = [hazard for hazard in found if not hazard.doubt]
+    return max(sure or found, key=lambda hazard: hazard.fixes[0].imm, default=None)

@@ -1,0 +1,113 @@
+"""SGPRs, vcc and exec that VALU has written, and that later VALU instructions get too early."""
+
+from __future__ import annotations
+
+from acoviz.hazards.cdna.base import WAIT_STATE_TABLE, CdnaRule, in_llvm
+from acoviz.hazards.hazard import Hazard
+from acoviz.hazards.past import Past
+from acoviz.hazards.rule import checks
+from acoviz.ir import Instruction
+from acoviz.isa.forwarding import CARRY_IN, PERMLANE_SWAP, READ_LANE, TAKES_CARRY, WRITE_LANE
+from acoviz.isa.registers import EXEC_MASK, EXECZ, SCALAR_MASK, VCC_MASK, VCCZ, span
+
+_SOURCE = f"{WAIT_STATE_TABLE}; {in_llvm('checkVALUHazards')}"
+_WITHOUT_CARRY = " ".join(["VALU", *(f"!{name}" for name in TAKES_CARRY.split())])
+_VCCZ, _EXECZ = span(VCCZ), span(EXECZ)
+_ZERO_FLAGS = _VCCZ | _EXECZ
+
+
+class VALUWriteSGPRThenVALU(CdnaRule):
+    versions = (3, 4)
+    trigger = "VALU writes an SGPR, vcc or exec, and VALU reads it as an operand or as the mask of `v_cndmask_b32`."
+    mitigation = "2 wait states."
+    source = _SOURCE
+    example = """
+        v_cmp_lt_f32 vcc, v0, v1
+        v_cndmask_b32 v2, v0, v1, vcc
+    """
+
+    @checks(_WITHOUT_CARRY)
+    def read(self, instruction: Instruction, past: Past) -> Hazard | None:
+        scalars = instruction.operand_reads & SCALAR_MASK
+        return past.needs(2, scalars, "VALU") if scalars else None
+
+    @checks(TAKES_CARRY)
+    def add(self, instruction: Instruction, past: Past) -> Hazard | None:
+        a, b = instruction.operands[:CARRY_IN]
+        return past.needs(2, (a.mask | b.mask) & SCALAR_MASK, "VALU")
+
+
+class VALUWriteSGPRThenCarryIn(CdnaRule):
+    versions = (3, 4)
+    trigger = "VALU writes an SGPR or vcc, and `v_addc_co_u32` or `v_subb_co_u32` takes it as the carry."
+    mitigation = "2 wait states."
+    caution = (
+        "LLVM waits as for any other operand. AMD's guide says that a carry needs none, so the checker only warns."
+    )
+    source = _SOURCE
+    example = """
+        v_add_co_u32 v0, vcc, v0, v2
+        v_addc_co_u32 v1, vcc, v1, v3, vcc
+    """
+
+    @checks(TAKES_CARRY)
+    def add(self, instruction: Instruction, past: Past) -> Hazard | None:
+        hazard = past.needs(2, instruction.operands[CARRY_IN].mask, "VALU", "takes {} as its carry")
+        if hazard:
+            hazard.doubt = "LLVM inserts this wait, but AMD's ISA guide says that a carry needs none"
+        return hazard
+
+
+class _AfterExec(CdnaRule):
+    mitigation = "4 wait states."
+
+    def applies(self) -> bool:
+        return super().applies() and self.program_writes(EXEC_MASK, "VALU")
+
+
+class VALUWriteExecThenLaneAccess(_AfterExec):
+    versions = (3, 4)
+    trigger = "VALU writes exec, and `v_readlane_b32`, `v_readfirstlane_b32` or `v_writelane_b32` follows."
+    source = _SOURCE
+    example = """
+        v_cmpx_eq_u32 vcc, 0, v0
+        v_readfirstlane_b32 s0, v1
+    """
+
+    @checks(f"{READ_LANE} {WRITE_LANE}")
+    def access(self, instruction: Instruction, past: Past) -> Hazard | None:
+        return past.needs(4, EXEC_MASK, "VALU", "accesses a single lane")
+
+
+class VALUWriteExecThenPermlane(_AfterExec):
+    versions = (4,)
+    trigger = "A VALU comparison writes exec, and `v_permlane16_swap_b32` or `v_permlane32_swap_b32` follows."
+    source = in_llvm("checkPermlaneHazards")
+    example = """
+        v_cmpx_eq_u32 vcc, 0, v0
+        v_permlane32_swap_b32 v1, v2
+    """
+    example_target = "gfx950"
+
+    @checks(PERMLANE_SWAP)
+    def swap(self, instruction: Instruction, past: Past) -> Hazard | None:
+        return past.needs(4, EXEC_MASK, "VOPC", "swaps lanes under {}")
+
+
+class VALUWriteMaskThenZeroFlag(CdnaRule):
+    trigger = "VALU writes vcc or exec, and VALU reads vccz or execz as data."
+    mitigation = "5 wait states."
+    source = WAIT_STATE_TABLE
+    example = """
+        v_cmp_eq_u32 vcc, 0, v0
+        v_mov_b32 v1, vccz
+    """
+
+    def applies(self) -> bool:
+        return super().applies() and any(each.operand_reads & _ZERO_FLAGS for each in self.program.instructions)
+
+    @checks("VALU")
+    def read(self, instruction: Instruction, past: Past) -> Hazard | None:
+        reads = instruction.operand_reads
+        tested = (VCC_MASK if reads & _VCCZ else 0) | (EXEC_MASK if reads & _EXECZ else 0)
+        return past.needs(5, tested, "VALU", "reads whether {} is zero")

@@ -1,0 +1,77 @@
+"""How many wait states a matrix instruction needs before a later use of its registers.
+
+Where AMD's ISA guides ask for more than LLVM 22 inserts, both figures are given.
+"""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from acoviz.isa.matrix import MatrixOp, Unit
+
+LONGEST = 20
+"""No hazard lasts longer."""
+
+
+class Use(Enum):
+    VALU_READ = auto()
+    MEMORY_READ = auto()
+    A_OR_B = auto()
+    """By another MFMA. An index or a scale counts too."""
+    WRITE = auto()
+
+
+class Wait(NamedTuple):
+    llvm: int
+    guide: int = 0
+    """Set only where it is the larger."""
+
+
+def after_result(first: MatrixOp, use: Use, cdna: int) -> Wait:
+    passes = first.passes
+    if cdna == 1:
+        return Wait(4 if use is Use.A_OR_B else passes - 1 if use is Use.WRITE else passes + 2)
+    if first.unit is Unit.SGEMM:
+        return Wait(passes + 2)
+    if first.unit is Unit.XDL:
+        return Wait(passes + 3 + (cdna >= 4 and passes > 2))
+    if passes == 4:
+        return Wait(9 if use is Use.MEMORY_READ else 6)
+    if use is Use.MEMORY_READ:
+        return Wait(18)
+    return Wait(11, guide=19) if use is Use.WRITE and passes == 16 else Wait(passes + 3)
+
+
+def before_same_accumulator(first: MatrixOp, second: MatrixOp, cdna: int) -> Wait:
+    """The second's C is exactly the first's result, which is forwarded."""
+    if first == second == (Unit.DGEMM, 4):
+        return Wait(4)
+    if cdna < 3:
+        return Wait(0)
+    llvm = 2 if first.passes == 2 else 0
+    # The guides promise forwarding only between equal pass counts, and never from XDL to another unit.
+    if first.passes != second.passes or (first.unit is Unit.XDL and second.unit is not Unit.XDL):
+        return Wait(llvm, guide=max(before_overlapping_accumulator(first, second, cdna)))
+    return Wait(llvm)
+
+
+def before_overlapping_accumulator(first: MatrixOp, second: MatrixOp, cdna: int) -> Wait:
+    """The second's C has some of the first's result, but is not the same registers."""
+    passes = first.passes
+    if cdna == 1:
+        return Wait(2)
+    if first.unit is Unit.DGEMM:
+        return Wait(0 if second.unit is Unit.XDL else 4 if passes == 4 else passes + 1)
+    if cdna == 2:
+        return Wait(passes + (second.unit is Unit.DGEMM))
+    if first.unit is Unit.SGEMM:
+        return Wait(0, guide=passes) if second.unit is Unit.XDL else Wait(passes)
+    return Wait(passes + 1 + (cdna >= 4 and (passes > 2 or second.unit is Unit.XDL)))
+
+
+def before_overwriting_accumulator(first: MatrixOp, cdna: int) -> Wait:
+    """Something other than an MFMA writes the C that the first is still reading."""
+    if first.unit is not Unit.XDL:
+        return Wait(0)
+    return Wait(max(0, first.passes - (3 if cdna == 1 else 1)))
