@@ -1,0 +1,144 @@
+"""Compares states through their facts: before and after a step, and across a join.
+
+Two states may group registers differently (v[0:3] in one, v0 and v[2:3] in the other), so facts are first split into
+slots of one register each, compared there, and then put together again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
+
+from acoviz.dataflow import Fact, Step
+from acoviz.isa.counters import Counter
+from acoviz.isa.registers import VGPR0, RegisterMask, describe_registers, registers_in, span
+
+Status: TypeAlias = Literal["added", "changed", "same", "removed"]
+K = TypeVar("K", bound=Hashable)
+
+
+class Slot(NamedTuple):
+    """A place in a state that holds one value."""
+
+    group: str
+    field: str
+    """The fact's subject, unless that only names its registers."""
+    counter: Counter | None
+    register: int | None
+
+
+def split(facts: Iterable[Fact]) -> dict[Slot, Fact]:
+    """Each slot's fact, without the words that depend on which registers share it. `restrict` puts them back."""
+    slots: dict[Slot, Fact] = {}
+    for fact in facts:
+        names = describe_registers(fact.registers) if fact.registers else None
+        bare = fact._replace(
+            subject="" if fact.subject == names else fact.subject,
+            value="" if fact.value == names else fact.value,
+            registers=0,
+        )
+        for register in registers_in(fact.registers) if fact.registers else [None]:
+            slot = Slot(fact.group, bare.subject, fact.counter, register)
+            first = slots.setdefault(slot, bare)
+            if first is not bare:
+                slots[slot] = first._replace(causes=tuple({c.id: c for c in first.causes + bare.causes}.values()))
+    return slots
+
+
+def restrict(bare: Fact, registers: RegisterMask) -> Fact:
+    names = describe_registers(registers)
+    return bare._replace(subject=bare.subject or names, value=bare.value or names, registers=registers)
+
+
+def identity(bare: Fact | None) -> Hashable:
+    """Equal for facts that say the same. Instructions are equal by meaning, so causes count by id."""
+    return bare and (bare.key, bare.value, bare.number, bare.kind)
+
+
+def gather(keys: Mapping[Slot, K]) -> list[tuple[Slot, RegisterMask]]:
+    """Slots that differ only in their register and have equal keys, as the first of them and all their registers."""
+    found: dict[tuple[Slot, K], tuple[Slot, RegisterMask]] = {}
+    for slot, key in keys.items():
+        shared = slot._replace(register=None), key
+        first, mask = found.get(shared, (slot, 0))
+        found[shared] = first, mask | (0 if slot.register is None else span(slot.register))
+    return list(found.values())
+
+
+def _in_order(*states: Mapping[Slot, Fact]) -> list[Slot]:
+    """Groups and fields as the states list them, and registers by number."""
+    slots = list(dict.fromkeys(slot for state in states for slot in state))
+    groups = {group: rank for rank, group in enumerate(dict.fromkeys(slot.group for slot in slots))}
+    fields = {field: rank for rank, field in enumerate(dict.fromkeys(slot[:2] for slot in slots))}
+    return sorted(slots, key=lambda slot: (groups[slot.group], fields[slot[:2]], slot.register or 0))
+
+
+def _status(old: Fact | None, new: Fact | None) -> Status:
+    if old is None or new is None:
+        return "same" if old is new else "added" if old is None else "removed"
+    return "same" if identity(old) == identity(new) else "changed"
+
+
+class FactChange(NamedTuple):
+    fact: Fact
+    """As it is now; if it was removed, as it was."""
+    status: Status
+    old: Fact | None = None
+
+
+def compare_facts(before: Iterable[Fact], after: Iterable[Fact]) -> list[FactChange]:
+    old, new = split(before), split(after)
+    keys = {slot: (identity(old.get(slot)), identity(new.get(slot))) for slot in _in_order(new, old)}
+    return [
+        FactChange(
+            restrict(new.get(slot) or old[slot], mask),
+            _status(old.get(slot), new.get(slot)),
+            restrict(old[slot], mask) if slot in old else None,
+        )
+        for slot, mask in gather(keys)
+    ]
+
+
+class JoinRow(NamedTuple):
+    fact: Fact
+    """The merged fact; if the join dropped it, a predecessor's."""
+    kept: bool
+    by_pred: dict[int, Fact | None]
+    """For each predecessor that had been visited."""
+    forced_by: tuple[int, ...]
+    """The predecessors whose value was taken. Empty if they all agree, or if none has it."""
+    status: Status | None
+    """Against the block's previous round. None in its first."""
+    previous: Fact | None
+
+
+def join_rows(step: Step) -> list[JoinRow]:
+    merged = split(step.state.facts())
+    incoming = {pred: split(state.facts()) for pred, state in step.incoming.items()}
+    last_round = step.trace.visit_before(step.block, step.visit)
+    previous = split(last_round.entry.facts()) if last_round else {}
+    states = merged, previous, *incoming.values()
+    keys = {slot: tuple(identity(state.get(slot)) for state in states) for slot in _in_order(*states)}
+    rows = []
+    for slot, mask in gather(keys):
+        facts = [restrict(state[slot], mask) if slot in state else None for state in states]
+        result, earlier, *theirs = facts
+        by_pred = dict(zip(incoming, theirs, strict=True))
+        forced_by = _forced_by(step, slot, result, by_pred) if result else ()
+        status = _status(earlier, result) if last_round else None
+        rows.append(JoinRow(next(filter(None, facts)), result is not None, by_pred, forced_by, status, earlier))
+    return rows
+
+
+def _forced_by(step: Step, slot: Slot, merged: Fact, by_pred: Mapping[int, Fact | None]) -> tuple[int, ...]:
+    causes = {cause.id for cause in merged.causes}
+    same = [pred for pred, fact in by_pred.items() if fact and fact.value == merged.value]
+    if len(same) == len(by_pred):
+        return ()
+    # A predecessor may hold the value on an edge that does not carry it. Then its causes did not arrive.
+    same = [pred for pred in same if (fact := by_pred[pred]) and causes >= {c.id for c in fact.causes}] or same
+    if slot.counter is not None and slot.register is not None:
+        block = step.trace.program.blocks[step.block]
+        carrying = block.logical_preds if slot.register >= VGPR0 else block.linear_preds
+        same = [pred for pred in same if pred in carrying] or same
+    return tuple(same)
