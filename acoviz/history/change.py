@@ -1,0 +1,99 @@
+"""What is told of a change, and the table of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from inspect import cleandoc
+from typing import NamedTuple
+
+from acoviz.dataflow import Trace
+from acoviz.display import views
+from acoviz.errors import AcovizError
+from acoviz.history.replay import Replay
+from acoviz.ir import Program
+from acoviz.syntax.loading import parse
+
+Behaviour = Callable[[Program], Trace]
+
+
+class Story(NamedTuple):
+    problem: str
+    before: str
+    after: str
+    today: str
+    correction: str = ""
+    """What Mesa later found wrong with the change."""
+
+    def __str__(self) -> str:
+        return "\n".join(f"{part.capitalize()}: {text}" for part, text in self._asdict().items() if text)
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Change:
+    """`before`, `after` and `today` take a program and give its trace, so each is a pipeline for `acoviz.compare`."""
+
+    key: str
+    title: str
+    date: str
+    merge_request: int
+    affects: str
+    story: Story
+    figures: str
+    """Mesa's own, from its fossil-db shader set. They are not measured by acoviz."""
+    pass_name: str
+    """The pass that changed."""
+    before: Behaviour
+    after: Behaviour
+    today: Behaviour
+    example_text: str
+    example_target: str
+
+    @property
+    def url(self) -> str:
+        return f"https://gitlab.freedesktop.org/mesa/mesa/-/merge_requests/{self.merge_request}"
+
+    @cached_property
+    def example(self) -> Program:
+        return parse(cleandoc(self.example_text) + "\n", target=self.example_target, wave_size=64)
+
+    def replay(self, program: Program | None = None) -> Replay:
+        """Both traces of a program, by default the example."""
+        program = self.example if program is None else program
+        return Replay(self.title, self.before(program), self.after(program), self.pass_name)
+
+    def __repr__(self) -> str:
+        return repr(views().change_story(self))
+
+    def _repr_html_(self) -> str:
+        return str(views().change_story(self)._repr_html_())
+
+
+class UnknownChange(AcovizError, KeyError):
+    """A KeyError too, as a mapping's must be."""
+
+
+class Changes(Mapping[str, Change]):
+    def __init__(self, *changes: Change):
+        self._by_key = {change.key: change for change in changes}
+
+    def __getitem__(self, key: str) -> Change:
+        if key not in self._by_key:
+            raise UnknownChange(f"there is no change {key!r}", hint=f"The changes: {', '.join(self)}.")
+        return self._by_key[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_key)
+
+    def __len__(self) -> int:
+        return len(self._by_key)
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return list(self)
+
+    def __repr__(self) -> str:
+        return repr(views().change_list(self))
+
+    def _repr_html_(self) -> str:
+        return str(views().change_list(self)._repr_html_())
