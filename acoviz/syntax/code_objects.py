@@ -20,7 +20,7 @@ class _Kernel(NamedTuple):
 
 
 def disassemble(data: bytes, file: str) -> str:
-    """What the ELF file says of the target and its kernels is appended as directives, to keep objdump's line numbers."""
+    """The target and the kernels' settings follow as directives, so that objdump's line numbers hold."""
     try:
         elf = ELFFile(io.BytesIO(data))
         machine, number = elf["e_machine"], elf["e_flags"] & 0xFF

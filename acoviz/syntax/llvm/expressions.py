@@ -10,7 +10,7 @@ from functools import reduce
 
 from acoviz.syntax.limits import DEEPEST_EXPRESSION
 
-SYMBOL = r"[A-Za-z_.$][\w.$]*"
+SYMBOL = r"[A-Za-z_.$][\w.$]*+"
 _TOKEN = re.compile(r'[\w.$@]+|"[^"]*"|<<|>>|[<>=!]=|<>|&&|\|\||\S')
 _NAME = re.compile(rf'{SYMBOL}(?:@[\w@]+)?|".*"|\d+[bf]')
 

@@ -32,6 +32,7 @@ _INSTRUCTION = re.compile(
     re.IGNORECASE,
 )
 _EXPANDING = re.compile(r"\n[ \t]*(\.(?:macro|rept?|irpc?|if\w*|include))\b(?!\s*[:=])", re.IGNORECASE)
+_PREPROCESSOR = re.compile(r"\n[ \t]*(#(?:define|include|ifdef|ifndef|if))\b")
 _BRANCH_TARGET = re.compile(r"s_c?branch\w*[ \t]+(\S+)(?:[^\n<]*<([^\n+]+)>)?", re.IGNORECASE)
 _ENDED = re.compile(r"\s*(?:s_endpgm|s_setpc|s_branch|s_trap|s_code_end|\.\.\.)", re.IGNORECASE)
 _PRELUDE = re.compile(r"\s*\.(?:type|globa?l|protected|hidden|weak|p2align|amdgpu_hsa_kernel)\b", re.IGNORECASE)
@@ -71,6 +72,12 @@ def needs_expansion(code: str) -> tuple[str, int] | None:
 
 def check_is_assembly(code: str, file: str) -> None:
     """Comes before asking for a target, which would be no help with a file of something else."""
+    if "#" in code and (found := _PREPROCESSOR.search(f"\n{code}")):
+        line, hint = (
+            code.count("\n", 0, found.start()) + 1,
+            "Read the output of: clang -E -P -x assembler-with-cpp FILE",
+        )
+        raise ReadError(f"{found[1]} needs the C preprocessor", file=file, line=line, hint=hint)
     if not _INSTRUCTION.search(f"\n{code}") and not needs_expansion(code):
         hint = "acoviz reads AMD GPU assembly, ACO IR, RADV logs and code objects."
         raise ReadError("it has no instructions" if code.strip() else "it is empty", file=file, hint=hint)

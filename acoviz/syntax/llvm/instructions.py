@@ -184,9 +184,9 @@ class InstructionReader:
             if not (words and EXPORT_TARGET.fullmatch(words[0].lower())):
                 raise ValueError("an export starts with its target, such as mrt0 or pos0")
             tail.append(words.pop(0))
-        if not code.is_salu:
-            tail += (word for word in words if self._is_modifier(word, code))
-            words = [word for word in words if not self._is_modifier(word, code)]
+        if not code.is_salu and (named := [word for word in words if self._is_modifier(word, code)]):
+            tail += named
+            words = [word for word in words if word not in named]
         modifiers = self._modifiers(mnemonic, tail)
         form = self._form(mnemonic, modifiers, len(words))
         slots = dict(zip(form.written, words, strict=True))

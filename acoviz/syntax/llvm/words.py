@@ -5,11 +5,15 @@ from __future__ import annotations
 import re
 
 _PIECES = re.compile(r"[][(),]|\s+|[^][(),\s]+")
+_PLAIN_WORD = r"\w[\w.]*+(?:\[\d+:\d+\]|:\w+)?"
+_PLAIN = re.compile(rf"\s*+(?:{_PLAIN_WORD}(?:,? |$))*+")
 _OPERATORS = "+-*/%&^<>:~"
 
 
 def split_words(text: str) -> list[str]:
     """Commas and spaces separate words, but not inside brackets, and spaces not beside an operator."""
+    if _PLAIN.fullmatch(text):
+        return text.replace(",", "").split()
     words: list[list[str]] = []
     depth, after_comma, after_space = 0, True, False
     for piece in _PIECES.findall(text):
