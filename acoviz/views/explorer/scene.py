@@ -15,7 +15,7 @@ from acoviz.isa.counters import counter_limits, counter_name
 from acoviz.views.base import plural
 from acoviz.views.explorer.counter_meanings import counter_meaning
 from acoviz.views.explorer.wire import Data, Mentions, counter_key
-from acoviz.views.header import describe_settings, program_name, reader_notes
+from acoviz.views.header import describe_settings, reader_notes
 from acoviz.views.window import block_name
 
 if TYPE_CHECKING:
@@ -124,7 +124,6 @@ class Scene:
             passes.append({"name": record.name, "first": first, "steps": record.step_count, "edits": len(changed)})
         generation = program.generation
         return {
-            "name": program_name(program),
             "description": describe_settings(program),
             "notes": reader_notes(program),
             "verdict": self.verdict(),

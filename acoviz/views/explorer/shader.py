@@ -39,10 +39,11 @@ def _first_scene(program: Program) -> Scene:
 
 
 class Shader:
-    def __init__(self, program: Program, scenes: Sequence[Scene] = (), start: int | None = None):
+    def __init__(self, program: Program, scenes: Sequence[Scene] = (), start: int | None = None, name: str = ""):
         """`start` is the step to open at, in the last scene."""
         self.program = program
         self.start = start
+        self.name = shorten(name, 100) or program_name(program)
         self.edit: Data = {}
         """The editor's fields, as they were last run."""
         self._given = tuple(scenes)
@@ -50,8 +51,8 @@ class Shader:
         self._sheets: dict[tuple[int, int], Sheet] = {}
 
     @staticmethod
-    def of_pair(before: Trace, after: Trace, start: int | None = None) -> Shader:
-        return Shader(after.program, [Scene(before, label="before"), Scene(after, label="after")], start)
+    def of_pair(before: Trace, after: Trace, start: int | None = None, name: str = "") -> Shader:
+        return Shader(after.program, [Scene(before, label="before"), Scene(after, label="after")], start, name)
 
     @cached_property
     def originals(self) -> tuple[Scene, ...]:
@@ -108,13 +109,13 @@ class Shader:
         summary = self.scenes[side].summary()
         for index, each in enumerate(summary["passes"]):
             each["twin"] = self.twin(side, index)
-        return summary | {"sides": [scene.label for scene in self.scenes]}
+        return summary | {"name": self.name, "sides": [scene.label for scene in self.scenes]}
 
     def entry(self) -> Data:
         """What the picker can list without running anything."""
         program = self.program
         stage = program.shader_stage.replace("_", " ").lower() or program.stage.description
-        return {"name": program_name(program), "stage": stage, "instructions": len(program.instructions)}
+        return {"name": self.name, "stage": stage, "instructions": len(program.instructions)}
 
     def counts(self) -> Data:
         """The rest of its row in the picker. A trace made only for this is not kept."""

@@ -22,7 +22,8 @@ def _shader_of(subject: Any) -> Shader:
     if isinstance(subject, Trace):
         return Shader(subject.program, [Scene(subject)])
     if isinstance(getattr(subject, "before", None), Trace) and isinstance(getattr(subject, "after", None), Trace):
-        return Shader.of_pair(subject.before, subject.after, getattr(subject, "first_difference", None))
+        start, title = getattr(subject, "first_difference", None), getattr(subject, "title", "")
+        return Shader.of_pair(subject.before, subject.after, start, title)
     if hasattr(subject, "findings") and isinstance(getattr(subject, "trace", None), Trace):
         return Shader(subject.trace.program, [checked_scene(subject)])
     raise AcovizError(f"cannot explore {type(subject).__name__}", hint=_ACCEPTED)

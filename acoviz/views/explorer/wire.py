@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from operator import sub
@@ -12,11 +13,12 @@ from acoviz.ir import Instruction, Program
 from acoviz.isa.counters import Counter
 from acoviz.isa.registers import RegisterMask, register_ranges
 from acoviz.views.base import shorten
-from acoviz.views.tokens import brief, highlight
+from acoviz.views.tokens import brief, highlight_text
 
 Data: TypeAlias = dict[str, Any]
 
 _LONGEST_SENTENCE = 800
+_WORD = re.compile(r" ([a-z]\w*)(:?)")
 
 
 def as_differences(numbers: Sequence[int]) -> list[int]:
@@ -32,15 +34,23 @@ def ranges_of(registers: RegisterMask) -> list[tuple[int, int]]:
     return register_ranges(registers) if registers else []
 
 
+def _start_of_modifiers(text: str, instruction: Instruction) -> int:
+    """They are a token of their own, which the listing cuts short where there is no room."""
+    words = _WORD.finditer(text) if instruction.modifiers and not instruction.dual else ()
+    return next((word.start() for word in words if word[2] or word[1] in instruction.modifiers), len(text))
+
+
 def tokens_of(instruction: Instruction, program: Program) -> list[Any]:
     """Each is a text, or (text, style), or (text, style, (first register, count))."""
+    whole = brief(instruction, program)
+    cut = _start_of_modifiers(whole, instruction)
     tokens: list[Any] = []
-    for text, style, _, mask, _ in highlight(instruction, program):
+    for text, style, _, mask, _ in highlight_text(whole[:cut]):
         if mask:
             tokens.append((text, style, ((mask & -mask).bit_length() - 1, mask.bit_count())))
         else:
             tokens.append((text, style) if style else text)
-    return tokens
+    return tokens + [(whole[cut:], "modifiers")] * (cut < len(whole))
 
 
 class Mentions:

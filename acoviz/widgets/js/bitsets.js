@@ -5,6 +5,7 @@ import { goToInstruction } from "./moves.js";
 import { eachRegister, fileOf, overlap, registerName } from "./registers.js";
 
 const BITS_IN_ROW = 16;
+const MOST_SPELLED = 6;
 
 function causesByRegister(facts) {
   const causes = new Map();
@@ -27,7 +28,7 @@ function bitElement(session, frame, register, before, after, named) {
 }
 
 /** `before` and `after` are the facts of one field. Rows of the grid with no bit set are left out. */
-export function bitsetGrid(session, frame, before, after) {
+export function bitsetGrid(session, frame, field, before, after) {
   const table = session.catalogue.registers;
   const [old, now] = [causesByRegister(before), causesByRegister(after)];
   const registers = [...new Set([...old.keys(), ...now.keys()])].sort((a, b) => a - b);
@@ -36,7 +37,9 @@ export function bitsetGrid(session, frame, before, after) {
   const special = registers.filter((register) => !fileOf(register, table));
   const rows = [...starts].map((start) => {
     const bits = eachRegister([[start, BITS_IN_ROW]]).filter((register) => fileOf(register, table)?.[0] === fileOf(start, table)[0]);
-    return div("bits", span("from", registerName([start, 1], table)), bits.map((bit) => bitElement(session, frame, bit, old, now, false)));
+    return div("bits", span("from", registerName([start, bits.length], table).replace(/\[(\d+):(\d+)\]/, "$1-$2")), bits.map((bit) => bitElement(session, frame, bit, old, now, false)));
   });
-  return div("bitset", rows, special.length > 0 && div("bits", span("from"), special.map((bit) => bitElement(session, frame, bit, old, now, true))));
+  const values = after.slice(0, MOST_SPELLED).map((fact) => fact.value).join(" · ") + (after.length > MOST_SPELLED ? " …" : "");
+  const heading = html("div", "field", { title: `Set by an instruction that ${(after[0] ?? before[0]).kind}` }, span("muted", `${field} `), values);
+  return div("bitset", heading, rows, special.length > 0 && div("bits", span("from"), special.map((bit) => bitElement(session, frame, bit, old, now, true))));
 }

@@ -78,7 +78,7 @@ export function breakpointBar(session) {
     });
   };
   const label = "Break at a line, register or rule";
-  const input = html("input", "break-input", { list: rules.id, placeholder: "Break at line, register, rule", "aria-label": label, title: `${label} (k)`, onkeydown });
+  const input = html("input", "break-input", { list: rules.id, placeholder: "Break at…", "aria-label": label, title: `${label} (k)`, onkeydown });
   const chips = span("chips");
   const changed = changeDetector();
   return {

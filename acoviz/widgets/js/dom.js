@@ -54,13 +54,13 @@ export function changeDetector() {
   };
 }
 
-/** Scrolls `box` alone, and only if needed. `scrollIntoView` would move the notebook too. */
+/** Scrolls `box` alone, and only if needed. `margin` is kept clear at the top. `scrollIntoView` would move the notebook too. */
 export function keepVisible(box, element, margin = 24) {
   if (!element) return;
   const outer = box.getBoundingClientRect();
   const inner = element.getBoundingClientRect();
-  if (inner.top < outer.top + margin || inner.bottom > outer.bottom - margin / 2) {
-    box.scrollTop += (inner.top + inner.bottom - outer.top - outer.bottom) / 2;
+  if (inner.top < outer.top + margin || inner.bottom > outer.bottom) {
+    box.scrollTop += (inner.top + inner.bottom - outer.top - margin - outer.bottom) / 2;
   }
   if (inner.width < outer.width && (inner.left < outer.left || inner.right > outer.right)) {
     box.scrollLeft += (inner.left + inner.right - outer.left - outer.right) / 2;

@@ -7,8 +7,19 @@ import { codeText, counterStyle, sentence } from "./text.js";
 
 const VERBS = { insert: "Inserted", replace: "Rewritten as", remove: "Removed" };
 const MOST_INVOLVED = 12;
+const MOST_TRACKED = 3;
 
 const reasonLine = (frame, reason) => div("reason", sentence(frame, reason.text));
+
+/** What the step does to a state that has no counters. Counters get their sentences from the pass. */
+function trackingLine({ record }) {
+  const listed = (words, status) => {
+    const facts = record.changes.filter((fact) => fact.status === status && !fact.counter);
+    const names = [...new Set(facts.map((fact) => `${fact.bitset ? fact.value.split(": ")[0] : fact.subject} (${fact.group})`))];
+    return names.length > 0 && `${words} ${names.slice(0, MOST_TRACKED).join(", ")}${names.length > MOST_TRACKED ? " and more" : ""}. `;
+  };
+  return div("reason", listed("It starts to track", "added"), listed("It is done with", "removed"));
+}
 
 function editLines(session, frame) {
   const changes = frame.edits.filter((edit) => edit.action !== "note");
@@ -23,14 +34,16 @@ function editLines(session, frame) {
     edit.reasons.filter(fresh).map((reason) => reasonLine(frame, reason)),
   ]);
   const own = frame.edits.length || findings.length ? [] : frame.reasons.filter((reason) => reason.pass === frame.pass);
-  const others = frame.reasons.filter((reason) => reason.pass !== frame.pass && (frame.selected !== null || !changes.length));
+  const others = frame.reasons.filter((reason) => reason.pass !== frame.pass
+    && (frame.subjectRow.by === frame.scene.passes[reason.pass].name || (reason.causes.length && !changes.length)));
   const ahead = own.some((reason) => reason.causes.length) && frame.sheet.rounds[frame.block] > 1;
   const lines = [
     findings,
     edits,
     ahead && div("reason muted", "Nothing changes here in this round. Over all rounds:"),
     own.filter(fresh).map((reason) => reasonLine(frame, reason)),
-    !own.length && !frame.edits.length && !findings.length && !frame.subjectRow.by && div("reason", `${frame.scene.passes[frame.pass].name} has nothing to do here.`),
+    !own.length && !frame.edits.length && !findings.length && !frame.subjectRow.by && div("reason", `${frame.scene.passes[frame.pass].name} leaves it as it is.`),
+    !changes.length && frame.focusRow === frame.row && trackingLine(frame),
     others.filter(fresh).map((reason) => div("reason", span("muted", `${frame.scene.passes[reason.pass].name}: `), sentence(frame, reason.text))),
   ];
   return [!changes.length && subject, lines];
@@ -40,7 +53,7 @@ function counterLessons(frame) {
   const counters = new Set(frame.links.map((link) => link.counter).filter((counter) => frame.scene.counters[counter]));
   return [...counters].map((counter) => {
     const { name, meaning } = frame.scene.counters[counter];
-    return div("lesson", span(`count ${counterStyle(counter)}`, name), ` counts ${meaning}. Waiting for ${name}(N) stalls the wave until at most N are left.`);
+    return div("lesson", span(`count ${counterStyle(counter)}`, name), ` counts ${meaning}. ${name}(N) waits until at most N are left.`);
   });
 }
 
@@ -51,7 +64,7 @@ function involved(session, frame) {
   return named.slice(-MOST_INVOLVED).map(([id, role]) => {
     const mention = frame.mentions[id];
     const onclick = () => session.act(() => goToInstruction(session, id, { earlier: role === "producer", round: role === "producer" ? undefined : frame.round }));
-    return html("div", words("mention", role), { onclick, title: `Go to ${mention.where}` },
+    return html("div", words("mention", role), { onclick, title: `Go to ${mention.where}: ${mention.text}` },
       span(`tag ${role}`, role), span("mono muted", `${mention.inserted ? "+" : ""}${mention.line}`), span("mono", mention.text));
   });
 }

@@ -4,7 +4,6 @@ import { changeDetector, div, fill, html, keepVisible, pane, span, svg, tooltip,
 import { goToBlock } from "./moves.js";
 
 const SMALLEST_SCALE = 0.75;
-const ROLE_MARKS = { producer: "●", anchor: "▶", consumer: "▶" };
 
 function litEdges({ sheet, record, visit, block }) {
   if (record.join) return record.join.columns.filter((column) => column.step !== null).map((column) => column.block);
@@ -16,18 +15,16 @@ function edgeElement(edge, lit) {
     tooltip(edge.about), svg("path", "shaft", { d: edge.path }), svg("path", "", { d: edge.head }));
 }
 
-function nodeElement(session, frame, node, roles) {
+function nodeElement(session, frame, node, producing) {
   const { block, x, y, width, height } = node;
-  const marks = [...new Set([...(roles.get(block) ?? [])].map((role) => ROLE_MARKS[role]))].join("");
-  const style = words("node", block === frame.block && "current", roles.get(block)?.has("producer") && "producer",
-    node.outside && "outside", frame.scene.loops.includes(block) && "loop");
+  const style = words("node", block === frame.block && "current", producing.has(block) && "producer", node.outside && "outside");
   const finding = frame.scene.findings.find((each) => each.block === block);
   return svg("g", style, { transform: `translate(${x} ${y})`, "data-block": block, onclick: () => session.act(() => goToBlock(session, block)) },
     tooltip(node.about),
     svg("rect", "", { x: -width / 2, y: -height / 2, width, height, rx: 5 }),
     svg("text", "", { y: node.lines ? -2 : 4 }, node.label),
     node.lines && svg("text", "lines", { y: 10 }, node.lines),
-    svg("text", "marks", { x: -width / 2 - 1, y: -height / 2 + 5 }, marks),
+    producing.has(block) && svg("circle", "", { cx: -width / 2, cy: 0, r: 3.5 }),
     finding && svg("text", `marks ${finding.severity}`, { x: width / 2, y: -height / 2 + 5 }, "!"));
 }
 
@@ -41,19 +38,16 @@ export function graphPane(session) {
       const graph = session.peek(`graph/${Math.floor(frame.block / session.catalogue.chunks.blocks)}`, { urgent: false });
       box.style.opacity = graph ? "" : 0.3;
       if (!graph || !changed(graph, box.clientWidth, ...frame.signature)) return;
-      const roles = new Map();
-      for (const [id, role] of frame.roles) {
-        const block = frame.sheet.blockAt(frame.sheet.rowOf(id));
-        roles.set(block, (roles.get(block) ?? new Set()).add(role));
-      }
+      const producing = new Set(frame.links.flatMap((link) => link.causes).map((id) => frame.sheet.blockAt(frame.sheet.rowOf(id))));
       const sources = litEdges(frame);
       const scale = Math.max(SMALLEST_SCALE, Math.min(1, (box.clientWidth - 2) / graph.width));
       const size = { viewBox: `0 0 ${graph.width} ${graph.height}`, width: graph.width * scale, height: graph.height * scale };
       fill(box, svg("svg", "", size,
         graph.edges.map((edge) => edgeElement(edge, edge.to === frame.block && sources.includes(edge.from))),
-        graph.nodes.map((node) => nodeElement(session, frame, node, roles))));
+        graph.nodes.map((node) => nodeElement(session, frame, node, producing))));
       const has = (test) => graph.edges.some(test);
       fill(key,
+        producing.size > 0 && span("", span("warning", "● "), "has a producer"),
         has((edge) => edge.kind === "linear") && html("span", "", { title: "A linear edge: the wave goes this way, and scalar state with it" }, span("sample linear"), "wave only"),
         has((edge) => edge.kind === "logical") && html("span", "", { title: "A logical edge: lanes go this way, and vector state with them" }, span("sample logical"), "lanes only"),
         has((edge) => edge.back) && span("", span("sample back"), "loops back"));

@@ -44,7 +44,7 @@ function rowElement(session, frame, index, row) {
   if (!row) return html("div", "row", properties, span("line"), cursor, span("code muted", "…"));
   if (row.label !== undefined) {
     const style = words("row heading", index === frame.row && "current");
-    return html("div", style, properties, span("line"), cursor, span("code", span("label", row.label), span("about", row.about)));
+    return html("div", style, properties, span("line"), cursor, span("code label", row.label), html("span", "aside", { title: row.about }, span("about", row.about)));
   }
   const [mark, status, title] = editMark(row, local);
   const tokens = tokensAt(row, local);
@@ -59,7 +59,8 @@ function rowElement(session, frame, index, row) {
     role && role !== "anchor" && !finding && span(`tag ${role}`, role),
   ].filter(Boolean);
   return html("div", style, properties, lineCell(session, sheet.lines[index], mark, title), cursor,
-    html("span", "code", { title: text }, codeText(session, frame, tokens), row.note && status !== "future" && span("about", row.note)),
+    html("span", "code", { title: text }, codeText(session, frame, tokens.filter((token) => token[1] !== "modifiers"))),
+    html("span", "aside", { title: row.note ?? text }, tokens.find((token) => token[1] === "modifiers")?.[0], row.note && status !== "future" && span("about", row.note)),
     tags.length > 0 && span("tags", tags));
 }
 

@@ -22,7 +22,7 @@ export async function findNext(session, direction) {
 export function searchBox(session) {
   const input = html("input", "search", {
     type: "search",
-    placeholder: "Search text or line",
+    placeholder: "Search",
     title: "Search the listing, or go to a line number (/). Enter finds the next, Shift+Enter the one before.",
     "aria-label": "Search",
     oninput: () => session.show({ search: input.value.trim().toLowerCase() }),

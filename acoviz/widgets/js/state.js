@@ -21,9 +21,9 @@ function factRow(session, frame, fact) {
   const style = words(fact.status, isLit(frame, fact) && "producer", overlap(fact.registers, frame.followed) && "following");
   const causes = fact.causes.slice(-MOST_CAUSES).map((cause) => lineLink(session, cause));
   return html("tr", style, {},
-    html("th", "mono", { scope: "row" }, subjectText(session, frame, fact.subject)),
+    html("th", fact.group === "barriers" ? "" : "mono", { scope: "row" }, subjectText(session, frame, fact.subject)),
     html("td", "mono value", {}, sentence(frame, fact.value)),
-    html("td", "", {}, fact.causes.length > MOST_CAUSES && "… ", causes, " ", span("muted", fact.kind)),
+    html("td", "", {}, fact.causes.length > MOST_CAUSES && "… ", causes, " ", !fact.subject.includes(fact.kind) && span("muted", fact.kind)),
     html("td", "change", {}, changeText(fact)));
 }
 
@@ -53,7 +53,7 @@ function groupSection(session, frame, group, facts) {
   return div("group", html("h4", "", {}, groupTitle(group)),
     [...fields.keys()].map((field) => {
       const own = (fact) => fact.bitset && fact.group === group && fact.subject === field;
-      return [div("field mono", field), bitsetGrid(session, frame, before.filter(own), after.filter(own))];
+      return bitsetGrid(session, frame, field, before.filter(own), after.filter(own));
     }),
     others.length > 0 && factTable(session, frame, others));
 }

@@ -7,18 +7,21 @@ import { overlap } from "./registers.js";
 import { lastAtMost } from "./sheet.js";
 import { counterStyle } from "./text.js";
 
-const COLUMN = 15;
-const LANE_HEIGHT = 16;
+const COLUMN = 19; // Or less, to make room for long names.
+const NARROWEST_MARGIN = 76;
+const LANE_HEIGHT = 15;
 const AXIS_HEIGHT = 30;
 const CHARACTER = 6.7;
 
 function laneName(fact) {
-  if (fact.group === "registers" || fact.group === "counters") return fact.subject;
-  if (fact.group === "barriers") return `${fact.subject} (memory)`;
-  return fact.bitset ? `${fact.value} ${fact.subject}` : fact.subject;
+  if (fact.group === "counters") return `all ${fact.subject}`;
+  return fact.bitset ? `${fact.subject} ${fact.value.split(": ")[0]}` : fact.subject;
 }
 
-/** Lanes of bars. A bar has a piece for each value that its fact goes through. */
+/** The fields of a rule often begin alike, and a lane's registers come last, so it is the start that is cut. */
+const shortened = (name, room) => (name.length > room ? `…${name.slice(1 - room)}` : name);
+
+/** Lanes of bars, in the order in which they start. A bar has a piece for each value that its fact goes through. */
 function lanesOf(records) {
   const lanes = new Map();
   records.forEach((record, column) => {
@@ -32,9 +35,11 @@ function lanesOf(records) {
       bar.end = column + 1;
     }
   });
-  const rank = ({ fact }) => (fact.group === "counters" ? -1 : fact.registers[0]?.[0] ?? 1e4);
-  return [...lanes.values()].sort((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name));
+  return [...lanes.values()].sort((a, b) => (a.fact.group === "counters") - (b.fact.group === "counters"));
 }
+
+const isAtCursor = (frame, bar) => bar.start <= frame.column && frame.column <= bar.end;
+const isExplained = (frame, bar) => isAtCursor(frame, bar) && isLit(frame, bar.fact);
 
 function barElement(session, frame, bar, x, y, deepest) {
   const { fact, pieces } = bar;
@@ -43,15 +48,14 @@ function barElement(session, frame, bar, x, y, deepest) {
     event.stopPropagation();
     session.act(() => goToInstruction(session, cause.id, { earlier: true }));
   });
-  const here = bar.start <= frame.column && frame.column <= bar.end;
-  const style = words("span", counterStyle(fact.counter), deepest && "level", here && isLit(frame, fact) && "producer");
+  const style = words("span", counterStyle(fact.counter), deepest && "level", isExplained(frame, bar) && "producer", !deepest && isAtCursor(frame, bar) && "live");
   return svg("g", style, { onclick }, pieces.map((piece, index) => {
     const [left, right] = [x(piece.start), x(pieces[index + 1]?.start ?? bar.end)];
     const height = (LANE_HEIGHT - 3) * (deepest ? Math.max(0.15, piece.number / deepest) : 1);
     return svg("g", "", {},
       tooltip([`${fact.group}: ${fact.subject}, ${piece.value}`, ...fact.causes.map((each) => `from ${each.where}: ${each.text}`)].join("\n")),
       svg("rect", "", { x: left, y: y + LANE_HEIGHT - 1.5 - height, width: right - left, height }),
-      piece.number !== null && svg("text", "", { x: left + 1.5, y: y + LANE_HEIGHT - 4.5 }, String(piece.number)));
+      piece.number !== null && svg("text", "", { x: left + 1.5, y: y + LANE_HEIGHT - 4 }, String(piece.number)));
   }));
 }
 
@@ -69,7 +73,7 @@ function axisMarks(frame, start, records, x) {
     const marks = [];
     if ((sheet.visitSteps[visit] === step || column === 0) && x(column) > blocksEnd) {
       const label = scene.blocks[sheet.visitBlocks[visit]] + (sheet.visitRounds[visit] > 1 ? ` round ${sheet.visitRounds[visit]}` : "");
-      marks.push(svg("text", "block-name", { x: x(column) - COLUMN / 2 + 2, y: 10 }, label));
+      marks.push(svg("text", "block-name", { x: x(column - 0.5) + 2, y: 10 }, label));
       blocksEnd = x(column) + label.length * CHARACTER;
     }
     const half = (line.length * CHARACTER) / 2;
@@ -85,9 +89,9 @@ function axisMarks(frame, start, records, x) {
 
 function columnMarks(frame, start, records, x, height) {
   return records.map((record, column) => [
-    frame.sheet.visitSteps[frame.sheet.visitAt(start + column)] === start + column && svg("path", "boundary", { d: `M${x(column) - COLUMN / 2} 0v${height}` }),
+    frame.sheet.visitSteps[frame.sheet.visitAt(start + column)] === start + column && svg("path", "boundary", { d: `M${x(column - 0.5)} 0v${height}` }),
     isMarked(frame, start + column, record) && svg("path", "wait-line", { d: `M${x(column)} 0v${height}` }),
-    column === frame.column && svg("rect", "now", { x: x(column) - COLUMN / 2, width: COLUMN, height }),
+    column === frame.column && svg("rect", "now", { x: x(column - 0.5), width: x(1) - x(0), height }),
   ]);
 }
 
@@ -102,8 +106,7 @@ export function timelinePane(session) {
       const { sheet, local, pass } = frame;
       const width = box.clientWidth;
       if (!width) return;
-      const margin = Math.round(Math.min(190, width / 4.5));
-      const size = Math.min(Math.floor((width - margin - COLUMN) / COLUMN), sheet.stepRows.length);
+      const size = Math.min(Math.floor((width - NARROWEST_MARGIN) / COLUMN), sheet.stepRows.length);
       if (local < start + size * 0.2 || local > start + size * 0.9) start = local - Math.round(size * 0.6);
       start = clamp(start, 0, sheet.stepRows.length - size);
       const records = Array.from({ length: size }, (_, column) => session.peekStep(pass, start + column, { urgent: false }));
@@ -111,13 +114,16 @@ export function timelinePane(session) {
       if (!records.every(Boolean) || !changed(...frame.signature, start, width, box.clientHeight)) return;
 
       const view = { ...frame, column: local - start };
-      const x = (column) => margin + (column + 0.5) * COLUMN;
+      // Barriers' lanes repeat what the registers' show, unless a barrier is what is being explained.
+      const lanes = lanesOf(records).filter(({ fact, bars }) => fact.group !== "barriers" || bars.some((bar) => isExplained(view, bar)));
+      fill(key, lanes.some((lane) => lane.fact.counter) ? "a bar: in flight · its number: the count to wait for · ▼ a wait" : "a bar lasts while the pass tracks it · ▼ a wait or an edit");
+      const margin = clamp(Math.max(0, ...lanes.map(({ name }) => name.length)) * CHARACTER + 10, NARROWEST_MARGIN, Math.max(width * 0.32, NARROWEST_MARGIN));
+      const pitch = Math.min((width - margin) / (size + 0.5), 2 * COLUMN);
+      const x = (column) => margin + (column + 0.5) * pitch;
       const onclick = (event) => {
-        const column = Math.floor((event.clientX - box.getBoundingClientRect().left - margin) / COLUMN);
+        const column = Math.floor((event.clientX - box.getBoundingClientRect().left - margin) / pitch);
         if (records[column]) goToStep(session, frame.first + start + column);
       };
-      const lanes = lanesOf(records);
-      fill(key, lanes.some((lane) => lane.fact.counter) ? "a bar: in flight · its number: the count to wait for · ▼ a wait" : "a bar lasts while the pass tracks it · ▼ a wait or an edit");
       const height = Math.max(lanes.length * LANE_HEIGHT + 2, box.clientHeight - AXIS_HEIGHT);
       const room = Math.floor((margin - 8) / CHARACTER);
       const laneElements = lanes.map(({ name, fact, bars }, index) => {
@@ -126,14 +132,15 @@ export function timelinePane(session) {
         const followed = overlap(fact.registers, frame.followed);
         return svg("g", words("lane", followed && "following"), {},
           svg("rect", "stripe", { y, width, height: LANE_HEIGHT }),
-          svg("text", "name", { x: margin - 6, y: y + LANE_HEIGHT - 4 }, tooltip(`${fact.group}: ${name}`), name.length > room ? `${name.slice(0, room - 1)}…` : name),
+          svg("text", "name", { x: margin - 6, y: y + LANE_HEIGHT - 4 }, tooltip(`${fact.group}: ${name}`), shortened(name, room)),
           bars.map((bar) => barElement(session, view, bar, x, y, deepest)));
       });
       fill(box,
         svg("svg", "axis", { width, height: AXIS_HEIGHT, onclick }, svg("text", "name", { x: margin - 14, y: 21 }, "line"), axisMarks(view, start, records, x)),
         svg("svg", "lanes", { width, height, onclick }, columnMarks(view, start, records, x, height), laneElements,
           !lanes.length && svg("text", "idle", { x: margin + 8, y: 24 }, "Nothing is pending in these steps.")));
-      keepVisible(box, box.querySelector(".av-following .av-name") ?? box.querySelector(".av-producer"), AXIS_HEIGHT);
+      const wanted = [".av-following .av-name", ".av-producer", ".av-live"].map((style) => box.querySelector(style)).find(Boolean);
+      keepVisible(box, wanted, AXIS_HEIGHT);
     },
   };
 }

@@ -1,0 +1,46 @@
+"""One explorer on a page, as a user sees and works it."""
+
+from playwright.sync_api import expect
+
+expect.set_options(timeout=30_000)
+
+
+class Screen:
+    def __init__(self, page, index=0):
+        self.page = page
+        self.root = page.locator(".av-explorer").nth(index)
+        expect(self.root).to_have_attribute("aria-busy", "false")
+        self.position = self.find(".av-position")
+        self.state = self.pane("State")
+        self.explanation = self.pane("Explanation")
+        self.message = self.find(".av-message")
+        self.cursor = self.find(".av-row[aria-current]")
+
+    def find(self, selector, **filters):
+        return self.root.locator(selector, **filters)
+
+    def pane(self, name):
+        return self.root.get_by_role("region", name=name, exact=True)
+
+    def line(self, number):
+        return self.find(f".av-row[data-line='{number}']")
+
+    def click(self, label):
+        self.root.get_by_role("button", name=label).first.click()
+
+    def press(self, *keys):
+        self.root.focus()
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def enter(self, key, text):
+        """Types into the field that a key opens."""
+        self.press(key)
+        self.page.keyboard.type(text)
+        self.page.keyboard.press("Enter")
+
+    def expect_step(self, step):
+        expect(self.root).to_have_attribute("data-step", str(step))
+
+    def expect_line(self, line):
+        expect(self.cursor).to_have_attribute("data-line", str(line))

@@ -1,0 +1,120 @@
+"""What the panes show and how they are linked, both in JupyterLab and on the saved page."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.widgets.samples import MARKUP
+
+TWO_LOADS = "e = acoviz.explore(TWO_LOADS, target='gfx1030', step=0)"
+
+
+def test_clicking_a_wait_lights_its_producer_and_consumer_in_every_pane(show):
+    screen = show(TWO_LOADS)
+    screen.find(".av-row", has_text="vmcnt(1)").locator(".av-opcode").click()
+    expect(screen.find(".av-row.av-producer")).to_have_attribute("data-line", "1")
+    expect(screen.find(".av-row.av-consumer")).to_have_attribute("data-line", "4")
+    expect(screen.find(".av-arrow")).to_have_count(1)
+    expect(screen.state.locator("tr.av-producer th")).to_have_text(["v1"])
+    expect(screen.pane("Timeline").locator(".av-lane:has(.av-producer) .av-name")).to_contain_text("v1")
+    expect(screen.pane("Control-flow graph").locator(".av-node.av-producer")).to_have_count(1)
+    expect(screen.explanation).to_contain_text("vmcnt counts vector memory loads")
+    screen.press("p")
+    screen.expect_line(1)
+
+
+def test_clicking_a_register_follows_it_and_a_bar_or_block_goes_there(show):
+    screen = show("e = acoviz.explore(LOOP, target='gfx900', line=5)")
+    screen.line(4).get_by_text("v1", exact=True).click()
+    expect(screen.find(".av-row .av-followed")).to_have_count(3)
+    expect(screen.state.locator("tr.av-following")).to_have_count(1)
+    expect(screen.find(".av-lane.av-following")).to_have_count(1)
+    screen.find(".av-lane.av-following .av-span").first.click()
+    screen.expect_line(4)
+    screen.find(".av-node", has_text=".LBB0_2").last.click()
+    expect(screen.position).to_contain_text(".LBB0_2")
+    expect(screen.find(".av-edge.av-lit")).to_have_count(1)
+
+
+def test_bits_show_what_was_set_and_cleared_and_lead_to_their_instruction(show):
+    screen = show("e = acoviz.explore(MASK_HAZARD, target='gfx1100', wave_size=64)")
+    expect(screen.explanation).to_contain_text("VALUMaskWriteHazard")
+    expect(screen.find(".av-bit.av-removed")).to_have_count(1)
+    screen.find(".av-bit[title^='s4: set']").click()
+    screen.expect_line(1)
+    expect(screen.find(".av-bit.av-added")).to_have_count(2)
+
+
+def test_a_report_opens_at_its_error(show):
+    screen = show("e = acoviz.explore(acoviz.check(acoviz.parse(RACE, target='gfx1030')))")
+    screen.expect_line(5)
+    expect(screen.line(5)).to_contain_text("missing-wait")
+    expect(screen.find(".av-row.av-producer")).to_have_attribute("data-line", "2")
+    screen.press("Home", "f")
+    screen.expect_line(5)
+
+
+def test_a_pair_marks_its_difference_on_both_sides(show):
+    screen = show("e = acoviz.explore(acoviz.history.changes['valu-mask-write'].replay())")
+    screen.press("d")
+    expect(screen.find(".av-row.av-differs.av-selected")).to_contain_text("only in after")
+    screen.press("x")
+    expect(screen.find(".av-row.av-absent")).to_contain_text("s_waitcnt_depctr")
+    screen.expect_line(3)
+
+
+def test_several_programs_open_with_a_picker_that_sorts(show):
+    screen = show("e = acoviz.explore([acoviz.parse(text, target='gfx1030') for text in (MASK_HAZARD, RACE, LOOP)])")
+    numbers = screen.find(".av-shader td:first-child")
+    expect(screen.find(".av-shader").nth(1)).to_contain_text("1 error")
+    screen.click("Sort by instructions")
+    expect(numbers).to_have_text(["3", "2", "1"])
+    screen.click("Sort by findings")
+    expect(numbers).to_have_text(["2", "1", "3"])
+    numbers.first.click()
+    expect(screen.find(".av-verdict")).to_contain_text("1 error")
+    screen.expect_line(5)
+
+
+def test_markup_stays_text(show):
+    screen = show(
+        "import dataclasses\n"
+        "p = acoviz.parse(LOOP.replace('s0, 0', f's0, 0 ; {MARKUP}'), target='gfx900')\n"
+        "blocks = (p.blocks[0]._replace(label=MARKUP), *p.blocks[1:])\n"
+        "e = acoviz.explore(dataclasses.replace(p, name=MARKUP, file=MARKUP, notes=(MARKUP,), blocks=blocks), step=0)\n"
+        "e.break_when(bool, name=MARKUP)"
+    )
+    expect(screen.find(".av-title b")).to_have_text(MARKUP)
+    for part in (screen.cursor, screen.position, screen.explanation, screen.pane("Control-flow graph")):
+        expect(part).to_contain_text(MARKUP[:20])
+    expect(screen.page.locator("img[src=x]")).to_have_count(0)
+
+
+_BRIGHTNESS = """element => ["backgroundColor", "color"].map((name) => {
+    const canvas = new OffscreenCanvas(1, 1).getContext("2d");
+    canvas.fillStyle = getComputedStyle(element)[name];
+    canvas.fillRect(0, 0, 1, 1);
+    return canvas.getImageData(0, 0, 1, 1).data[1];
+})"""
+
+_CUT_OFF = """root => {
+    const outer = root.getBoundingClientRect();
+    return [...root.querySelectorAll(".av-bar > *, .av-tab, .av-pane")].filter((part) => {
+        const box = part.getBoundingClientRect();
+        const cramped = part.matches(".av-pane") && (box.width < 120 || box.height < 100);
+        return part.checkVisibility() && box.width && (cramped || box.left < outer.left || box.right > outer.right);
+    }).map((part) => part.className);
+}"""
+
+
+@pytest.mark.parametrize("theme", ["dark", "light"])
+def test_it_takes_the_theme_and_fits_a_900_pixel_window(show, theme):
+    screen = show("e = acoviz.explore(acoviz.example('lighting', target='gfx1100'))", theme)
+    screen.page.set_viewport_size({"width": 900, "height": 900})
+    screen.press("i")
+    expect(screen.root).to_have_attribute("aria-busy", "false")
+    for part in (screen.root, screen.cursor, screen.explanation):
+        paper, ink = part.evaluate(_BRIGHTNESS)
+        assert (ink - paper if theme == "dark" else paper - ink) > 150
+    assert screen.root.evaluate(_CUT_OFF) == []
+    assert screen.root.bounding_box()["width"] <= 900
+    expect(screen.cursor).to_be_in_viewport()
