@@ -51,7 +51,7 @@ class Result(NamedTuple):
 
 
 class AluResults(State):
-    __slots__ = ("covered", "cycle", "issued", "pending")
+    __slots__ = ("covered", "cycle", "issued", "pending", "registers")
 
     def __init__(self) -> None:
         self.cycle = 0
@@ -59,12 +59,14 @@ class AluResults(State):
         """By pipe. A transcendental counts as VALU too; SALU is not counted."""
         self.pending: list[Result] = []
         """Oldest first."""
+        self.registers: RegisterMask = 0
+        """Of all that is pending."""
         self.covered: tuple[tuple[int, Instruction], ...] = ()
         """Delays of the input that have yet to take effect, each with the position in the block where it does."""
 
     def copy(self) -> Self:
-        other = type(self)()
-        other.cycle, other.covered = self.cycle, self.covered
+        other = object.__new__(type(self))
+        other.cycle, other.covered, other.registers = self.cycle, self.covered, self.registers
         other.issued, other.pending = self.issued.copy(), self.pending.copy()
         return other
 
@@ -73,8 +75,12 @@ class AluResults(State):
 
     def advance(self, cycle: int) -> None:
         """Set the clock, and forget what is ready by then, or too far back for a delay to name."""
-        self.cycle, issued = cycle, self.issued
-        self.pending = [r for r in self.pending if r[2] > cycle and issued[r[1]] - r[3] <= REACH[r[1]]]
+        issued, pending, registers = self.issued, [], 0
+        for result in self.pending:
+            if result[2] > cycle and issued[result[1]] - result[3] <= REACH[result[1]]:
+                pending.append(result)
+                registers |= result[0]
+        self.cycle, self.pending, self.registers = cycle, pending, registers
 
     def facts(self) -> Iterator[Fact]:
         for result in self.pending:

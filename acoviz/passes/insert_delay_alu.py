@@ -11,6 +11,7 @@ conditional branch is not followed. Delays that the input already has are explai
 from __future__ import annotations
 
 from functools import cache, partial
+from typing import Any
 
 from acoviz.dataflow import Analysis, Edit, Reason, Site, Solver
 from acoviz.ir import Instruction, Program, build
@@ -45,8 +46,8 @@ _DRAINED_BY = {
     "sa_exec": (0, EXEC_MASK),
 }
 """The registers whose VALU and whose SALU writes are done when a field of `implied_waits` is zero."""
-_SELECTS = "v_cndmask_b?? v_dual_cndmask_b32"
-_COPIES_A_LANE = "v_readlane_* v_readfirstlane_*"
+_LEAVES = frozenset({"jump", "indirect_jump", "end"})
+_new: Any = tuple.__new__  # several times faster than a named tuple's own constructor
 _SELECTOR = 2
 
 
@@ -67,46 +68,44 @@ class InsertDelayAlu(Analysis[AluResults]):
 
     def transfer(self, state: AluResults, instruction: Instruction, site: Site) -> None:
         code = instruction.opcode
-        if code is _DELAY:
-            first, skip, second = decode_delay(instruction.imm)
-            places = {site.position + 1 + offset for offset, delay in ((0, first), (skip, second)) if delay}
-            state.covered += tuple((place, instruction) for place in sorted(places))
+        if code is _DELAY or code is _CLAUSE:  # neither takes time here, as ACO has yet to put them in
+            state.covered += _places_of(instruction, site.position) if code is _DELAY else ()
             return
-        if code is _CLAUSE:
-            return  # ACO forms clauses later, so they take no time here
         pipe, latency, issue_cycles = self._timings.get(code) or self._time(code)
+        reads, writes = instruction.operand_reads, instruction.writes
 
-        needed: list[Result] = []
-        reads, touched = instruction.operand_reads, 0
-        for result in state.pending:
-            touched |= result[0]
-        # Most instructions are VALU with only VGPRs in flight, and then the hardware waits for nothing by itself.
-        if touched and (touched & _NOT_VECTOR or not code.is_valu):
+        # A VALU instruction never makes the hardware wait for a VGPR.
+        if state.registers and (not code.is_valu or state.registers & _NOT_VECTOR):
             _let_hardware_wait(state, implied_waits(instruction))
-            if code.is_valu and reads & touched & SCALAR_MASK:
+            if code.is_valu and reads & state.registers & SCALAR_MASK:
                 reads = _reads_not_forwarded(state, instruction)
-        if reads & touched and pipe is not None:
+        if pipe is not None and reads & state.registers:
             needed = [result for result in state.pending if result[0] & reads]
-        if state.covered:
-            _explain_existing(state, needed, instruction, site)
-        elif needed:
-            imm, reasons = _delay(state, needed, instruction)
-            site.insert(_built(imm), *reasons)
-        if needed:
+            if state.covered:
+                _explain_existing(state, needed, instruction, site)
+            else:
+                imm, reasons = _delay(state, needed, instruction)
+                site.insert(_built(imm), *reasons)
             _let_delay_pass(state, needed)
+        elif state.covered:
+            _explain_existing(state, [], instruction, site)
 
         if pipe is not None:
-            if latency and instruction.writes:
-                self._produce(state, instruction, pipe, latency, touched)
+            issued = state.issued
+            if writes:
+                forwarded = self._lane_mask_of(instruction) if pipe != SALU and writes & SCALAR_MASK else 0
+                result = _new(Result, (writes, pipe, state.cycle + latency, issued[pipe], forwarded, instruction))
+                state.pending.append(_overwrite(state, result) if writes & state.registers else result)
             if pipe != SALU:
-                state.issued[VALU] += 1
-                state.issued[TRANS] += pipe == TRANS
+                issued[VALU] += 1
+                issued[TRANS] += pipe == TRANS
         state.advance(state.cycle + issue_cycles)
 
     def leave(self, state: AluResults, site: Site) -> None:
-        state.covered = tuple((place - len(site.code), delay) for place, delay in state.covered)
-        if site.code and not site.code[-1].opcode.traits.isdisjoint(("jump", "indirect_jump", "end")):
-            state.pending, state.covered = [], ()
+        if site.code and not site.code[-1].opcode.traits.isdisjoint(_LEAVES):
+            state.pending, state.registers, state.covered = [], 0, ()
+        elif state.covered:
+            state.covered = tuple((place - len(site.code), delay) for place, delay in state.covered)
 
     def _time(self, code: Opcode) -> tuple[int | None, int, int]:
         pipe = SALU if code.is_salu else VALU if code.is_valu else None
@@ -116,23 +115,37 @@ class InsertDelayAlu(Analysis[AluResults]):
         timing = self._timings[code] = pipe, cost.latency, cost.issue_cycles
         return timing
 
-    def _produce(
-        self, state: AluResults, instruction: Instruction, pipe: int, latency: int, touched: RegisterMask
-    ) -> None:
-        writes, ready, number = instruction.writes, state.cycle + latency, state.issued[pipe]
-        forwarded = 0 if pipe == SALU else writes & SCALAR_MASK
-        if forwarded and (
-            forwarded.bit_count() * 32 != self.program.wave_size or matches(instruction.name, _COPIES_A_LANE)
-        ):
-            forwarded = 0
-        if writes & touched:
-            for older in state.pending.copy():
-                if shared := older.registers & writes:
-                    forwarded &= older.forwarded | ~shared
-                    # A register has one countdown for each pipe, which a quicker write does not shorten.
-                    if older.pipe == pipe and older.ready > ready:
-                        state.pending.append(Result(shared, pipe, older.ready, number, forwarded, instruction))
-        state.pending.append(Result(writes, pipe, ready, number, forwarded, instruction))
+    def _lane_mask_of(self, instruction: Instruction) -> RegisterMask:
+        scalars = instruction.writes & SCALAR_MASK
+        is_mask = scalars.bit_count() * 32 == self.program.wave_size and not _copies_a_lane(instruction.opcode)
+        return scalars if is_mask else 0
+
+
+@cache
+def _copies_a_lane(code: Opcode) -> bool:
+    return matches(code.name, "v_readlane_* v_readfirstlane_*")
+
+
+@cache
+def _selects(code: Opcode) -> bool:
+    return matches(code.name, "v_cndmask_b?? v_dual_cndmask_b32")
+
+
+def _overwrite(state: AluResults, result: Result) -> Result:
+    """ACO has one entry for each register, in which a new write only ever adds to what is awaited."""
+    for older in state.pending.copy():
+        if shared := older.registers & result.registers:
+            if result.forwarded & shared & ~older.forwarded:
+                result = result._replace(forwarded=result.forwarded & ~shared)
+            if older.pipe == result.pipe and older.ready > result.ready:
+                state.pending.append(result._replace(registers=shared, ready=older.ready))
+    return result
+
+
+def _places_of(delay: Instruction, position: int) -> tuple[tuple[int, Instruction], ...]:
+    first, skip, second = decode_delay(delay.imm)
+    places = {position + 1 + offset for offset, field in ((0, first), (skip, second)) if field}
+    return tuple((place, delay) for place in sorted(places))
 
 
 @cache
@@ -142,13 +155,13 @@ def _built(imm: int) -> Instruction:
 
 def _let_hardware_wait(state: AluResults, waits: Waits) -> None:
     """No delay is needed for what the hardware waits for anyway, and other results move on meanwhile."""
-    vector = scalar = 0
     for field, count in waits.items():
         if not count and field in _DRAINED_BY:
-            vector |= _DRAINED_BY[field][0]
-            scalar |= _DRAINED_BY[field][1]
-    if drained := [r.ready for r in state.pending if r.registers & (scalar if r.pipe == SALU else vector)]:
-        state.advance(max(drained))
+            vector, scalar = _DRAINED_BY[field]
+            if (vector | scalar) & state.registers:
+                ready = [r.ready for r in state.pending if r.registers & (scalar if r.pipe == SALU else vector)]
+                if ready:
+                    state.advance(max(ready))
 
 
 def _reads_not_forwarded(state: AluResults, instruction: Instruction) -> RegisterMask:
@@ -157,7 +170,7 @@ def _reads_not_forwarded(state: AluResults, instruction: Instruction) -> Registe
         slow |= result.registers & ~result.forwarded
     for half in instruction.dual or (instruction,):
         for index, operand in enumerate(half.operands):
-            if index != _SELECTOR or operand.mask & slow or not matches(half.name, _SELECTS):
+            if index != _SELECTOR or operand.mask & slow or not _selects(half.opcode):
                 reads |= operand.mask
     return reads
 
@@ -198,8 +211,8 @@ def _let_delay_pass(state: AluResults, needed: list[Result]) -> None:
             cycle = ready
         if pipe != SALU:
             done[pipe] = number
-    state.cycle = cycle
-    state.pending = [r for r in state.pending if r[2] > cycle and r[3] > done[r[1]]]
+    state.pending = [r for r in state.pending if r[3] > done[r[1]]]
+    state.advance(cycle)
 
 
 def _explain_existing(state: AluResults, needed: list[Result], consumer: Instruction, site: Site) -> None:

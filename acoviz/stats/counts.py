@@ -19,7 +19,7 @@ _KINDS: dict[str, Callable[[Opcode], bool]] = {
 }
 
 
-def counts_of(program: Program) -> dict[str, int]:
+def count_instructions(program: Program) -> dict[str, int]:
     opcodes = Counter(instruction.opcode for instruction in program.instructions)
     counts = {name: sum(n for code, n in opcodes.items() if belongs(code)) for name, belongs in _KINDS.items()}
     counts |= dict.fromkeys(("VMEM", "SMEM", "VMEM Clause", "SMEM Clause"), 0)

@@ -9,7 +9,7 @@ from acoviz.display import views
 from acoviz.ir import Program, Stage
 from acoviz.isa.targets import GFX10
 from acoviz.stats.code_size import code_size
-from acoviz.stats.counts import counts_of
+from acoviz.stats.counts import count_instructions
 from acoviz.stats.cycles import estimate_cycles
 from acoviz.stats.loops import loops_of
 from acoviz.stats.nesting import frequencies_of
@@ -57,7 +57,7 @@ class Statistics(Mapping[str, int]):
 
 
 def statistics_of(program: Program) -> Statistics:
-    figures = counts_of(program)
+    figures = count_instructions(program)
     if program.stage in (Stage.SSA, Stage.SPILLED):
         scalars, vectors = peak_demand(program)
         occupancy = occupancy_with(scalars, vectors, program)._replace(sgprs=scalars, vgprs=vectors)
