@@ -1,7 +1,8 @@
 """Finds missing waits, hazards and needless waits in finished code, and repairs them. See docs/checking.md."""
 
-from acoviz.check.checking import check, fix
+from acoviz.check.api import check, fix
 from acoviz.check.findings import Finding, LineEdit
-from acoviz.check.report import Report
+from acoviz.check.report import Repair, Report, Verdict
+from acoviz.check.verdicts import Verdicts
 
-__all__ = ["Finding", "LineEdit", "Report", "check", "fix"]
+__all__ = ["Finding", "LineEdit", "Repair", "Report", "Verdict", "Verdicts", "check", "fix"]

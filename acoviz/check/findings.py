@@ -5,11 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from acoviz.dataflow import Edit
+from acoviz.display import views
 from acoviz.ir import Instruction
+from acoviz.isa.registers import RegisterMask
 
 Kind = Literal["missing-wait", "hazard", "needless-wait"]
 Severity = Literal["error", "warning", "note"]
+KINDS: dict[Kind, str] = {"missing-wait": "Missing wait", "hazard": "Hazard", "needless-wait": "Needless wait"}
 SEVERITIES: tuple[Severity, ...] = "error", "warning", "note"
 
 
@@ -19,7 +21,9 @@ class LineEdit(NamedTuple):
     action: Literal["insert", "replace", "remove"]
     line: int
     """An insertion goes before it."""
-    text: str = ""
+    text: str
+    at: Instruction
+    """The instruction that is changed, or that an insertion stands next to."""
 
     def __str__(self) -> str:
         return {
@@ -27,11 +31,6 @@ class LineEdit(NamedTuple):
             "replace": f"change line {self.line} to `{self.text}`",
             "remove": f"remove line {self.line}",
         }[self.action]
-
-    @staticmethod
-    def of(edit: Edit) -> LineEdit:
-        assert edit.action != "note", "a note changes nothing"
-        return LineEdit(edit.action, edit.instruction.line, "" if edit.action == "remove" else edit.instruction.text)
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,6 +46,8 @@ class Finding:
     path: tuple[Instruction, ...]
     """One way to the fault: a producer, each branch that is taken, and the consumer."""
     edits: tuple[LineEdit, ...]
+    registers: RegisterMask = 0
+    """Those that the fault is about."""
     gain: int = 0
     """For a needless wait: how many more instructions its edits let run beside the loads."""
 
@@ -60,3 +61,6 @@ class Finding:
 
     def __repr__(self) -> str:
         return f"line {self.line}: {self.severity}: {self.message} [{self.rule}]"
+
+    def _repr_html_(self) -> str:
+        return str(views().finding_card(self)._repr_html_())

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from acoviz.check.findings import Finding, LineEdit
 from acoviz.check.paths import path_through
-from acoviz.dataflow import Edit, PassTrace, Reason
+from acoviz.dataflow import Edit, PassTrace
 from acoviz.hazards.checking import is_sure
+from acoviz.ir import Instruction
 
 
 def edits_by_consumer(record: PassTrace) -> dict[int, list[Edit]]:
@@ -24,15 +25,15 @@ def hazard_findings(record: PassTrace) -> list[Finding]:
         reason = next(filter(is_sure, reasons), reasons[0])
         consumer = reason.consumer or edits[0].instruction
         path = path_through(record.program, (*reason.causes, consumer))
-        changes = tuple(_line_edit(record, edit, reason) for edit in edits)
-        details = reason.rule, str(reason), consumer, reason.causes, path, changes
+        changes = tuple(_line_edit(record, edit, consumer) for edit in edits)
+        details = reason.rule, str(reason), consumer, reason.causes, path, changes, reason.registers
         findings.append(Finding("hazard", "error" if is_sure(reason) else "warning", *details))
     return findings
 
 
-def _line_edit(record: PassTrace, edit: Edit, reason: Reason) -> LineEdit:
-    """A few repairs go behind the instruction."""
-    change, places = LineEdit.of(edit), record.result.places
-    if edit.action == "insert" and reason.consumer and places[edit.instruction.id] > places[reason.consumer.id]:
-        return change._replace(line=change.line + 1)
-    return change
+def _line_edit(record: PassTrace, edit: Edit, consumer: Instruction) -> LineEdit:
+    new, places = edit.instruction, record.result.places
+    if edit.before:
+        return LineEdit("replace", new.line, new.text, edit.before)
+    goes_behind = places[new.id] > places[consumer.id]
+    return LineEdit("insert", new.line + goes_behind, new.text, consumer)

@@ -18,7 +18,7 @@ from acoviz.check.operations import Operation, Role, issues_operations, operatio
 from acoviz.check.patching import Patch, address_sequence_start
 from acoviz.check.paths import instructions_between
 from acoviz.check.retirement import Retirement
-from acoviz.check.silencing import is_silenced
+from acoviz.check.silencing import Silence
 from acoviz.dataflow import PassTrace, Reason, Visit
 from acoviz.dataflow.reasons import name_lines
 from acoviz.ir import Instruction, Program
@@ -59,23 +59,28 @@ class Relaxation:
     causes: tuple[Instruction, ...]
     gain: int
 
+    @property
+    def rule(self) -> str:
+        return STRICTER_THAN_NEEDED if self.causes else WAITS_FOR_NOTHING
+
     def apply(self, patch: Patch) -> Finding:
         generation = patch.program.generation
         changed = {counter: count for counter, count in self.before.items() if self.after.get(counter) != count}
         subject = f"{describe_counts(changed, generation)} at {self.wait.where}"
         if self.gain:
-            rule, plural = STRICTER_THAN_NEEDED, "s" * (self.gain != 1)
+            plural = "s" * (self.gain != 1)
             message = f"{subject} stalls for {name_lines(self.causes)} too early."
             message += f" Waiting later lets {self.gain} more instruction{plural} run meanwhile."
         elif self.causes:
-            rule, message = STRICTER_THAN_NEEDED, f"{subject} is stricter than needed, or than the next wait leaves it."
+            message = f"{subject} is stricter than needed, or than the next wait leaves it."
         else:
-            rule, message = WAITS_FOR_NOTHING, f"{subject} waits for nothing."
-        reason = Reason(rule, message, self.wait, self.causes)
+            message = f"{subject} waits for nothing."
+        reason = Reason(self.rule, message, self.wait, self.causes)
         edits = [patch.recount(self.wait, self.after, reason)]
         for consumer, counts in self.later:
             edits += patch.insert(counts, consumer, reason)
-        return Finding("needless-wait", "note", rule, message, self.wait, self.causes, (), tuple(edits), self.gain)
+        details = self.rule, message, self.wait, self.causes, (), tuple(edits)
+        return Finding("needless-wait", "note", *details, gain=self.gain)
 
 
 @cache
@@ -104,11 +109,12 @@ def _needs(instruction: Instruction, operation: Operation, program: Program) -> 
 
 
 class _BlockWaits:
-    def __init__(self, program: Program, visit: Visit, untouchable: set[int]):
+    def __init__(self, program: Program, visit: Visit, untouchable: set[int], silence: Silence):
         self._program = program
         self._visit = visit
         self._code = visit.code
         self._untouchable = untouchable
+        self._silence = silence
         self._inherited: dict[int, list[Flight]] = {}
 
     def relaxations(self) -> Iterator[Relaxation]:
@@ -116,9 +122,8 @@ class _BlockWaits:
             wait, retirement = self._code[position], edits[0].reasons[0].words
             if not isinstance(retirement, Retirement) or not wait.opcode.is_counter_wait:
                 continue
-            if wait.id in self._untouchable or is_silenced(wait, "needless-wait", *RULES):
-                continue
-            if relaxation := self._relax(position, retirement):
+            relaxation = None if wait.id in self._untouchable else self._relax(position, retirement)
+            if relaxation and not self._silence.covers(wait, relaxation.rule, "needless-wait"):
                 yield relaxation
 
     def _relax(self, position: int, retirement: Retirement) -> Relaxation | None:
@@ -200,14 +205,14 @@ class _BlockWaits:
         return {flight.operation for flight in free}
 
 
-def relaxations(record: PassTrace, repairs: Patch) -> list[Relaxation]:
+def relaxations(record: PassTrace, repairs: Patch, silence: Silence) -> list[Relaxation]:
     """The waits that `repairs` tightens are left alone."""
     untouchable = set(repairs.replaced)
     return [
         relaxation
         for visits in record.history
         if visits and visits[-1].edits
-        for relaxation in _BlockWaits(record.program, visits[-1], untouchable).relaxations()
+        for relaxation in _BlockWaits(record.program, visits[-1], untouchable, silence).relaxations()
     ]
 
 

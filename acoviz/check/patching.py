@@ -31,11 +31,11 @@ class Patch:
     def insert(self, counts: Counts, before: Instruction, reason: Reason) -> list[LineEdit]:
         waits = [self.program.spell(wait) for wait in build_waits(counts, self.program.generation)]
         self.inserted.setdefault(before.id, []).extend((wait, reason) for wait in waits)
-        return [LineEdit("insert", before.line, wait.text) for wait in waits]
+        return [LineEdit("insert", before.line, wait.text, before) for wait in waits]
 
     def replace(self, old: Instruction, new: Instruction | None, reason: Reason) -> LineEdit:
         self.replaced[old.id] = new, reason
-        return LineEdit("replace", old.line, self.program.spell(new).text) if new else LineEdit("remove", old.line)
+        return LineEdit("replace" if new else "remove", old.line, self.program.spell(new).text if new else "", old)
 
     def recount(self, wait: Instruction, counts: Counts, reason: Reason) -> LineEdit:
         """Give a wait other counts. With none, it goes."""

@@ -21,7 +21,7 @@ from acoviz.check.lanes import leaves_no_lanes, mask_form, mask_step
 from acoviz.check.lds_loads import LdsLoads
 from acoviz.check.operations import Role, issues_operations, operations_of, unknown_operations
 from acoviz.check.retirement import Retirement
-from acoviz.check.silencing import is_silenced
+from acoviz.check.silencing import Silence
 from acoviz.dataflow import Analysis, PassTrace, Reason, Site, Solver
 from acoviz.ir import Entry, Instruction, Program
 from acoviz.ir.waits import counts_of
@@ -42,8 +42,9 @@ class CheckWaits(Analysis[InFlight]):
     joins = True
     strippable = False
 
-    def __init__(self, program: Program, *, repair_warnings: bool = False):
+    def __init__(self, program: Program, silence: Silence, *, repair_warnings: bool):
         super().__init__(program)
+        self._silence = silence
         self.repair_warnings = repair_warnings
         self._generation = program.generation
         self._lds_loads = LdsLoads(program)
@@ -176,7 +177,7 @@ class CheckWaits(Analysis[InFlight]):
 
     def _report(self, state: InFlight, instruction: Instruction, site: Site, conflicts: list[Conflict]) -> None:
         """A warning finishes nothing, so that it cannot hide an error further on."""
-        heard = [conflict for conflict in conflicts if not is_silenced(instruction, conflict.rule, "missing-wait")]
+        heard = [each for each in conflicts if not self._silence.covers(instruction, each.rule, "missing-wait")]
         if errors := tuple(conflict for conflict in heard if self.repair_warnings or not conflict.doubt):
             fault = Fault(instruction, errors, self._generation)
             self._finish(state, fault.counts)

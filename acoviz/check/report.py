@@ -1,4 +1,4 @@
-"""The result of checking one program."""
+"""The results of checking one program, and of repairing it."""
 
 from __future__ import annotations
 
@@ -11,6 +11,23 @@ from acoviz.display import views
 from acoviz.ir import Instruction, Program
 
 
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    """A report without its program and trace, so that many can be kept."""
+
+    file: str
+    name: str
+    target: str
+    findings: tuple[Finding, ...]
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return repr(views().verdict_view(self))
+
+    def _repr_html_(self) -> str:
+        return str(views().verdict_view(self)._repr_html_())
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
     program: Program
@@ -21,8 +38,8 @@ class Report:
     trace: Trace
 
     @property
-    def errors(self) -> tuple[Finding, ...]:
-        return tuple(finding for finding in self.findings if finding.severity == "error")
+    def verdict(self) -> Verdict:
+        return Verdict(self.program.file, self.program.name, str(self.program.target), self.findings, self.notes)
 
     def why(self, subject: Instruction | int) -> Explanation:
         return self.trace.why(subject)
@@ -35,3 +52,13 @@ class Report:
 
     def _repr_html_(self) -> str:
         return str(views().report_view(self)._repr_html_())
+
+
+class Repair(Trace):
+    """The trace of `fix`. It shows as what it changed."""
+
+    def __repr__(self) -> str:
+        return repr(views().repair_view(self))
+
+    def _repr_html_(self) -> str:
+        return str(views().repair_view(self)._repr_html_())

@@ -1,9 +1,10 @@
-"""Comments that silence a rule on their line: `; acoviz: ignore read-after-load`."""
+"""Rules that are switched off: everywhere by `without=`, or on one line by `; acoviz: ignore read-after-load`."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from acoviz.ir import Instruction, Program
 
@@ -17,10 +18,13 @@ def _names(instruction: Instruction) -> list[str] | None:
     return re.findall(r"[\w-]+", found[1] or "") if found else None
 
 
-def is_silenced(instruction: Instruction, *names: str) -> bool:
-    """`names` are a rule's, and its kind's."""
-    silenced = _names(instruction)
-    return silenced is not None and not {name.lower() for name in silenced}.isdisjoint(map(str.lower, names))
+class Silence(NamedTuple):
+    everywhere: frozenset[str] = frozenset()
+    """Names of rules and kinds, in lower case."""
+
+    def covers(self, instruction: Instruction, rule: str, kind: str) -> bool:
+        named = self.everywhere.union(map(str.lower, _names(instruction) or ()))
+        return rule.lower() in named or kind in named
 
 
 def idle_comments(program: Program, known: Collection[str]) -> Iterator[str]:

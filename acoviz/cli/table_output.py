@@ -25,13 +25,15 @@ def _writable(_context: click.Context, _option: click.Parameter, path: str | Non
     return path
 
 
+output_option = click.option(
+    "--output", "-o", type=click.Path(dir_okay=False), callback=_writable, help="A file to write."
+)
+
+
 def output_options(command: F) -> F:
     """The command takes `style` and `output`."""
     style = click.option("--format", "style", type=click.Choice(_STYLES), help="By default, by --output, else text.")
-    output = click.option(
-        "--output", "-o", type=click.Path(dir_okay=False), callback=_writable, help="A file to write."
-    )
-    return style(output(command))
+    return style(output_option(command))
 
 
 def deliver(result: Exportable, text: Callable[[], str], style: str | None, output: str | None) -> None:

@@ -19,11 +19,14 @@ _HOMES = {
     "comparison_report": "comparison",
     "diff": "changes",
     "explanation_html": "explanation",
+    "finding_card": "report_findings",
     "instruction_html": "explanation",
     "lane_picture": "dpp_lanes",
     "listing": "program_listing",
     "program_list": "programs",
+    "repair_view": "report",
     "replay_view": "replays",
+    "report_view": "report",
     "rule_card": "rule_entries",
     "rule_table": "rule_entries",
     "state_table": "state",
@@ -32,6 +35,8 @@ _HOMES = {
     "statistics_table": "statistics",
     "step_table": "step",
     "timeline": "wait_timeline",
+    "verdict_view": "report",
+    "verdicts_table": "report",
 }
 
 

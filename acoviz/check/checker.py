@@ -1,0 +1,93 @@
+"""The order of a check: the waits, the hazards of the code with its waits repaired, and then what is needless."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from acoviz.check import conflicts, needless
+from acoviz.check.findings import KINDS, SEVERITIES, Finding
+from acoviz.check.hazard_findings import edits_by_consumer, hazard_findings
+from acoviz.check.missing import missing_waits
+from acoviz.check.patching import Patch, RepairWaits
+from acoviz.check.queues import CheckWaits
+from acoviz.check.report import Repair, Report, Verdict
+from acoviz.check.silencing import Silence, idle_comments
+from acoviz.dataflow import PassTrace, Trace, solve
+from acoviz.errors import PassError
+from acoviz.gc_pause import gc_paused
+from acoviz.hazards import Rule
+from acoviz.hazards.checking import CheckHazards
+from acoviz.hazards.choosing import choose_rules
+from acoviz.ir import Program
+
+
+class Checker:
+    """The options of a check. It can be sent to other processes."""
+
+    def __init__(self, rules: Iterable[Rule | type[Rule]] = (), without: Iterable[str] = ()):
+        self._rules = tuple(rules)
+        self._names = [*KINDS, *conflicts.RULES, *needless.RULES, *(rule.name for rule in choose_rules(self._rules))]
+        off = [without] if isinstance(without, str) else list(map(str, without))
+        for name in off:
+            self._require_known(name)
+        self._silence = Silence(frozenset(map(str.lower, off)))
+
+    def _require_known(self, name: str) -> None:
+        if name.lower() not in map(str.lower, self._names):
+            from difflib import get_close_matches
+
+            nearest = get_close_matches(name, self._names, cutoff=0.5)
+            hint = f"The nearest: {', '.join(nearest)}." if nearest else f"The kinds: {', '.join(KINDS)}."
+            raise PassError(f"there is no rule or kind of finding {name!r}", hint=hint)
+
+    def check(self, program: Program, *, checkpoints: bool = True) -> Report:
+        with gc_paused():
+            findings, repairs, passes = self._waits(program, repair_warnings=False, checkpoints=checkpoints)
+            hazards = self._hazards(passes[-1].result, warnings=True, checkpoints=checkpoints)
+            findings += *hazard_findings(hazards), *self._needless(passes[0], repairs, hazards)
+        findings.sort(key=lambda finding: (finding.line, SEVERITIES.index(finding.severity)))
+        notes = *program.notes, *idle_comments(program, self._names)
+        return Report(program, tuple(findings), notes, Trace(program, [*passes, hazards]))
+
+    def verdict(self, program: Program) -> Verdict:
+        return self.check(program, checkpoints=False).verdict
+
+    def fix(self, program: Program, *, warnings: bool) -> Repair:
+        with gc_paused():
+            _, _, passes = self._waits(program, repair_warnings=warnings, checkpoints=True)
+            return Repair(program, [*passes, self._hazards(passes[-1].result, warnings=warnings, checkpoints=True)])
+
+    def _waits(
+        self, program: Program, *, repair_warnings: bool, checkpoints: bool
+    ) -> tuple[list[Finding], Patch, list[PassTrace]]:
+        if program.stage not in CheckWaits.stages:
+            message = f"only finished code can be checked, and this is {program.stage.description}"
+            raise PassError(message, file=program.file, hint="Load the last stage of the log, or its disassembly.")
+        passes = [solve(CheckWaits(program, self._silence, repair_warnings=repair_warnings), checkpoints=checkpoints)]
+        findings, repairs = missing_waits(passes[0], repair_warnings=repair_warnings)
+        if repairs:
+            passes.append(solve(RepairWaits(repairs), checkpoints=False))
+        return findings, repairs, passes
+
+    def _hazards(self, program: Program, *, warnings: bool, checkpoints: bool) -> PassTrace:
+        analysis = CheckHazards(
+            program,
+            self._rules,
+            warnings=warnings,
+            silenced=lambda instruction, rule: self._silence.covers(instruction, rule, "hazard"),
+        )
+        return solve(analysis, checkpoints=checkpoints)
+
+    def _needless(self, waits: PassTrace, repairs: Patch, hazards: PassTrace) -> list[Finding]:
+        """A wait can also be a wait state, or end a hazard. So the edits are tried, and those that do harm dropped."""
+        if "needless-wait" in self._silence.everywhere:
+            return []
+        chosen, repaired = needless.relaxations(waits, repairs, self._silence), hazards.result
+        while chosen:
+            findings, patch = needless.patch_of(repaired, chosen)
+            trial = self._hazards(solve(RepairWaits(patch), checkpoints=False).result, warnings=True, checkpoints=False)
+            harm = [reason for edits in edits_by_consumer(trial).values() for edit in edits for reason in edit.reasons]
+            if not harm:
+                return findings
+            chosen = needless.without_harm(chosen, harm, repaired)
+        return []
