@@ -40,6 +40,7 @@ Action = Callable[[InFlight, Instruction, Site], None]
 class CheckWaits(Analysis[InFlight]):
     name = "check_waits"
     joins = True
+    tracks = "counters"
     strippable = False
 
     def __init__(self, program: Program, silence: Silence, *, repair_warnings: bool):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Generic, Literal, NamedTuple, Self, TypeVar
 
 from acoviz.display import views
 from acoviz.ir import Instruction, Program, Stage
@@ -52,6 +52,11 @@ class State(ABC):
     def facts(self) -> Iterable[Fact]:
         """What the state holds, in a fixed order. What is idle is left out."""
 
+    @property
+    def groups(self) -> tuple[str, ...]:
+        """For a state made of rules: all their names, the idle ones too."""
+        return ()
+
     def __repr__(self) -> str:
         return repr(views().state_table(self))
 
@@ -69,6 +74,8 @@ class Analysis(ABC, Generic[S]):
     stages: ClassVar[tuple[Stage, ...]] = (Stage.HW, Stage.ASM)
     joins: ClassVar[bool] = False
     """Whether entering a block is a step."""
+    tracks: ClassVar[Literal["", "counters", "hazards"]] = ""
+    """Which picture shows its state over time: the timeline, or the bitsets."""
     strippable: ClassVar[bool] = True
     """Whether `strip` undoes it."""
 

@@ -29,6 +29,7 @@ _SEEN_BY_ALL = ("s_nop", "s_waitcnt_depctr")
 
 class HazardAnalysis(Analysis[HazardState]):
     joins = True
+    tracks = "hazards"
     hardware: ClassVar[bool]
 
     def __init__(self, program: Program, rules: Iterable[Rule]):

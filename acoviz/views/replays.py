@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import zip_longest
 
 from acoviz.dataflow import Fact, Step
 from acoviz.dataflow.reasons import name_lines
 from acoviz.history import Replay
-from acoviz.views.base import View, plural, shorten
+from acoviz.views.base import plural, shorten
 from acoviz.views.code_rows import CodeRow, RowKind, block_row, gap_row, instruction_row
 from acoviz.views.fact_changes import FactChange, compare_facts
+from acoviz.views.sections import Sections
 from acoviz.views.side_by_side import SideBySide
 from acoviz.views.table import Row, Table
 from acoviz.views.tokens import Token, counter_token
@@ -20,18 +19,6 @@ _SIDES = "before", "after"
 _KINDS: dict[str, RowKind] = {"insert": "added", "replace": "changed", "remove": "removed", "note": ""}
 _MOST_EDITS = 8
 _MOST_EQUAL_FACTS = 6
-
-
-@dataclass(frozen=True, repr=False)
-class Sections(View):
-    template = "sections.html"
-
-    title: str
-    parts: Sequence[View]
-    notes: Sequence[str] = ()
-
-    def text(self) -> str:
-        return "\n\n".join([self.title, *(part.text() for part in self.parts), *self.notes])
 
 
 def replay_view(replay: Replay) -> Sections:

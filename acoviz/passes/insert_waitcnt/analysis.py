@@ -44,6 +44,7 @@ class _Handlers(dict[Opcode, _Handler | None]):
 class InsertWaitcnt(Analysis[WaitState]):
     name = "insert_waitcnt"
     joins = True
+    tracks = "counters"
 
     def __init__(self, program: Program):
         super().__init__(program)
