@@ -64,10 +64,10 @@ class Neighbours:
     def nearest_before(self, instruction: Instruction, candidates: Iterable[Instruction]) -> list[Instruction]:
         """Those of `candidates` that are the last of them on some path to the instruction."""
         places = self.program.places
-        latest_first = sorted((each for each in candidates if each.id in places), key=lambda each: places[each.id])[
-            ::-1
-        ]
-        found, seen = {}, set()
+        present = (each for each in candidates if each.id in places)
+        latest_first = sorted(present, key=lambda each: places[each.id], reverse=True)
+        found = {}
+        seen: set[int] = set()
         work = deque([places[instruction.id]])
         while work and len(seen) < _MOST_BLOCKS:
             block, end = work.popleft()
@@ -82,7 +82,8 @@ class Neighbours:
 
     def next_use(self, start: Instruction, read: RegisterMask, written: RegisterMask) -> tuple[int, Instruction] | None:
         """The nearest instruction from `start` on that reads any of `read` or writes any of `written`, and how far."""
-        work, seen = deque([(*self.program.places[start.id], 0)]), set()
+        work = deque([(*self.program.places[start.id], 0)])
+        seen: set[int] = set()
         while work and len(seen) < _MOST_BLOCKS:
             block, first, distance = work.popleft()
             code = self.program.blocks[block].instructions

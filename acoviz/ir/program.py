@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from itertools import chain
+from operator import attrgetter
 from typing import Any, NamedTuple, Protocol
 
 from acoviz.display import views
@@ -15,6 +16,7 @@ from acoviz.ir.instruction import Instruction
 from acoviz.isa.targets import Generation, Target
 
 _new: Any = tuple.__new__  # several times faster than a named tuple's `_replace`
+_text_above = attrgetter("layout.above")
 
 
 class Stage(StrEnum):
@@ -152,11 +154,19 @@ class Program:
     def _bare_forms(self) -> dict[object, Instruction]:
         return {}
 
-    def with_code(self, code: Sequence[Sequence[Instruction]], unfinished: Program | None = None) -> Program:
-        """Other instructions in the same blocks. Comments above a removed instruction stay."""
-        blocks = tuple(_with_instructions(block, new) for block, new in zip(self.blocks, code, strict=True))
-        program = replace(self, blocks=blocks, unfinished=unfinished, spent_ids=self.next_id)
+    def with_code(
+        self, code: Sequence[Sequence[Instruction]], unfinished: Program | None = None, *, next_id: int = 0
+    ) -> Program:
+        """Other instructions in the same blocks. Comments above a removed instruction stay.
+
+        A caller that numbered the new instructions gives `next_id`, which saves a search for it.
+        """
+        pairs = zip(self.blocks, code, strict=True)
+        blocks = tuple([old if new is old.instructions else _with_instructions(old, new) for old, new in pairs])
+        program = replace(self, blocks=blocks, unfinished=unfinished, spent_ids=next_id or self.next_id)
         vars(program)["flow"] = self.flow
+        if next_id:
+            vars(program)["next_id"] = next_id
         return program
 
     def __str__(self) -> str:
@@ -185,8 +195,9 @@ class Program:
 
 
 def _with_instructions(block: Block, instructions: Sequence[Instruction]) -> Block:
-    if not any(old.layout.above for old in block.instructions):
-        return block._replace(instructions=tuple(instructions))
+    if not any(map(_text_above, block.instructions)):
+        plain: Block = _new(Block, (block.label, tuple(instructions), *block[2:]))
+        return plain
     kept = {instruction.id for instruction in instructions}
     orphans, carried = {}, ""
     for old in block.instructions:

@@ -20,8 +20,12 @@ def _named(patterns: str) -> Callable[[Opcode], bool]:
     return lambda code: matches(code.name, patterns)
 
 
+def _encoded(encoding: Format) -> Callable[[Opcode], bool]:
+    return lambda code: code.format is encoding
+
+
 GROUPS: dict[str, Callable[[Opcode], bool]] = {
-    **{encoding.value: (lambda code, encoding=encoding: code.format is encoding) for encoding in Format},  # type: ignore[misc]
+    **{encoding.value: _encoded(encoding) for encoding in Format},
     "ALL": lambda code: True,
     "SALU": attrgetter("is_salu"),
     "VALU": attrgetter("is_valu"),

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import codecs
 import io
+import math
 import os
 import sys
 from importlib import import_module
@@ -10,12 +12,24 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from acoviz.errors import ReadError
-from acoviz.syntax.limits import MOST_BYTES
+from acoviz.syntax.limits import binary_data, check_size, read_within_limits
 
 STANDARD_INPUT = "-"
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\x00": "lzma"}
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "latin_1"]
-_CHUNK = 1 << 22
+_ENCODINGS = ["utf_8", "utf_16", "latin_1"]
+_OTHER_FORMATS = {
+    (b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"): (
+        "an offload bundle",
+        "Take its code objects out with `clang-offload-bundler --unbundle`, or compile with `-S`.",
+    ),
+    (b"BC\xc0\xde",): ("LLVM bitcode", "Compile it to assembly: llc -mcpu=GPU FILE"),
+    (b"\x03\x02\x23\x07",): ("SPIR-V", "Run the program that uses it with RADV_DEBUG=shaders, and read the log."),
+    (b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"BZh9", b"7z\xbc\xaf"): (
+        "an archive",
+        "Unpack it first. acoviz itself unpacks gzip and xz.",
+    ),
+}
+"""By their first bytes: what it is, and what to do."""
 
 
 class Source(NamedTuple):
@@ -26,10 +40,12 @@ class Source(NamedTuple):
     encoding: str = "utf_8"
     """Empty where the text is what a tool made of the file."""
     compression: str = ""
+    first_bytes: bytes = b""
 
     def encode(self, text: str) -> bytes:
         """Another text, stored in the same way."""
-        data = text.encode(self.encoding)
+        big_endian = self.first_bytes == codecs.BOM_UTF16_BE  # the codec would write this machine's byte order
+        data = self.first_bytes + text.encode("utf_16_be") if big_endian else text.encode(self.encoding)
         return bytes(import_module(self.compression).compress(data)) if self.compression else data
 
 
@@ -37,58 +53,47 @@ def read_source(path: str | os.PathLike[str]) -> Source:
     file = "<stdin>" if path == STANDARD_INPUT else os.fspath(path)
     try:
         if path == STANDARD_INPUT:
-            data = _read_limited(sys.stdin.buffer, file)
+            data, compression = _unpacked(sys.stdin.buffer, file)
         else:
             with Path(path).open("rb") as stream:
-                _check_size(os.fstat(stream.fileno()).st_size, file)
-                data = _read_limited(stream, file)
+                check_size(os.fstat(stream.fileno()).st_size, file)
+                data, compression = _unpacked(stream, file)
     except (OSError, ValueError) as error:
         hint = "To read text and not a file, use `parse`." if "\n" in file else ""
         cause = getattr(error, "strerror", None) or error
         raise ReadError(f"cannot open it: {cause}", file=file.partition("\n")[0][:200], hint=hint) from None
-    compression = next((name for magic, name in _COMPRESSIONS.items() if data.startswith(magic)), "")
-    if compression:
-        data = _decompress(data, compression, file)
-    if data.startswith((b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")):
-        hint = "Take its code objects out with `clang-offload-bundler --unbundle`, or compile with `-S`."
-        raise ReadError("this is an offload bundle", file=file, hint=hint)
     if data.startswith(b"\x7fELF"):
         from acoviz.syntax.code_objects import disassemble
 
         return Source(disassemble(data, file), file, encoding="")
-    return Source(*_decode(data, file), compression)
+    from charset_normalizer import from_bytes
+
+    # Code is not prose: the two thresholds keep the library from judging it by tidiness or by language.
+    found = from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, language_threshold=math.inf, preemptive_behaviour=False
+    ).best()
+    if found is None:
+        raise binary_data(file)
+    return Source(data.decode(found.encoding), file, found.encoding, compression, data[:2])
 
 
-def _check_size(size: int, file: str) -> None:
-    if size > MOST_BYTES:
-        raise ReadError(f"it holds more than {MOST_BYTES >> 20:,} MiB", file=file, hint="Split it.")
+def _unpacked(stream: BinaryIO, file: str) -> tuple[bytes, str]:
+    head = stream.read(64)
+    for starts, (what, hint) in _OTHER_FORMATS.items():
+        if head.startswith(starts):
+            raise ReadError(f"this is {what}", file=file, hint=hint)
+    compression = next((name for magic, name in _COMPRESSIONS.items() if head.startswith(magic)), "")
+    data = read_within_limits(stream, file, head, is_text=not compression and not head.startswith(b"\x7fELF"))
+    return (_decompressed(data, compression, file) if compression else data), compression
 
 
-def _read_limited(stream: BinaryIO, file: str) -> bytes:
-    kept = io.BytesIO()
-    while chunk := stream.read(_CHUNK):
-        _check_size(kept.tell() + len(chunk), file)
-        kept.write(chunk)
-    return kept.getvalue()
-
-
-def _decompress(data: bytes, compression: str, file: str) -> bytes:
+def _decompressed(data: bytes, compression: str, file: str) -> bytes:
     import lzma
     import zlib
 
     try:
         with import_module(compression).open(io.BytesIO(data)) as stream:
-            return _read_limited(stream, file)
+            head = stream.read(64)
+            return read_within_limits(stream, file, head, is_text=not head.startswith(b"\x7fELF"))
     except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
         raise ReadError(f"cannot decompress it: {error}", file=file) from None
-
-
-def _decode(data: bytes, file: str) -> tuple[str, str, str]:
-    """A byte-order mark stays in the text, so that encoding gives the same bytes again."""
-    from charset_normalizer import from_bytes
-
-    found = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
-    encoding = found.encoding if found else "latin_1"
-    if encoding == "utf_16":
-        encoding = "utf_16_be" if data.startswith(b"\xfe\xff") else "utf_16_le"
-    return data.decode(encoding), file, encoding

@@ -46,8 +46,8 @@ def parse(
     """Read ACO's IR, assembly or a RADV log. Where the text has several programs, `name` or `index` picks one."""
     if not isinstance(text, str):
         raise ReadError(f"`parse` takes text, not {type(text).__name__}", hint="To read a file, use `load`.")
-    launch = Reading(wave_size=wave_size, workgroup_size=workgroup_size, wgp_mode=wgp_mode)
-    return _pick(split(Source(text), target=target, stage=stage, **launch), name, index).read()
+    reading = Reading(target=target, wave_size=wave_size, workgroup_size=workgroup_size, wgp_mode=wgp_mode, stage=stage)
+    return _pick(split(Source(text), **reading), name, index).read()
 
 
 def load(

@@ -28,7 +28,8 @@ def rewrite(
         hint = "Change the assembly or source that it was made from."
         raise ReadError("a code object cannot be rewritten", file=source.file, hint=hint)
     text = without_colours(source.text)
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for piece in split(source, **reading):
         program = piece.read()
         before, after = str(program), str(change(program))

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import acoviz
-from acoviz.syntax import files, limits
+from acoviz.syntax import limits
 from acoviz.syntax.rewriting import rewrite
 from tests.syntax.llvm_samples import METADATA, TWO_FUNCTIONS, meaning
 
@@ -69,7 +69,8 @@ def test_rewriting_changes_no_other_byte(stored, form, text):
 
 def test_rewriting_a_log_keeps_its_noise():
     rewritten = rewrite(acoviz.example_log(), acoviz.strip, target="gfx1100")
-    others = [[line for line in text.split("\n") if not line.startswith("\ts_")] for text in rewritten[:2]]
+    code = "\ts_", "\tv_interp", "\tlds_param"  # waits, and what has a wait as a field
+    others = [[line for line in text.split("\n") if not line.startswith(code)] for text in rewritten[:2]]
     assert others[0] == others[1]
     assert len(rewritten.after) < len(rewritten.before)
 
@@ -144,7 +145,7 @@ def test_a_missing_file_and_a_folder_are_named(tmp_path):
 
 @pytest.mark.parametrize("form", ["plain", "gzip", "xz"])
 def test_the_size_limit_holds_after_decompression(stored, monkeypatch, form):
-    monkeypatch.setattr(files, "MOST_BYTES", 1000)
+    monkeypatch.setattr(limits, "MOST_BYTES", 1000)
     with pytest.raises(acoviz.AcovizError, match="it holds more than"):
         acoviz.load(stored(FORMS[form]("s_nop 0\n" * 200)), target="gfx900")
 

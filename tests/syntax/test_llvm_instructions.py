@@ -28,7 +28,8 @@ gfx1100 | v_fmamk_f32 v0, v1, 0x40400000, v2           | v_fmamk_f32 v0 = v1 v2 
 gfx900  | v_writelane_b32 v0, s1, 3                    | v_writelane_b32_e64 v0 = s1 3 v0'
 gfx900  | v_swap_b32 v0, v1                            | v_swap_b32 v0 v1' = v1 v0'
 gfx950  | v_permlane32_swap_b32_e32 v0, v1             | v_permlane32_swap_b32 v0 v1' = v0' v1
-gfx942  | v_smfmac_f32_16x16x32_f16 a[0:3], v[4:5], v[8:11], v1 | v_smfmac_f32_16x16x32_f16 a[0:3] = v[4:5] v[8:11] a[0:3]' v1
+gfx942  | v_smfmac_f32_16x16x32_f16 a[0:3], v[4:5], v[8:11], v1 \
+                                                       | v_smfmac_f32_16x16x32_f16 a[0:3] = v[4:5] v[8:11] a[0:3]' v1
 gfx900  | v_mov_b32_sdwa v0, v1 dst_sel:WORD_1 src0_sel:BYTE_0 | v_mov_b32 v0 = v1 v0'
 gfx1030 | v_mov_b32_dpp v0, v1 row_shr:1 bank_mask:0x3 fi:1 | v_mov_b32 v0 = v1
 gfx1030 | v_interp_p2_f32_e32 v0, v1, attr2.y          | v_interp_p2_f32 v0 = v1 m0' v0'
@@ -62,7 +63,8 @@ gfx950  | global_load_lds_dwordx4 v0, s[2:3] offset:-16 | global_load_lds_dwordx
 gfx900  | global_atomic_add v0, v1, v2, s[2:3] glc     | global_atomic_add v0 = v1 s[2:3] v2
 gfx803  | flat_store_dword v[0:1], v2                  | flat_store_dword = v[0:1] off v2
 gfx1100 | scratch_store_b32 off, v2, s33               | scratch_store_dword = off s33 v2
-gfx1030 | image_sample v0, [v3, v1], s[8:15], s[4:7] dmask:0x1 dim:SQ_RSRC_IMG_2D | image_sample v0 = s[8:15] s[4:7] off v3 v1
+gfx1030 | image_sample v0, [v3, v1], s[8:15], s[4:7] dmask:0x1 dim:SQ_RSRC_IMG_2D \
+                                                       | image_sample v0 = s[8:15] s[4:7] off v3 v1
 gfx900  | image_load v[0:1], v2, s[8:15] dmask:0x1 unorm tfe | image_load v[0:1] = s[8:15] off v[0:1]' v2
 gfx900  | image_atomic_add v0, v2, s[8:15] dmask:0x1 unorm glc | image_atomic_add v0' = s[8:15] off v0 v2
 gfx1030 | exp mrt0 v0, v0, v1, v1 done compr vm        | exp = v0 v1 off off
@@ -121,9 +123,11 @@ def test_disassembly_and_acos_ir_give_the_same_instructions(target):
 
     def summary(program):
         return Counter(
-            (i.name, i.imm, tuple(each.reg for each in i.definitions), i.writes, i.reads)
-            + tuple(each.reg for each in i.operands if each.reg is not None)
-            + tuple(i.modifiers.get(name) for name in ("wait_exp", "wait_vdst", "wait_vsrc", "en", "omod", "offset1"))
+            (
+                *(i.name, i.imm, tuple(each.reg for each in i.definitions), i.writes, i.reads),
+                *(each.reg for each in i.operands if each.reg is not None),
+                *map(i.modifiers.get, ("wait_exp", "wait_vdst", "wait_vsrc", "en", "omod", "offset1")),
+            )
             for i in program.instructions
             if i.name not in ("s_nop", "s_inst_prefetch") and i.opcode.format is not Format.MIMG
             if "dst_preserve" not in i.modifiers

@@ -8,7 +8,7 @@ from collections.abc import Container
 from functools import cached_property
 
 from acoviz.errors import ReadError
-from acoviz.ir import Instruction
+from acoviz.ir import Instruction, Operand
 from acoviz.syntax.llvm.expressions import SYMBOL
 from acoviz.syntax.llvm.lines import Label, Lines
 
@@ -73,7 +73,8 @@ class Branches:
     def _long(self, position: int) -> str | None:
         """An `s_setpc_b64` of what `s_getpc_b64` gave plus a distance. Any other returns, or calls a function."""
         code = self.lines.instructions
-        jump, constants = code[position], []
+        jump = code[position]
+        constants: list[Operand] = []
         for before in range(position - 1, max(position - _LONGEST_LONG_BRANCH, -1), -1):
             each = code[before]
             if each.name == "s_getpc_b64" and each.writes & jump.operand_reads:
@@ -84,7 +85,7 @@ class Branches:
                 constants += (operand for operand in each.operands if operand.constant)
         else:
             return None
-        symbols = (name for constant in constants for name in re.findall(SYMBOL, constant.constant))
+        symbols = (found[0] for constant in constants for found in re.finditer(SYMBOL, constant.constant))
         if name := next((name for name in symbols if name in self._labels and name not in self.functions), None):
             return name
         distance = constants[-1].value if constants else None
