@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from acoviz.dataflow.analysis import State
 from acoviz.dataflow.reasons import Edit, Reason
 from acoviz.ir import Instruction, Program
+
+_new: Any = tuple.__new__  # several times faster than a named tuple's own constructor
 
 
 class Checkpoint(NamedTuple):
@@ -32,16 +34,26 @@ class Visit:
     """The block as the visit found it, with what earlier rounds put in."""
     entry: State
     exit: State
+    first_id: int
+    """Of what it inserts."""
+    edits: Mapping[int, Sequence[Edit]]
+    """By position in `code`."""
     settled: bool = False
     """The join brought nothing new, so the visit is only its join step."""
     output: Sequence[Instruction] = ()
-    checkpoints: list[Checkpoint] = field(default_factory=list)
-    edits: dict[int, list[Edit]] = field(default_factory=dict)
-    """By position in `code`."""
+    checkpoints: tuple[Checkpoint, ...] = ()
+    """Those after `entry`, in a long block."""
+
+    def checkpoint_before(self, position: int) -> Checkpoint:
+        passed = bisect_right(self.checkpoints, position, key=lambda checkpoint: checkpoint.position)
+        return self.checkpoints[passed - 1] if passed else Checkpoint(0, self.entry, 0, self.first_id)
 
 
 class Site:
     """Where the transfer function is. The current instruction is kept unless it is removed or replaced."""
+
+    reordered = False
+    """Whether `output` may differ from `code` in a way that no edit records."""
 
     def __init__(self, program: Program, by: str, history: Sequence[Sequence[Visit]], visit: Visit, next_id: int):
         self.program = program
@@ -68,16 +80,17 @@ class Site:
 
     def insert(self, instruction: Instruction, *reasons: Reason) -> Instruction:
         """Put a built instruction before the current one (in `leave`, at the end of the block)."""
-        line = self.code[self.position].line if self.code else self.program.blocks[self.block].line
+        code, output = self.code, self.output
+        line = code[self.position].line if code else self.program.blocks[self.block].line
         if instruction.operands or instruction.definitions:
             new = self.program.spell(instruction._replace(id=self.next_id, line=line, inserted_by=self._by))
         else:
             new = self.program.spell_bare(instruction, self.next_id, line, self._by)
-        if self.output and self.output[-1].layout.trailer[-1:] != "\n":  # the text ended without a line end
+        if output and output[-1].layout.trailer[-1:] not in ("\n", "\r"):  # the text ended without a line end
             new = new._replace(layout=new.layout._replace(above=new.layout.trailer))
         self.next_id += 1
-        self.output.append(new)
-        self.record(Edit("insert", new, reasons))
+        output.append(new)
+        self.edits.setdefault(self.position, []).append(_new(Edit, ("insert", new, reasons, None)))
         return new
 
     def replace(self, changed: Instruction, *reasons: Reason) -> Instruction:
@@ -93,9 +106,10 @@ class Site:
 
     def hold(self) -> None:
         """Take the current instruction out with no record, to `put` it back further on."""
-        self.current = None
+        self.current, self.reordered = None, True
 
     def put(self, instruction: Instruction) -> None:
+        self.reordered = True
         self.output.append(instruction)
 
     def revise(self, old: Instruction, changed: Instruction | None, *reasons: Reason) -> Instruction | None:
