@@ -68,7 +68,7 @@ def _differ(pair: Pair) -> bool:
 def _pairs(old: Sequence[Instruction], new: Sequence[Instruction]) -> Iterator[Pair]:
     """A block's instructions matched by identity, in their new order. A removed one keeps its place."""
     kept = {instruction.id for instruction in new}
-    originals, gone_before, gone = {}, {}, []
+    originals, gone_before, gone = {}, {}, list[Instruction]()
     for instruction in old:
         if instruction.id in kept:
             originals[instruction.id], gone_before[instruction.id], gone = instruction, gone, []

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from acoviz.ir import Program
+from acoviz.ir import Instruction, Program
+from acoviz.ir.waits import counts_of
+from acoviz.isa.counters import describe_counts
+from acoviz.isa.immediates import decode_depctr
 from acoviz.views.base import shorten
 from acoviz.views.plot import Plot
 from acoviz.views.table import Table
-from acoviz.views.tokens import highlight, plain
 from acoviz.views.window import Lines, block_name, block_starts, select
 
 if TYPE_CHECKING:
@@ -101,12 +103,18 @@ def columns_of(program: Program, window: range, colours: Mapping[int, str]) -> l
     columns = []
     for index in window:
         instruction = program.instructions[index]
-        words = instruction.mnemonic
-        if index in colours and not instruction.definitions:
-            words = plain(highlight(instruction, program)).removeprefix("s_waitcnt ").removeprefix("s_waitcnt_depctr ")
+        words = _what_it_waits_for(instruction, program) if index in colours else instruction.mnemonic
         line = "+" if instruction.inserted_by else str(instruction.line)
-        columns.append(Column(line, shorten(" ".join(words.split()), 26), colours.get(index, "")))
+        columns.append(Column(line, shorten(words, 26), colours.get(index, "")))
     return columns
+
+
+def _what_it_waits_for(instruction: Instruction, program: Program) -> str:
+    if counts := counts_of(instruction, program.generation):
+        return describe_counts(counts, program.generation)
+    if instruction.name == "s_waitcnt_depctr":
+        return " ".join(f"{field}({count})" for field, count in decode_depctr(instruction.imm).items())
+    return f"s_nop {instruction.imm}" if instruction.name == "s_nop" else instruction.mnemonic
 
 
 def blocks_of(program: Program, window: range) -> dict[int, str]:

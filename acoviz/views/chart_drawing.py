@@ -78,11 +78,11 @@ def draw_chart(chart: Chart, figure: Figure) -> None:
     title = shorten(chart.title, int(width / 7.2))
     figure.text(8 / width, 1 - 7 / height, title, va="top", fontsize=9, fontweight="bold")
     if legend:
-        place = 4 / width, 1 - 22 / height
+        corner = 4 / width, 1 - 22 / height
         figure.legend(
             handles=legend,
             loc="upper left",
-            bbox_to_anchor=place,
+            bbox_to_anchor=corner,
             ncols=per_line,
             borderaxespad=0,
             fontsize=8,

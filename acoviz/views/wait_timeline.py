@@ -110,7 +110,7 @@ def _retiring_wait(life: Lifetime, counter: Counter, moment: Moment, program: Pr
     barrier = any(edit.action == "remove" for edit in moment.edits)
     while (barrier or is_filler(code[life.end])) and last + 1 < len(code) and is_filler(code[last + 1]):
         last += 1
-    nearest_first = [*range(life.end, first - 1, -1), *range(life.end + 1, last + 1)]
+    nearest_first: list[int] = [*range(life.end, first - 1, -1), *range(life.end + 1, last + 1)]
     for index in nearest_first[::-1] if barrier else nearest_first:
         counts = counts_of(code[index], program.generation) or {}
         if counts.get(counter, number + 1) <= number or code[index].name == "s_wait_idle":
@@ -140,7 +140,7 @@ def _depths(states: Sequence[Moment], program: Program, window: range, chosen: s
     """Where a state does not count operations, its entries show how many there are at least."""
     counted = any(fact.group == "counters" for moment in states for fact in moment.facts)
     for counter in sorted(chosen):
-        recorded, entering = {}, {}
+        recorded, entering = dict[int, int](), dict[int, int]()
         for moment in states:
             facts = [fact for fact in moment.facts if fact.counter is counter and fact.number is not None]
             if counted:

@@ -1,0 +1,121 @@
+"""The timeline of wait entries."""
+
+import pytest
+from PIL import Image
+
+import acoviz
+from acoviz.ir.waits import counts_of
+from acoviz.isa.targets import TYPICAL_TARGET
+from acoviz.views.palette import COUNTER_COLOURS
+from acoviz.views.selection import chosen_registers
+from tests.views.samples import LOOP, TWO_LOADS, bars, traced
+
+COUNTER_OF = {colour: counter for counter, colour in COUNTER_COLOURS.items()}
+
+
+def test_a_bar_runs_from_the_load_to_its_wait_and_ages():
+    chart = traced(TWO_LOADS).timeline()
+    (first,), (second,) = bars(chart)["v1"], bars(chart)["v2"]
+    assert (first.start, first.end, first.ending, first.consumer) == (0, 3, "wait", 4)
+    assert first.numbers == [(0, 0), (1, 1)]
+    assert (second.start, second.end, second.ending, second.consumer) == (1, 5, "wait", 6)
+    assert [column.words for column in chart.columns if column.colour] == ["vmcnt(1)", "vmcnt(0)"]
+    assert [depth.after for depth in chart.depths] == [[0, 1, 2, 2, 1, 1, 0, 0, 0]]
+    assert "v1        load  line 1  vmcnt(0, 1)  the wait before line 4  line 4" in repr(chart)
+
+
+def test_a_wait_of_the_input_ends_a_bar_too():
+    text = TWO_LOADS.replace("v_mov_b32 v5, 0", "s_waitcnt vmcnt(0)")
+    assert [(bar.end, bar.ending) for row in traced(text).timeline().rows for bar in row.bars] == [(2, "wait")] * 2
+
+
+def test_a_load_that_crosses_the_back_edge_leaves_the_loop_and_comes_in_at_its_top():
+    chart = traced(LOOP).timeline()
+    carried, issued = bars(chart)["v1"]
+    assert (carried.inherited, carried.ending) == (True, "wait")
+    assert (issued.inherited, issued.ending) == (False, "open")
+    assert "last round" in repr(chart)
+
+
+def test_write_after_read_is_hatched_and_its_consumer_is_the_overwrite():
+    chart = traced("exp param0 v0, v0, v0, v0\nv_add_f32 v1, v0, v0\nv_mov_b32 v0, 0").timeline(registers="v0")
+    (bar,) = bars(chart)["v0"]
+    assert bar.hatched and chart.columns[bar.consumer].line == "3"
+
+
+def test_flat_has_a_row_for_each_counter():
+    chart = traced("flat_load_dword v1, v[8:9]\nv_mov_b32 v2, v1").timeline()
+    assert [(row.label, len(row.bars)) for row in chart.rows] == [("v1", 1), ("v1", 1)]
+    assert len({row.bars[0].colour for row in chart.rows}) == 2
+
+
+def test_a_reports_timeline_marks_the_missing_wait():
+    text = TWO_LOADS.replace("v_mov_b32 v5, 0", "s_waitcnt vmcnt(1)")
+    found = bars(acoviz.check(acoviz.parse(text, target="gfx900")).timeline())
+    assert [(bar.end, bar.ending) for bar in found["v1"] + found["v2"]] == [(2, "wait"), (4, "missing")]
+
+
+@pytest.mark.parametrize("target", TYPICAL_TARGET.values())
+def test_every_bar_of_real_code_agrees_with_the_code(target):
+    for program in acoviz.examples(target):
+        trace = acoviz.run(program, "insert_waitcnt")
+        code, chart = trace.result.instructions, trace.timeline(lines="all")
+        for label, found in bars(chart).items():
+            for bar in found:
+                maker = code[bar.start]
+                assert bar.inherited or (maker.writes | maker.reads) & chosen_registers(label), (program.name, label)
+                assert bar.ending in ("wait", "open", "renewed"), (program.name, label)
+                if bar.ending == "wait":
+                    counter, wait = COUNTER_OF[bar.colour], code[bar.end]
+                    count = (counts_of(wait, program.generation) or {counter: wait.modifiers.get("wait_exp")})[counter]
+                    assert int(count) <= bar.numbers[-1][1], (program.name, label)
+
+
+def test_a_window_shows_the_same_bars_as_the_whole():
+    trace = acoviz.run(acoviz.example("matmul", "gfx1030"))
+    part = trace.timeline(lines=(50, 66))
+    inside = range(part.first, part.first + len(part.columns))
+
+    def ends(chart):
+        every = ((label, bar) for label, found in bars(chart).items() for bar in found)
+        return {
+            (label, bar.end, bar.numbers[-1][1]) for label, bar in every if bar.ending == "wait" and bar.end in inside
+        }
+
+    assert ends(part) == ends(trace.timeline()) != set()
+    assert "Showing lines 50-66" in repr(part)
+
+
+def test_filters():
+    trace = acoviz.run(acoviz.example("saxpy"))
+    assert list(bars(trace.timeline(counters="vm"))) == ["v1", "v2"]
+    assert list(bars(trace.timeline(counters=["LGKMCNT"]))) == ["s[8:15]"]
+    assert list(bars(trace.timeline(registers="s9, v[2:3]"))) == ["s[8:15]", "v2"]
+    assert "Nothing is pending" in repr(trace.timeline(registers="v99"))
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"registers": "x1"}, "cannot read the register"),
+        ({"counters": "km"}, "It has expcnt"),
+        ({"lines": 999}, "no instruction"),
+    ],
+)
+def test_bad_filters_are_named(options, words):
+    with pytest.raises(acoviz.AcovizError, match=words):
+        traced(TWO_LOADS).timeline(**options)
+
+
+def test_a_trace_without_the_pass_names_it():
+    with pytest.raises(acoviz.AcovizError, match="insert_waitcnt"):
+        traced(TWO_LOADS, "gfx900", "insert_NOPs").timeline()
+
+
+def test_it_saves_as_png_and_as_the_same_svg_each_time(tmp_path):
+    for name in ("a.png", "a.svg", "b.svg"):
+        traced(TWO_LOADS).timeline().save(tmp_path / name)
+    assert Image.open(tmp_path / "a.png").width > 1000
+    assert (tmp_path / "a.svg").read_text() == (tmp_path / "b.svg").read_text()
+    with pytest.raises(acoviz.AcovizError, match=r"\.png or \.svg"):
+        traced(TWO_LOADS).timeline().save(tmp_path / "a.gif")
