@@ -58,7 +58,7 @@ class _Difference(NamedTuple):
     right: range
 
 
-def _differences(left: Sequence[str], right: Sequence[str], i: int, j: int) -> Iterator[_Difference]:
+def differences(left: Sequence[str], right: Sequence[str], i: int, j: int) -> Iterator[_Difference]:
     """From `left[i]` and `right[j]` on, found only as far as they are asked for."""
     while True:
         while i < len(left) and j < len(right) and left[i] == right[j]:
@@ -103,7 +103,7 @@ def side_by_side(
         return add_equal(last - leading, last, shift)
 
     done, shift, notes = 0, 0, []
-    for old, new in _differences(*texts, 0, 0):
+    for old, new in differences(*texts, 0, 0):
         if old.stop >= start:
             if old.start > stop or len(rows) >= limit:
                 line = programs[0].instructions[min(old.start, len(texts[0]) - 1)].line

@@ -165,11 +165,11 @@ class Explorer(AnyWidget):
         was, now = self._shown, self._position
         scene = self._scene
         if now[:2] != was[:2] and now[2:] == was[2:]:
-            side = min(now.side, len(self._chunks.shaders[now.shader].scenes) - 1)
-            same_program = now.shader == was.shader
-            now = Position(
-                now.shader, side, *((min(now.step, scene.firsts[-1] - 1), None) if same_program else scene.start)
-            )
+            shader = self._chunks.shaders[now.shader]
+            if now.shader == was.shader:
+                now = Position(now.shader, now.side, min(now.step, scene.firsts[-1] - 1))
+            else:
+                now = Position(now.shader, len(shader.scenes) - 1, *shader.opening())
         elif now != was and (selected := self.selected) and not scene.is_at(now.step, selected):
             if now.selection == was.selection:
                 now = now._replace(selection=None)
@@ -198,7 +198,7 @@ class Explorer(AnyWidget):
         outcome = apply_edit(shader, edit)
         if "error" not in outcome:
             side = len(shader.scenes) - 1
-            position = Position(self.shader, side, shader.step_after_edit(step))
+            position = Position(self.shader, side, shader.step_at_difference(step))
             self._edits += 1
             with self.hold_sync():
                 self._go_to(position)

@@ -7,6 +7,7 @@ from playwright.sync_api import sync_playwright
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 MISSING = f"no Chromium on PATH (looked for {', '.join(NAMES)})"
+_OPTIONS = {"ignore_default_args": ["--hide-scrollbars"]}  # They take room on a user's screen too.
 
 
 def find_chromium():
@@ -17,7 +18,7 @@ def find_chromium():
 def launch_chromium():
     if not find_chromium():
         raise SystemExit(MISSING)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=find_chromium()) as browser:
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=find_chromium(), **_OPTIONS) as browser:
         yield browser
 
 

@@ -1,5 +1,7 @@
 """One explorer on a page, as a user sees and works it."""
 
+import re
+
 from playwright.sync_api import expect
 
 expect.set_options(timeout=30_000)
@@ -9,12 +11,16 @@ class Screen:
     def __init__(self, page, index=0):
         self.page = page
         self.root = page.locator(".av-explorer").nth(index)
-        expect(self.root).to_have_attribute("aria-busy", "false")
+        self.settle()
         self.position = self.find(".av-position")
         self.state = self.pane("State")
         self.explanation = self.pane("Explanation")
         self.message = self.find(".av-message")
         self.cursor = self.find(".av-row[aria-current]")
+
+    def settle(self):
+        """Until every pane has what it asked for."""
+        self.page.wait_for_function("root => root.ariaBusy === 'false'", arg=self.root.element_handle())
 
     def find(self, selector, **filters):
         return self.root.locator(selector, **filters)
@@ -26,7 +32,7 @@ class Screen:
         return self.find(f".av-row[data-line='{number}']")
 
     def click(self, label):
-        self.root.get_by_role("button", name=label).first.click()
+        self.root.get_by_role("button", name=re.compile(f"^{re.escape(label)}")).first.click()
 
     def press(self, *keys):
         self.root.focus()

@@ -28,7 +28,7 @@ def _node(program: Program, block: int, inside: bool) -> Data:
     lines = ""
     if code and inside:
         first, last = code[0].line, code[-1].line
-        lines = str(first) if first == last else f"{first}-{last}" if last < 1000 else f"{first}…"
+        lines = str(first) if first == last else f"{first}-{last}" if last < 10_000 else f"{first}…"
     label = shorten(block_name(program, block), 11)
     return {
         "block": block,

@@ -35,6 +35,6 @@ def first_position(shaders: Sequence[Shader], line: int | None = None, step: int
     if line is not None:
         instruction = scene.trace.at_line(line)
         return Position(number, side, scene.step_of(instruction) or 0, instruction.id)
-    if step is None and shader.start is None:
-        return Position(number, side, *scene.start)
-    return Position(number, side, scene.checked_step(step if step is not None else shader.start or 0))
+    if step is None:
+        return Position(number, side, *shader.opening())
+    return Position(number, side, scene.checked_step(step))

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from acoviz.dataflow import PassTrace
 from acoviz.ir import Instruction, Program
-from acoviz.views.side_by_side import _differences as differences
+from acoviz.views.side_by_side import differences
 from acoviz.views.tokens import brief
 
 
@@ -48,17 +48,35 @@ def _with_removed(code: Sequence[Instruction], earlier: Sequence[Instruction]) -
     return [each for instruction in code for each in (*before.get(instruction.id, ()), instruction)] + removed
 
 
+def _row_differences(
+    both: Sequence[Sequence[Instruction | int]], texts: Sequence[Sequence[str]]
+) -> Iterator[tuple[range, range]]:
+    """The input's rows are matched first, so that a wait is never taken for a like one before another instruction."""
+    given = [[n for n, row in enumerate(rows) if isinstance(row, int) or not row.inserted_by] for rows in both]
+    unmatched = list(differences([texts[0][n] for n in given[0]], [texts[1][n] for n in given[1]], 0, 0))
+    anchors = []
+    for side in (0, 1):
+        skipped = {given[side][n] for difference in unmatched for n in difference[side]}
+        anchors.append([*(n for n in given[side] if n not in skipped), len(both[side])])
+    i = j = 0
+    for next_i, next_j in zip(*anchors, strict=True):
+        left, right = texts[0][i:next_i], texts[1][j:next_j]
+        for one, other in differences(left, right, 0, 0) if left != right else ():
+            yield range(i + one.start, i + one.stop), range(j + other.start, j + other.stop)
+        i, j = next_i + 1, next_j + 1
+
+
 def paired_rows(first: PassTrace, second: PassTrace, side: int) -> tuple[list[Row], list[range]]:
     """The rows of one side of a pair, and where they differ. A row has the same number on both sides."""
     programs = first.program, second.program
     both = rows_of(first), rows_of(second)
-    left, right = (
+    texts = [
         [program.blocks[row].label if isinstance(row, int) else brief(row, program) for row in rows]
         for rows, program in zip(both, programs, strict=True)
-    )
+    ]
     rows: list[Row] = []
     differing, done = [], 0
-    for difference in differences(left, right, 0, 0):
+    for difference in _row_differences(both, texts):
         rows += both[side][done : difference[side].start]
         start, done = len(rows), difference[side].stop
         for owner, part in enumerate(difference):

@@ -13,7 +13,8 @@ from acoviz.errors import AcovizError
 from acoviz.ir import Instruction
 from acoviz.isa.counters import counter_limits, counter_name
 from acoviz.views.base import plural
-from acoviz.views.explorer.counter_meanings import counter_meaning
+from acoviz.views.explorer.meanings import OPCODE_MEANINGS, counter_meaning, hazard_meanings, pass_meaning
+from acoviz.views.explorer.row_notes import is_wait
 from acoviz.views.explorer.wire import Data, Mentions, counter_key
 from acoviz.views.header import describe_settings, reader_notes
 from acoviz.views.window import block_name
@@ -87,15 +88,18 @@ class Scene:
 
     @cached_property
     def start(self) -> tuple[int, int | None]:
-        """The step and selection to open at: the worst finding, or the first thing that has a cause to show."""
+        """The step and selection to open at: the worst finding, or the first wait, or the first edit with a cause."""
         if faults := [finding for finding in self.findings or () if finding.severity != "note"]:
             worst = min(faults, key=lambda finding: SEVERITIES.index(finding.severity))
             return self._step_of_finding(worst), worst.instruction.id
+        fallback = None
         for first, record in zip(self.firsts, self.trace.passes, strict=False):
             for step, edit in record.edits():
                 if any(reason.causes for reason in edit.reasons):
-                    return first + step, None
-        return 0, None
+                    if is_wait(edit.instruction.opcode):
+                        return first + step, None
+                    fallback = first + step if fallback is None else fallback
+        return fallback or 0, None
 
     def verdict(self) -> Data | None:
         if self.findings is None:
@@ -118,17 +122,17 @@ class Scene:
             }
             for finding in self.findings or ()
         ]
-        passes = []
+        passes: list[Data] = []
         for first, record in zip(self.firsts, self.trace.passes, strict=False):
             changed = {edit.instruction.id for _, edit in record.edits() if edit.action != "note"}
-            passes.append({"name": record.name, "first": first, "steps": record.step_count, "edits": len(changed)})
+            about: Data = {"name": record.name, "meaning": pass_meaning(record)}
+            passes.append(about | {"first": first, "steps": record.step_count, "edits": len(changed)})
         generation = program.generation
         return {
             "description": describe_settings(program),
             "notes": reader_notes(program),
             "verdict": self.verdict(),
             "steps": self.firsts[-1],
-            "start": dict(zip(("step", "selection"), self.start, strict=True)),
             "passes": passes,
             "rules": self.rules,
             "blocks": [block_name(program, block) for block in range(len(program.blocks))],
@@ -141,6 +145,8 @@ class Scene:
                 }
                 for each in counter_limits(generation)
             },
+            "hazards": hazard_meanings(self.trace),
+            "opcodes": OPCODE_MEANINGS,
             "findings": sorted(findings, key=lambda finding: finding["step"]),
             "mentions": mentions.by_id,
         }

@@ -79,16 +79,17 @@ class Shader:
 
     def sheet(self, side: int, index: int) -> Sheet:
         if (side, index) not in self._sheets:
-            record, twin = self.scenes[side].trace.passes[index], self.twin(side, index)
+            trace = self.scenes[side].trace
+            record, twin = trace.passes[index], self.twin(side, index)
             if twin is None:
-                self._sheets[side, index] = Sheet(record, rows_of(record))
+                self._sheets[side, index] = Sheet(trace, record, rows_of(record))
             else:
                 other = self.scenes[1 - side].trace.passes[twin]
                 first, second = (other, record) if side else (record, other)
-                self._sheets[side, index] = Sheet(record, *paired_rows(first, second, side))
+                self._sheets[side, index] = Sheet(trace, record, *paired_rows(first, second, side))
         return self._sheets[side, index]
 
-    def step_after_edit(self, step: Step) -> int:
+    def step_at_difference(self, step: Step) -> int:
         """Where to go in the last scene, coming from a step of any: to the nearest difference, or the same line."""
         side = len(self.scenes) - 1
         scene = self.scenes[side]
@@ -105,11 +106,21 @@ class Shader:
         steps = scene.trace.passes[index].steps_of(min(candidates, key=lambda each: abs(each.line - line)))
         return scene.number_of(steps[0]) if steps else scene.firsts[index]
 
+    def opening(self) -> tuple[int, int | None]:
+        """The step and selection of the last scene to open at."""
+        scene = self.scenes[-1]
+        if self.start is not None and not self._edited:
+            return scene.checked_step(self.start), None
+        if len(self.scenes) > 1 and any(self.sheet(1, index).differing for index in range(len(scene.trace.passes))):
+            return self.step_at_difference(scene.trace.steps[0]), None
+        return scene.start
+
     def summary(self, side: int) -> Data:
         summary = self.scenes[side].summary()
         for index, each in enumerate(summary["passes"]):
             each["twin"] = self.twin(side, index)
-        return summary | {"name": self.name, "sides": [scene.label for scene in self.scenes]}
+        start = dict(zip(("side", "step", "selection"), (len(self.scenes) - 1, *self.opening()), strict=True))
+        return summary | {"start": start, "name": self.name, "sides": [scene.label for scene in self.scenes]}
 
     def entry(self) -> Data:
         """What the picker can list without running anything."""

@@ -5,24 +5,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
-from acoviz.dataflow import Edit, PassTrace
-from acoviz.dataflow.reasons import name_lines
+from acoviz.dataflow import Edit, PassTrace, Trace
 from acoviz.ir import Instruction
-from acoviz.isa.registers import describe_registers, registers_in
-from acoviz.views.base import shorten
-from acoviz.views.code_rows import NOT_IN_LOG, block_row
+from acoviz.isa.registers import registers_in
+from acoviz.views.code_rows import block_row
+from acoviz.views.explorer.row_notes import is_wait, row_note
 from acoviz.views.explorer.rows import Absent, Row
 from acoviz.views.explorer.wire import Data, as_differences, tokens_of
 from acoviz.views.tokens import brief, plain
 from acoviz.views.window import block_name
 
-_LONGEST_NOTE = 70
-
 
 class Sheet:
     """Steps count from 0 in the pass."""
 
-    def __init__(self, record: PassTrace, rows: Sequence[Row], differing: Sequence[range] = ()):
+    def __init__(self, trace: Trace, record: PassTrace, rows: Sequence[Row], differing: Sequence[range] = ()):
+        self._trace = trace
         self.record = record
         self.rows = rows
         self.differing = differing
@@ -75,6 +73,14 @@ class Sheet:
     def line_steps(self, line: int) -> list[int]:
         return [step for step, row in enumerate(self.step_rows) if self._lines[row] == line]
 
+    def _wait_steps(self) -> list[int]:
+        """The steps that visit a wait or insert one."""
+        waits = {index for index, row in enumerate(self.rows) if isinstance(row, Instruction) and is_wait(row.opcode)}
+        visiting = (step for step, index in enumerate(self.step_rows) if index in waits)
+        edits = self.record.edits()
+        inserting = (step for step, edit in edits if edit.action == "insert" and is_wait(edit.instruction.opcode))
+        return sorted({*visiting, *inserting})
+
     def index(self) -> Data:
         visits = [v for v in self.record.visits if v.code or self.record.analysis.joins]
         columns = {
@@ -85,11 +91,7 @@ class Sheet:
             "visitSteps": [visit.first_step for visit in visits],
             "visitBlocks": [visit.block for visit in visits],
             "editSteps": sorted({step for step, edit in self.record.edits() if edit.action != "note"}),
-            "waitSteps": [
-                step
-                for step, index in enumerate(self.step_rows)
-                if isinstance(row := self.rows[index], Instruction) and row.opcode.is_counter_wait
-            ],
+            "waitSteps": self._wait_steps(),
             "differenceRows": self.difference_rows,
         }
         return {
@@ -146,24 +148,6 @@ class Sheet:
                 data.setdefault("rewrites", []).append((step, tokens_of(edit.instruction, program)))
         if row.inserted_by:
             data["by"] = row.inserted_by
-        if note := _note([edit for _, edit in edits if edit.action == "insert" or row.opcode.is_counter_wait]):
+        if note := row_note(self._trace, row):
             data["note"] = note
         return {"tokens": tokens_of(forms[0] if forms else row, program), **data}
-
-
-def _note(edits: Sequence[Edit]) -> str:
-    """A few words beside a wait on what it is for. The explanation has the rest."""
-    reasons = [reason for edit in edits for reason in edit.reasons]
-    registers = 0
-    for reason in reasons:
-        registers |= reason.registers
-    causes = [cause for reason in reasons for cause in reason.causes]
-    words = []
-    if causes and registers and any(reason.counter is not None for reason in reasons):
-        words = [f"for {describe_registers(registers)} from {name_lines(causes)}"]
-    elif causes:
-        words = [
-            f"{', '.join(dict.fromkeys(reason.rule for reason in reasons if reason.causes))}, {name_lines(causes)}"
-        ]
-    words = ["not in the log"] * any(reason.rule == NOT_IN_LOG for reason in reasons) + words
-    return shorten(" · ".join(words), _LONGEST_NOTE)

@@ -30,6 +30,11 @@ def counter_key(counter: Counter | None) -> str | None:
     return None if counter is None else counter.name.lower()
 
 
+def producers_of(reason: Reason) -> tuple[Instruction, ...]:
+    """What a wait happens to finish is not what it is for."""
+    return () if reason.rule == "retires" else reason.causes
+
+
 def ranges_of(registers: RegisterMask) -> list[tuple[int, int]]:
     return register_ranges(registers) if registers else []
 
@@ -75,10 +80,12 @@ class Mentions:
         return [self.id_of(instruction) for instruction in instructions]
 
     def reason(self, reason: Reason) -> Data:
+        consumer = reason.consumer
         return {
             "text": shorten(str(reason), _LONGEST_SENTENCE),
-            "consumer": self.id_of(reason.consumer) if reason.consumer else None,
-            "causes": self.ids_of(reason.causes),
+            "rule": reason.rule,
+            "consumer": self.id_of(consumer) if consumer and not consumer.opcode.is_counter_wait else None,
+            "causes": self.ids_of(producers_of(reason)),
             "registers": ranges_of(reason.registers),
             "counter": counter_key(reason.counter),
         }

@@ -1,27 +1,29 @@
 // A hazard rule's sets of registers, as grids with the bits just set and just cleared marked.
 
 import { div, html, span, words } from "./dom.js";
+import { isLit } from "./facts.js";
 import { goToInstruction } from "./moves.js";
 import { eachRegister, fileOf, overlap, registerName } from "./registers.js";
 
 const BITS_IN_ROW = 16;
-const MOST_SPELLED = 6;
+const MOST_SPELLED = 4;
 
-function causesByRegister(facts) {
-  const causes = new Map();
+function factsByRegister(facts) {
+  const found = new Map();
   for (const fact of facts) {
-    for (const register of eachRegister(fact.registers)) causes.set(register, [...(causes.get(register) ?? []), ...fact.causes]);
+    for (const register of eachRegister(fact.registers)) found.set(register, [...(found.get(register) ?? []), fact]);
   }
-  return causes;
+  return found;
 }
 
 function bitElement(session, frame, register, before, after, named) {
   const name = registerName([register, 1], session.catalogue.registers);
   const [was, is] = [before.has(register), after.has(register)];
-  const causes = after.get(register) ?? before.get(register) ?? [];
+  const facts = after.get(register) ?? before.get(register) ?? [];
+  const causes = facts.flatMap((fact) => fact.causes);
   const [status, mark, about] = is ? (was ? ["set", "", "set"] : ["set added", "+", "just set"]) : was ? ["removed", "×", "just cleared"] : ["", "", "clear"];
   const style = words("bit", status, named && "named", overlap([[register, 1]], frame.followed) && "followed",
-    causes.some((cause) => frame.roles.get(cause.id) === "producer") && "producer");
+    facts.some((fact) => isLit(frame, fact)) && "producer");
   const onclick = causes.length ? () => session.act(() => goToInstruction(session, causes.at(-1).id, { earlier: true })) : null;
   const title = [`${name}: ${about}`, ...causes.map((cause) => `${cause.where}: ${cause.text}`)].join("\n");
   return html("span", style, { title, onclick }, named ? `${mark}${name}` : mark);
@@ -30,7 +32,7 @@ function bitElement(session, frame, register, before, after, named) {
 /** `before` and `after` are the facts of one field. Rows of the grid with no bit set are left out. */
 export function bitsetGrid(session, frame, field, before, after) {
   const table = session.catalogue.registers;
-  const [old, now] = [causesByRegister(before), causesByRegister(after)];
+  const [old, now] = [factsByRegister(before), factsByRegister(after)];
   const registers = [...new Set([...old.keys(), ...now.keys()])].sort((a, b) => a - b);
   const rowStart = (register) => register - ((register - fileOf(register, table)[1]) % BITS_IN_ROW);
   const starts = new Set(registers.filter((register) => fileOf(register, table)).map(rowStart));

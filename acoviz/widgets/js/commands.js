@@ -2,7 +2,7 @@
 
 import { resume, toggleBreakpoint } from "./breakpoints.js";
 import { currentFrame } from "./frame.js";
-import { byBlock, byDifference, byFinding, byInsertion, byRound, goToEnd, goToInstruction, goToPass, goToSide, stepBy } from "./moves.js";
+import { byBlock, byDifference, byFinding, byInsertion, byRound, byWait, goToEnd, goToInstruction, goToPass, goToSide, stepBy } from "./moves.js";
 import { registerName } from "./registers.js";
 import { findNext } from "./search.js";
 
@@ -61,6 +61,7 @@ export const COMMANDS = {
   leap: { about: `${LEAP} steps`, back: ["PageUp"], forward: ["PageDown"], run: (session, way) => stepBy(session, way * LEAP) },
   end: { about: "First or last step of the pass, then of all", back: ["Home"], forward: ["End"], run: goToEnd },
   insertion: { about: "Insertion or other edit", back: ["I"], forward: ["i"], run: byInsertion },
+  wait: { about: "Wait, inserted or given", back: ["W"], forward: ["w"], run: byWait },
   block: { about: "Block", back: ["B"], forward: ["b"], run: byBlock },
   round: { about: "Loop round", back: ["R"], forward: ["r"], run: byRound },
   finding: { about: "Finding", back: ["F"], forward: ["f"], run: byFinding },
@@ -70,7 +71,7 @@ export const COMMANDS = {
   pass: { about: "Pass, at the same instruction", back: ["["], forward: ["]"], run: async (session, way) => goToPass(session, (await session.here()).pass + way) },
   play: { about: "Play or pause", keys: [" "], run: togglePlay },
   producer: { about: "Go to the producer", keys: ["p"], run: withFrame(goToProducer) },
-  follow: { about: "Follow each register of this row in turn", keys: ["w"], run: withFrame(followNextRegister) },
+  follow: { about: "Follow each register of this row in turn", keys: ["v"], run: withFrame(followNextRegister) },
   toggle: { about: "Set or remove a breakpoint on this line", keys: ["t"], run: withFrame(breakHere) },
   breakAt: { about: "Break at a line, register or rule", keys: ["k"], run: (_, parts) => parts.breakInput.focus() },
   search: { about: "Search, or go to a line", keys: ["/"], run: (_, parts) => parts.search.select() || parts.search.focus() },
@@ -93,7 +94,10 @@ export function perform(session, command, argument) {
 }
 
 export function onKey(session, parts, event) {
-  // No key pressed in the explorer is the notebook's, whether or not it means anything here.
+  // No key pressed in the explorer is the notebook's, whether or not it means anything here, but the one that saves.
+  const saves = event.key === "s" && (event.ctrlKey || event.metaKey);
+  parts.root.toggleAttribute("data-lm-suppress-shortcuts", !saves);
+  if (saves) return;
   event.stopPropagation();
   if (event.target.matches("textarea, select, input:not([type=range], [type=checkbox])")) {
     if (event.key === "Escape") parts.root.focus({ preventScroll: true });

@@ -9,7 +9,7 @@ const VERBS = { insert: "Inserted", replace: "Rewritten as", remove: "Removed" }
 const MOST_INVOLVED = 12;
 const MOST_TRACKED = 3;
 
-const reasonLine = (frame, reason) => div("reason", sentence(frame, reason.text));
+const reasonLine = (frame, reason) => div(words("reason", reason.rule === "retires" && "muted"), sentence(frame, reason.text));
 
 /** What the step does to a state that has no counters. Counters get their sentences from the pass. */
 function trackingLine({ record }) {
@@ -29,32 +29,43 @@ function editLines(session, frame) {
   const fresh = (reason) => !said.has(reason.text) && said.add(reason.text);
   const findings = frame.findings.filter((finding) => fresh({ text: finding.message })).map((finding) => div("reason",
     severityMark(finding.severity), html("b", "", {}, ` ${finding.severity}: `), sentence(frame, finding.message)));
+  // A note says what a wait did in this step. What it is there for is more to the point, and comes first.
+  const onlyRetires = frame.edits.every((edit) => edit.action === "note" && edit.reasons.every((reason) => reason.rule === "retires"));
+  const own = onlyRetires && !findings.length ? frame.reasons.filter((reason) => reason.pass === frame.pass) : [];
+  const purposes = own.filter(fresh).map((reason) => reasonLine(frame, reason));
   const edits = frame.edits.map((edit) => [
     edit.action !== "note" && div("headline", html("b", "", {}, `${VERBS[edit.action]} `), span("mono", codeText(session, frame, edit.tokens))),
     edit.reasons.filter(fresh).map((reason) => reasonLine(frame, reason)),
   ]);
-  const own = frame.edits.length || findings.length ? [] : frame.reasons.filter((reason) => reason.pass === frame.pass);
   const others = frame.reasons.filter((reason) => reason.pass !== frame.pass
     && (frame.subjectRow.by === frame.scene.passes[reason.pass].name || (reason.causes.length && !changes.length)));
-  const ahead = own.some((reason) => reason.causes.length) && frame.sheet.rounds[frame.block] > 1;
+  const ahead = !frame.edits.length && !frame.scene.verdict && own.some((reason) => reason.causes.length) && frame.sheet.rounds[frame.block] > 1;
   const lines = [
     findings,
-    edits,
     ahead && div("reason muted", "Nothing changes here in this round. Over all rounds:"),
-    own.filter(fresh).map((reason) => reasonLine(frame, reason)),
-    !own.length && !frame.edits.length && !findings.length && !frame.subjectRow.by && div("reason", `${frame.scene.passes[frame.pass].name} leaves it as it is.`),
+    purposes,
+    edits,
+    !own.length && !frame.edits.length && !findings.length && !others.length && div("reason", `${frame.scene.passes[frame.pass].name} ${frame.scene.verdict ? "finds nothing wrong here" : "leaves it as it is"}.`),
     !changes.length && frame.focusRow === frame.row && trackingLine(frame),
     others.filter(fresh).map((reason) => div("reason", span("muted", `${frame.scene.passes[reason.pass].name}: `), sentence(frame, reason.text))),
   ];
   return [!changes.length && subject, lines];
 }
 
-function counterLessons(frame) {
-  const counters = new Set(frame.links.map((link) => link.counter).filter((counter) => frame.scene.counters[counter]));
-  return [...counters].map((counter) => {
-    const { name, meaning } = frame.scene.counters[counter];
-    return div("lesson", span(`count ${counterStyle(counter)}`, name), ` counts ${meaning}. ${name}(N) waits until at most N are left.`);
-  });
+/** What a newcomer needs to follow the reasons: the counters, hazards and kinds of wait that they speak of. */
+function lessons({ links, edits, subjectRow, scene }) {
+  const counters = new Set(links.map((link) => link.counter).filter((counter) => scene.counters[counter]));
+  const rules = new Set(links.map((link) => link.rule).filter((rule) => Object.hasOwn(scene.hazards, rule)));
+  const tokens = [subjectRow, ...edits].flatMap((each) => each.tokens ?? []);
+  const opcodes = new Set(tokens.filter(([text, style]) => style === "opcode" && Object.hasOwn(scene.opcodes, text)).map(([text]) => text));
+  return [
+    [...counters].map((counter, index) => {
+      const { name, meaning } = scene.counters[counter];
+      return div("lesson", !index && "The GPU does not wait by itself. ", span(`count ${counterStyle(counter)}`, name), ` counts ${meaning}; ${name}(N) waits until at most N are left.`);
+    }),
+    [...rules].map((rule) => div("lesson", html("b", "", {}, rule), ` is a sequence that the GPU gets wrong. ${scene.hazards[rule]}`)),
+    [...opcodes].map((opcode) => div("lesson", scene.opcodes[opcode])),
+  ];
 }
 
 function involved(session, frame) {
@@ -72,16 +83,30 @@ function involved(session, frame) {
 export function explanationPane(session) {
   const text = html("div", "prose", { "aria-live": "polite" });
   const cast = div("involved");
-  const box = html("div", "scroller", { tabindex: -1 }, text, cast);
-  const changed = changeDetector();
+  const background = div("lessons");
+  const content = div("story", text, cast, background);
+  const box = html("div", "scroller", { tabindex: -1 }, content);
+  const [changed, resized] = [changeDetector(), changeDetector()];
+  const element = pane("explanation", "Explanation", box);
+  let tallest = 0;
+
+  /** It grows to what it has to say and stays so, since panes that moved at each step would be hard to read. */
+  function makeRoom() {
+    if (resized(element.offsetWidth)) tallest = 0;
+    tallest = Math.max(tallest, content.offsetHeight + 1);
+    element.parentElement.style.setProperty("--av-story", `${tallest}px`);
+  }
+
   return {
-    element: pane("explanation", "Explanation", box),
+    element,
     paint(frame) {
-      if (!changed(...frame.signature)) return;
+      if (!changed(...frame.signature, element.offsetWidth)) return;
       const join = frame.selected === null && frame.record.join;
       if (join) fill(text, div("headline", html("b", "", {}, join.title)), join.sentences.map((each) => div("reason", sentence(frame, each))), frame.edits.length > 0 && editLines(session, frame));
-      else fill(text, editLines(session, frame), counterLessons(frame));
+      else fill(text, editLines(session, frame));
       fill(cast, involved(session, frame));
+      fill(background, lessons(frame));
+      makeRoom();
       box.scrollTop = 0;
     },
   };

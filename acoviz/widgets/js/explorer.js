@@ -34,7 +34,8 @@ export function mountExplorer(host, model, backend) {
   const breakpoints = breakpointBar(session);
   const parts = { root, search: searchBox(session), breakInput: breakpoints.input };
   const bars = [headerBar(session, parts), transportBar(session, parts, breakpoints)];
-  const panes = [editorPane, graphPane, listingPane, statePane, explanationPane, timelinePane].map((make) => make(session));
+  // The graph and the explanation take the room that they need, so the others are painted after them.
+  const panes = [editorPane, graphPane, explanationPane, listingPane, statePane, timelinePane].map((make) => make(session));
   const panels = { help: helpPanel(), picker: pickerPanel(session) };
   const overlay = html("div", "overlay", { role: "dialog", hidden: "" });
   const message = html("div", "message", { role: "status" });
@@ -59,7 +60,6 @@ export function mountExplorer(host, model, backend) {
     paintPanel();
     const frame = currentFrame(session);
     if (frame) {
-      root.toggleAttribute("data-join", Boolean(frame.record.join));
       for (const part of [...bars, breakpoints, ...panes]) part.paint(frame);
       root.dataset.step = frame.step;
     }

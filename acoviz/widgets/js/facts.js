@@ -3,9 +3,9 @@
 import { overlap, parseRegisters } from "./registers.js";
 import { registerText } from "./text.js";
 
-const GROUP_TITLES = { registers: "Registers in flight", barriers: "Memory that a barrier would wait for" };
+const GROUP_TITLES = { registers: "Registers in flight", barriers: "Memory that a barrier would wait for", memory: "Memory accesses in flight" };
 
-export const groupTitle = (group) => (Object.hasOwn(GROUP_TITLES, group) ? GROUP_TITLES[group] : group);
+export const groupTitle = (group) => (Object.hasOwn(GROUP_TITLES, group) ? GROUP_TITLES[group] : group.replace(/^[a-z](?=[a-z ]*$)/, (first) => first.toUpperCase()));
 
 export function subjectText(session, frame, subject) {
   const [range] = parseRegisters(subject, session.catalogue.registers);
@@ -15,6 +15,7 @@ export function subjectText(session, frame, subject) {
 /** Whether a fact is one that the explanation is about. */
 export function isLit(frame, fact) {
   return frame.links.some((link) => fact.causes.some((cause) => link.causes.includes(cause.id))
+    && (link.rule === fact.group || !Object.hasOwn(frame.scene.hazards, link.rule))
     && (!link.counter || link.counter === fact.counter)
     && (!link.registers.length || !fact.registers.length || overlap(link.registers, fact.registers)));
 }

@@ -4,18 +4,19 @@ import { Sheet } from "./sheet.js";
 
 function linksOf(edits, reasons, findings, subject) {
   const links = [];
-  const add = (anchor, { causes, consumer, counter, registers }) => links.push({ anchor, causes, consumer, counter, registers });
+  const add = (anchor, reason) => links.push({ anchor, ...reason });
   for (const edit of edits) edit.reasons.forEach((reason) => add(edit.id, reason));
-  for (const finding of findings) add(finding.id, { ...finding, counter: null, consumer: null, registers: [] });
-  if (!links.length) reasons.forEach((reason) => add(subject, reason));
+  const isLinked = (cause) => links.some((link) => link.causes.includes(cause));
+  for (const { id, causes, rule } of findings) add(id, { rule, causes: causes.filter((cause) => !isLinked(cause)), counter: null, consumer: null, registers: [] });
+  if (!links.some((link) => link.causes.length) && edits.every((edit) => edit.action === "note")) reasons.forEach((reason) => add(subject, reason));
   return links;
 }
 
 /** By instruction: `producer`, `consumer`, or `anchor` for the wait between them. */
 function rolesOf(links) {
   const roles = new Map();
-  for (const link of links) link.causes.forEach((id) => roles.set(id, "producer"));
   for (const link of links) if (link.causes.length || link.consumer !== link.anchor) roles.set(link.anchor, "anchor");
+  for (const link of links) link.causes.forEach((id) => roles.set(id, "producer"));
   for (const link of links) if (link.consumer !== null && link.causes.length) roles.set(link.consumer, "consumer");
   return roles;
 }

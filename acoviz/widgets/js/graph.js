@@ -3,7 +3,8 @@
 import { changeDetector, div, fill, html, keepVisible, pane, span, svg, tooltip, words } from "./dom.js";
 import { goToBlock } from "./moves.js";
 
-const SMALLEST_SCALE = 0.75;
+const SMALLEST_SCALE = 0.7;
+const SCROLLBAR = 14;
 
 function litEdges({ sheet, record, visit, block }) {
   if (record.join) return record.join.columns.filter((column) => column.step !== null).map((column) => column.block);
@@ -32,11 +33,14 @@ export function graphPane(session) {
   const box = html("div", "scroller", { tabindex: -1 });
   const key = div("graph-key");
   const [changed, moved] = [changeDetector(), changeDetector()];
+  const element = pane("graph", "Control-flow graph", div("caption", "Control flow"), box, key);
+  const opened = changeDetector();
   return {
-    element: pane("graph", "Control-flow graph", div("caption", "Control flow"), box, key),
+    element,
     paint(frame) {
       const graph = session.peek(`graph/${Math.floor(frame.block / session.catalogue.chunks.blocks)}`, { urgent: false });
       box.style.opacity = graph ? "" : 0.3;
+      if (graph && opened(frame.scene)) element.parentElement.style.setProperty("--av-graph", `${graph.width + SCROLLBAR}px`);
       if (!graph || !changed(graph, box.clientWidth, ...frame.signature)) return;
       const producing = new Set(frame.links.flatMap((link) => link.causes).map((id) => frame.sheet.blockAt(frame.sheet.rowOf(id))));
       const sources = litEdges(frame);

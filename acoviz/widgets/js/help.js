@@ -9,6 +9,7 @@ const SYMBOLS = [
   ["~ −", "Rewritten, removed"],
   ["●→", "From a producer, which started something, to the wait for it"],
   ["≠ ∅", "Only in this trace of a pair, only in the other"],
+  ["↑ ↓", "A producer or consumer out of view, pinned to the listing's edge"],
   ["★", "At a join, the predecessor that forced the merged value"],
   ["✖ ▲ ●", "A finding: error, warning, note"],
 ];

@@ -7,6 +7,7 @@ import { goToRow } from "./moves.js";
 import { codeText } from "./text.js";
 
 const TALLEST = 8e6; // Browsers cannot lay out much more, so longer listings scroll faster.
+const MOST_PINNED = 2;
 const SEVERITY_MARKS = { error: "✖", warning: "▲", note: "●" };
 
 export const severityMark = (severity) => span(`severity ${severity}`, SEVERITY_MARKS[severity]);
@@ -64,10 +65,24 @@ function rowElement(session, frame, index, row) {
     tags.length > 0 && span("tags", tags));
 }
 
+/** Producers and consumers that are out of view, to be pinned to the edge that they lie beyond. */
+function rowsBeyond({ roles, sheet, focusRow }, first, last) {
+  if (focusRow < first + MOST_PINNED || focusRow > last - MOST_PINNED) return [[], []];
+  const linked = [...roles].filter(([, role]) => role !== "anchor").map(([id]) => sheet.rowOf(id)).filter((row) => row >= 0).sort((a, b) => a - b);
+  const outside = (rows, distance) => {
+    // A pinned row covers one, which may be linked too.
+    const within = (depth) => rows.filter((row) => distance(row) < depth);
+    return within(Math.min(within(0).length, MOST_PINNED));
+  };
+  return [outside(linked, (row) => row - first).slice(-MOST_PINNED), outside(linked, (row) => last - row).slice(0, MOST_PINNED)];
+}
+
 export function listingPane(session) {
   const rows = html("div", "rows", { role: "list" });
   const extent = div("extent", rows);
   const scroller = html("div", "scroller", { onscroll: () => session.repaint(), tabindex: -1 }, extent);
+  const meaning = span("key");
+  const pins = [div("pinned above"), div("pinned below")];
   const [moved, changed] = [changeDetector(), changeDetector()];
   let previous = null;
 
@@ -76,7 +91,7 @@ export function listingPane(session) {
     const y = frame.focusRow * ROW_HEIGHT;
     if (previous && previous.sheet !== frame.sheet) return y - clamp(previous.y - top, 2 * ROW_HEIGHT, height - 3 * ROW_HEIGHT);
     const linked = [...frame.roles.keys()].map((id) => frame.sheet.rowOf(id) * ROW_HEIGHT).filter((other) => other >= 0);
-    let [low, high] = [y - 2 * ROW_HEIGHT, y + 3 * ROW_HEIGHT];
+    let [low, high] = [y - 4 * ROW_HEIGHT, y + 4 * ROW_HEIGHT];
     const inView = y >= top && y + ROW_HEIGHT <= top + height;
     if (inView && frame.selected !== null) return top; // What was clicked stays under the pointer.
     for (const other of linked.sort((a, b) => Math.abs(a - y) - Math.abs(b - y))) {
@@ -88,7 +103,7 @@ export function listingPane(session) {
   }
 
   return {
-    element: pane("listing", "Listing", scroller),
+    element: pane("listing", "Listing", div("caption", meaning), div("window", scroller, pins)),
     paint(frame) {
       const { sheet, pass } = frame;
       const total = sheet.ids.length * ROW_HEIGHT;
@@ -106,8 +121,16 @@ export function listingPane(session) {
       const size = Math.min(Math.ceil(height / ROW_HEIGHT) + 5, sheet.ids.length - first);
       const data = Array.from({ length: size }, (_, offset) => session.peekRow(pass, first + offset));
       rows.style.top = `${scroller.scrollTop - top + first * ROW_HEIGHT}px`;
-      if (!changed(...frame.signature, session.get("breakpoints"), session.search, ...data)) return;
-      rows.style.setProperty("--av-digits", frame.scene.digits);
+      const pinned = rowsBeyond(frame, Math.ceil(top / ROW_HEIGHT), Math.floor((top + height) / ROW_HEIGHT) - 1)
+        .map((edge) => edge.map((row) => [row, session.peekRow(pass, row, { urgent: false })]).filter(([, row]) => row));
+      if (!changed(...frame.signature, session.get("breakpoints"), session.search, ...data, ...pinned.flat(2))) return;
+      const { name, meaning: does } = frame.scene.passes[pass];
+      fill(meaning, html("b", "", {}, name), ` ${does}`).title = `${name} ${does}`;
+      const { style } = scroller.parentElement;
+      style.setProperty("--av-digits", frame.scene.digits);
+      style.setProperty("--av-right", `${scroller.offsetWidth - scroller.clientWidth}px`);
+      style.setProperty("--av-bottom", `${scroller.offsetHeight - height}px`);
+      pinned.forEach((edge, side) => fill(pins[side], edge.map(([index, row]) => rowElement(session, frame, index, row))));
       fill(rows, data.map((row, offset) => rowElement(session, frame, first + offset, row)), gutterArrows(frame, first, size));
     },
   };

@@ -43,6 +43,7 @@ async function goToListed(session, direction, what, listOf) {
 }
 
 export const byInsertion = (session, direction) => goToListed(session, direction, "insertion", (sheet) => sheet.editSteps);
+export const byWait = (session, direction) => goToListed(session, direction, "wait", (sheet) => sheet.waitSteps);
 export const byBlock = (session, direction) => goToListed(session, direction, "block", (sheet) => sheet.visitSteps);
 
 /** To the same row in another round, or else to the start of the nearest round of any loop. */
@@ -65,11 +66,14 @@ export async function byFinding(session, direction) {
 }
 
 export async function byDifference(session, direction) {
-  const { sheet, pass, local } = await session.here();
+  const { scene, sheet, pass: start, local } = await session.here();
   const selected = sheet.rowOf(session.get("selection") ?? -1);
-  const row = beyond(sheet.differenceRows, selected >= 0 ? selected : sheet.stepRows[local], direction);
-  if (row === undefined) nowhere(session, "difference in this pass", direction);
-  else await goToRow(session, row, { pass });
+  const from = selected >= 0 ? selected : sheet.stepRows[local];
+  for (let pass = start; scene.passes[pass]; pass += direction) {
+    const row = beyond((await session.loadSheet(pass)).differenceRows, pass === start ? from : -direction * Infinity, direction);
+    if (row !== undefined) return goToRow(session, row, { pass });
+  }
+  nowhere(session, "difference", direction);
 }
 
 /**
@@ -129,7 +133,7 @@ export async function goToSide(session, side) {
   const { scene, sheet, pass, local } = await session.here();
   const other = await session.resources.get(session.key("scene", side));
   const { twin } = scene.passes[pass];
-  let { step } = other.start;
+  let step = 0;
   if (twin !== null) {
     const twinSheet = Sheet.of(await session.resources.get(session.key(`sheet/${twin}`, side)));
     const row = sheet.stepRows[local]; // Rows have the same numbers on both sides.
@@ -141,7 +145,7 @@ export async function goToSide(session, side) {
 
 export async function goToShader(session, shader) {
   const { start } = await session.resources.get(`${shader}/0/scene`);
-  session.set({ shader, side: 0, register: "", ...start });
+  session.set({ shader, register: "", ...start });
   session.show({ panel: "" });
 }
 

@@ -8,7 +8,7 @@ const MOST_ROWS = 200;
 
 export function pickerPanel(session) {
   const table = div("");
-  const filter = html("input", "", { type: "search", placeholder: "Filter by name or stage", "aria-label": "Filter the shaders", oninput: () => session.repaint() });
+  const filter = html("input", "", { type: "search", placeholder: "Filter", "aria-label": "Filter the shaders", oninput: () => session.repaint() });
   const progress = div("muted");
   const counted = new Map();
   const changed = changeDetector();

@@ -11,26 +11,29 @@ import { counterStyle, lineLink, sentence } from "./text.js";
 
 const MOST_CAUSES = 3;
 
-function changeText(fact) {
-  if (fact.status === "removed") return fact.counter ? "× done" : "× cleared";
+function changeText(frame, fact) {
+  // The check goes on as if a missing wait were there, so that one fault is one finding.
+  if (fact.status === "removed" && fact.counter && frame.findings.some(({ kind }) => kind === "missing-wait") && frame.edits.every(({ action }) => action === "note")) return span("error", "✖ no wait");
+  if (fact.status === "removed") return fact.counter ? "✓ done" : "× cleared";
   if (fact.status === "added" || (fact.status === "changed" && fact.key !== fact.old.key)) return "+ new";
   return fact.status === "changed" && fact.value !== fact.old.value && `was ${fact.counter ? fact.old.number : fact.old.value}`;
 }
 
 function factRow(session, frame, fact) {
   const style = words(fact.status, isLit(frame, fact) && "producer", overlap(fact.registers, frame.followed) && "following");
+  const change = changeText(frame, fact);
   const causes = fact.causes.slice(-MOST_CAUSES).map((cause) => lineLink(session, cause));
   return html("tr", style, {},
     html("th", fact.group === "barriers" ? "" : "mono", { scope: "row" }, subjectText(session, frame, fact.subject)),
     html("td", "mono value", {}, sentence(frame, fact.value)),
-    html("td", "", {}, fact.causes.length > MOST_CAUSES && "… ", causes, " ", !fact.subject.includes(fact.kind) && span("muted", fact.kind)),
-    html("td", "change", {}, changeText(fact)));
+    html("td", "origin", { title: fact.kind, colspan: change ? 1 : 2 }, fact.causes.length > MOST_CAUSES && "… ", causes, " ", !fact.subject.includes(fact.kind) && span("muted", fact.kind)),
+    change && html("td", "change", {}, change));
 }
 
 function factTable(session, frame, facts) {
   const waits = facts.some((fact) => fact.counter);
   const headings = [facts[0].group === "registers" ? "register" : "", waits ? "safe after" : "value", "from line", ""];
-  return html("table", "facts", {},
+  return html("table", words("facts", waits && "queue"), {},
     html("thead", "", {}, html("tr", "", {}, headings.map((heading) => html("th", "", { scope: "col" }, heading)))),
     html("tbody", "", {}, facts.map((fact) => factRow(session, frame, fact))));
 }
@@ -68,7 +71,7 @@ function stateSections(session, frame) {
   const groups = [...Map.groupBy(factsWithChanges(frame.record).sort(queueOrder), (fact) => fact.group)];
   const rank = (group) => ["registers", "counters"].indexOf(group);
   groups.sort(([a], [b]) => rank(b) - rank(a) || a.localeCompare(b));
-  if (!groups.length) return div("empty", "Nothing is pending here.");
+  if (!groups.length) return div("empty", "The pass tracks nothing here.");
   return groups.map(([group, facts]) => groupSection(session, frame, group, facts));
 }
 

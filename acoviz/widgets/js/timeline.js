@@ -1,7 +1,7 @@
 // The recorded states over the steps around the cursor: a lane for each register, a bar while it is pending.
 
-import { changeDetector, clamp, div, fill, html, keepVisible, pane, span, svg, tooltip, words } from "./dom.js";
-import { isLit } from "./facts.js";
+import { changeDetector, clamp, div, fill, html, pane, plural, span, svg, tooltip, words } from "./dom.js";
+import { isExplained, lanesOf } from "./lanes.js";
 import { goToInstruction, goToStep } from "./moves.js";
 import { overlap } from "./registers.js";
 import { lastAtMost } from "./sheet.js";
@@ -12,34 +12,10 @@ const NARROWEST_MARGIN = 76;
 const LANE_HEIGHT = 15;
 const AXIS_HEIGHT = 30;
 const CHARACTER = 6.7;
-
-function laneName(fact) {
-  if (fact.group === "counters") return `all ${fact.subject}`;
-  return fact.bitset ? `${fact.subject} ${fact.value.split(": ")[0]}` : fact.subject;
-}
+const SMALL_CHARACTER = 6.1;
 
 /** The fields of a rule often begin alike, and a lane's registers come last, so it is the start that is cut. */
 const shortened = (name, room) => (name.length > room ? `…${name.slice(1 - room)}` : name);
-
-/** Lanes of bars, in the order in which they start. A bar has a piece for each value that its fact goes through. */
-function lanesOf(records) {
-  const lanes = new Map();
-  records.forEach((record, column) => {
-    for (const fact of record.after) {
-      const key = `${fact.group} ${laneName(fact)} ${fact.counter}`;
-      if (!lanes.has(key)) lanes.set(key, { name: laneName(fact), fact, bars: [] });
-      const { bars } = lanes.get(key);
-      let bar = bars.findLast((each) => each.fact.key === fact.key);
-      if (bar?.end !== column) bars.push((bar = { fact, start: column, pieces: [] }));
-      if (bar.pieces.at(-1)?.value !== fact.value) bar.pieces.push({ start: column, value: fact.value, number: fact.number });
-      bar.end = column + 1;
-    }
-  });
-  return [...lanes.values()].sort((a, b) => (a.fact.group === "counters") - (b.fact.group === "counters"));
-}
-
-const isAtCursor = (frame, bar) => bar.start <= frame.column && frame.column <= bar.end;
-const isExplained = (frame, bar) => isAtCursor(frame, bar) && isLit(frame, bar.fact);
 
 function barElement(session, frame, bar, x, y, deepest) {
   const { fact, pieces } = bar;
@@ -48,7 +24,7 @@ function barElement(session, frame, bar, x, y, deepest) {
     event.stopPropagation();
     session.act(() => goToInstruction(session, cause.id, { earlier: true }));
   });
-  const style = words("span", counterStyle(fact.counter), deepest && "level", isExplained(frame, bar) && "producer", !deepest && isAtCursor(frame, bar) && "live");
+  const style = words("span", counterStyle(fact.counter), deepest && "level", isExplained(frame, bar) && "producer");
   return svg("g", style, { onclick }, pieces.map((piece, index) => {
     const [left, right] = [x(piece.start), x(pieces[index + 1]?.start ?? bar.end)];
     const height = (LANE_HEIGHT - 3) * (deepest ? Math.max(0.15, piece.number / deepest) : 1);
@@ -65,16 +41,18 @@ function isMarked({ sheet }, step, record) {
 
 function axisMarks(frame, start, records, x) {
   const { sheet, scene } = frame;
-  let [labelsEnd, blocksEnd] = [0, 0];
+  let labelsEnd = 0;
   return records.map((record, column) => {
     const step = start + column;
     const visit = sheet.visitAt(step);
     const line = String(sheet.lines[sheet.stepRows[step]] || "");
     const marks = [];
-    if ((sheet.visitSteps[visit] === step || column === 0) && x(column) > blocksEnd) {
-      const label = scene.blocks[sheet.visitBlocks[visit]] + (sheet.visitRounds[visit] > 1 ? ` round ${sheet.visitRounds[visit]}` : "");
-      marks.push(svg("text", "block-name", { x: x(column - 0.5) + 2, y: 10 }, label));
-      blocksEnd = x(column) + label.length * CHARACTER;
+    if (sheet.visitSteps[visit] === step || column === 0) {
+      // A name that ran on over the next block would seem to be that one's.
+      const room = x(Math.min((sheet.visitSteps[visit + 1] ?? Infinity) - start, records.length)) - x(column);
+      const [name, round] = [scene.blocks[sheet.visitBlocks[visit]], sheet.visitRounds[visit]];
+      const label = (round > 1 ? [`${name} round ${round}`, name] : [name]).find((text) => text.length * SMALL_CHARACTER + 4 <= room);
+      if (label) marks.push(svg("text", "block-name", { x: x(column - 0.5) + 2, y: 10 }, label));
     }
     const half = (line.length * CHARACTER) / 2;
     const nearCursor = column !== frame.column && Math.abs(x(column) - x(frame.column)) < 2 * half + 4;
@@ -99,9 +77,9 @@ export function timelinePane(session) {
   const box = html("div", "scroller", { tabindex: -1 });
   const changed = changeDetector();
   let start = -Infinity;
-  const key = span("key");
+  const [key, more] = [span("key"), span("more")];
   return {
-    element: pane("timeline", "Timeline", div("caption", "Timeline ", key), box),
+    element: pane("timeline", "Timeline", div("caption", "Timeline", key, more), box),
     paint(frame) {
       const { sheet, local, pass } = frame;
       const width = box.clientWidth;
@@ -114,17 +92,18 @@ export function timelinePane(session) {
       if (!records.every(Boolean) || !changed(...frame.signature, start, width, box.clientHeight)) return;
 
       const view = { ...frame, column: local - start };
-      // Barriers' lanes repeat what the registers' show, unless a barrier is what is being explained.
-      const lanes = lanesOf(records).filter(({ fact, bars }) => fact.group !== "barriers" || bars.some((bar) => isExplained(view, bar)));
-      fill(key, lanes.some((lane) => lane.fact.counter) ? "a bar: in flight · its number: the count to wait for · ▼ a wait" : "a bar lasts while the pass tracks it · ▼ a wait or an edit");
-      const margin = clamp(Math.max(0, ...lanes.map(({ name }) => name.length)) * CHARACTER + 10, NARROWEST_MARGIN, Math.max(width * 0.32, NARROWEST_MARGIN));
-      const pitch = Math.min((width - margin) / (size + 0.5), 2 * COLUMN);
+      const inView = Math.floor((box.clientHeight - AXIS_HEIGHT) / LANE_HEIGHT);
+      const lanes = lanesOf(view, records, inView);
+      fill(key, lanes.some((lane) => lane.fact.counter) ? "bar: in flight · number: the count to wait for · ▼ a wait" : "bar: tracked by the pass · number: its value in the state · ▼ a wait or an edit");
+      fill(more, lanes.length > inView && `↓ ${plural(lanes.length - inView, "more lane")}`);
+      const margin = clamp(Math.max(0, ...lanes.map(({ name }) => name.length)) * CHARACTER + 10, NARROWEST_MARGIN, Math.max(width * 0.4, NARROWEST_MARGIN));
+      const pitch = Math.min((width - margin) / (size + 0.5), 3 * COLUMN);
       const x = (column) => margin + (column + 0.5) * pitch;
       const onclick = (event) => {
         const column = Math.floor((event.clientX - box.getBoundingClientRect().left - margin) / pitch);
         if (records[column]) goToStep(session, frame.first + start + column);
       };
-      const height = Math.max(lanes.length * LANE_HEIGHT + 2, box.clientHeight - AXIS_HEIGHT);
+      const height = Math.max(lanes.length * LANE_HEIGHT, box.clientHeight - AXIS_HEIGHT);
       const room = Math.floor((margin - 8) / CHARACTER);
       const laneElements = lanes.map(({ name, fact, bars }, index) => {
         const y = index * LANE_HEIGHT;
@@ -138,9 +117,8 @@ export function timelinePane(session) {
       fill(box,
         svg("svg", "axis", { width, height: AXIS_HEIGHT, onclick }, svg("text", "name", { x: margin - 14, y: 21 }, "line"), axisMarks(view, start, records, x)),
         svg("svg", "lanes", { width, height, onclick }, columnMarks(view, start, records, x, height), laneElements,
-          !lanes.length && svg("text", "idle", { x: margin + 8, y: 24 }, "Nothing is pending in these steps.")));
-      const wanted = [".av-following .av-name", ".av-producer", ".av-live"].map((style) => box.querySelector(style)).find(Boolean);
-      keepVisible(box, wanted, AXIS_HEIGHT);
+          !lanes.length && svg("text", "idle", { x: 8, y: 24 }, "The pass tracks nothing in these steps.")));
+      box.scrollTop = 0;
     },
   };
 }

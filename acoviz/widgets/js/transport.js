@@ -13,7 +13,7 @@ const ICONS = {
   last: "M10 2h2v10h-2zM2 2v10l7-5z",
 };
 const TICKS = 400;
-const JUMPS = ["insertion", "finding", "difference", "block", "round", "breakpoint"];
+const JUMPS = ["insertion", "wait", "finding", "difference", "block", "round", "breakpoint"];
 
 const icon = (name) => svg("svg", "icon", { viewBox: "0 0 14 14", "aria-hidden": "true" }, svg("path", "", { d: ICONS[name] }));
 
@@ -35,6 +35,7 @@ export function transportBar(session, parts, breakpoints) {
   let first = 0;
   const slider = html("input", "", { type: "range", min: 0, "aria-label": "Step", oninput: () => goToStep(session, first + slider.valueAsNumber) });
   const marks = svg("svg", "ticks", { viewBox: `0 0 ${TICKS} 1`, preserveAspectRatio: "none", "aria-hidden": "true" });
+  const ends = ["first", "last"].map((which) => html("span", "end", { title: `The ${which} step of this pass` }));
   const position = span("position");
   const jumps = Object.fromEntries(JUMPS.map((name) => [name, jumpButtons(session, name)]));
   const following = span("chips");
@@ -44,7 +45,7 @@ export function transportBar(session, parts, breakpoints) {
       div("bar",
         span("controls", control("first", "First step (Home)", COMMANDS.end, -1), control("back", "Previous step (←)", COMMANDS.step, -1), play,
           control("next", "Next step (→)", COMMANDS.step, 1), control("last", "Last step (End)", COMMANDS.end, 1)),
-        span("slider", slider, marks), position),
+        ends[0], span("slider", slider, marks), ends[1], position),
       div("bar", Object.values(jumps), breakpoints.element, following, parts.search)),
     paint(frame) {
       const { scene, sheet, local, round, block } = frame;
@@ -52,16 +53,18 @@ export function transportBar(session, parts, breakpoints) {
       first = frame.first;
       if (passChanged(scene, sheet)) {
         slider.max = total - 1;
+        [first, first + total - 1].forEach((step, index) => fill(ends[index], count(step)));
         const found = scene.findings.map((finding) => finding.step - first).filter((step) => step >= 0 && step < total);
-        fill(marks, ticks("", sheet.editSteps, total), ticks("error", found, total));
-        jumps.insertion.hidden = !scene.passes.some((each) => each.edits);
+        fill(marks, ticks("", scene.verdict ? sheet.waitSteps : sheet.editSteps, total), ticks("error", found, total));
+        jumps.insertion.hidden = Boolean(scene.verdict) || !scene.passes.some((each) => each.edits);
+        jumps.wait.hidden = !scene.verdict;
         jumps.finding.hidden = !scene.findings.length;
         jumps.difference.hidden = scene.sides.length < 2;
         jumps.round.hidden = !scene.loops.length;
       }
       slider.value = local;
       const rounds = sheet.rounds[block] > 1 ? ` · round ${round} of ${sheet.rounds[block]}` : "";
-      fill(position, `step ${count(frame.step)} of ${count(scene.steps - 1)} · ${scene.blocks[block]}${rounds}`);
+      fill(position, `step ${count(frame.step)} · ${scene.blocks[block]}${rounds}`);
       slider.setAttribute("aria-valuetext", position.textContent);
       if (playChanged(Boolean(session.playing))) {
         play.title = play.ariaLabel = session.playing ? "Pause (Space)" : "Play (Space)";
