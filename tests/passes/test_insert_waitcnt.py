@@ -256,3 +256,17 @@ def test_the_state_shows_entries_with_their_causes():
 def test_the_wrong_stage_is_refused_by_name():
     with pytest.raises(acoviz.AcovizError, match=r"cannot run on ACO IR in SSA form.*stage='hw'"):
         acoviz.run(acoviz.example("saxpy", stage="ssa"))
+
+
+def test_a_wait_that_a_later_round_made_idle_says_so():
+    text = """
+        global_load_dword v1, v[8:9], off
+    loop:
+        v_mov_b32 v3, v2
+        v_mov_b32 v4, v1
+        global_load_dword v2, v[8:9], off
+        s_cbranch_scc1 loop
+    """
+    trace = acoviz.run(acoviz.parse(text, target="gfx900"), "insert_waitcnt")
+    upper, lower = (repr(trace.why(wait)) for wait in trace.inserted)
+    assert "never takes a wait back" in lower and "never takes" not in upper

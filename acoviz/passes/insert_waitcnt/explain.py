@@ -57,7 +57,7 @@ class Explainer:
         if instruction.id not in self.result.places:  # a barrier, or another pass's instruction
             return [*self._made_for(instruction), *own]
         if own and instruction.opcode.is_salu:
-            return [*own, *self._also_settled(instruction, own)]
+            return [*own, *self._also_settled(instruction, own), *self._overtaken(instruction, own)]
         if instruction.opcode.is_counter_wait:
             return list(self._existing_wait(instruction))
         if instruction.name == "s_waitcnt_depctr":
@@ -97,6 +97,12 @@ class Explainer:
         named = {cause.id for reason in reasons for cause in reason.causes}
         if others := [each for each in self.retired.get(wait.id, ()) if named.isdisjoint(c.id for c in each[1].causes)]:
             yield Retirement(others).reason()._replace(words=f"It also settles {wording.settled(others)}.")
+
+    def _overtaken(self, wait: Instruction, reasons: list[Reason]) -> Iterator[Reason]:
+        rounds = len(self.trace.history[self.result.places[wait.id][0]])
+        last_change = self.changes[wait.id][-1][0]
+        if last_change < rounds and wait.id not in self.retired and any(reason.registers for reason in reasons):
+            yield Reason("loop", wording.overtaken(last_change))
 
     def _existing_wait(self, wait: Instruction) -> Iterator[Reason]:
         generation = self.result.generation

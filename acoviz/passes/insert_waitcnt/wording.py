@@ -139,6 +139,13 @@ def later_round(turn: int, before: Instruction | None) -> str:
     return f"The pass found this in round {turn} of the loop, from what the trip before leaves in flight; {earlier}."
 
 
+def overtaken(turn: int) -> str:
+    return (
+        f"That was in round {turn} of the loop. A wait added later, further up, now does this job, "
+        "but the pass never takes a wait back."
+    )
+
+
 def was_settled(registers: RegisterMask, producer: Instruction, waits: Sequence[Instruction], user: Instruction) -> str:
     story = f"loaded at {producer.where} and read at {user.where}"
     return f"{describe_registers(registers)}, {story}, was settled by {waits_at(waits)}."
