@@ -101,7 +101,7 @@ def _read_lines(text: str, reader: InstructionReader, file: str, first_line: int
         start = line[:3]
         if start in usual and not above and line[-1] != " " and "//" not in line and len(line) > 3:
             body, layout = line.strip(), usual[start]
-        elif start == "/* " and not code and (facts := _BLOCK_FACTS.match(line)):
+        elif not code and (facts := _BLOCK_FACTS.match(line.lstrip())):
             blocks[-1].facts = facts.groups()
             blocks[-1].header += f"{above}{line}\n"
             above = ""
@@ -114,8 +114,6 @@ def _read_lines(text: str, reader: InstructionReader, file: str, first_line: int
             above = ""
             continue
         elif _NOT_CODE.match(body):
-            if not code and (facts := _BLOCK_FACTS.match(body)):
-                blocks[-1].facts = facts.groups()
             above += f"{line}\n"
             continue
         else:
