@@ -93,8 +93,8 @@ class Analysis(ABC, Generic[S]):
         """After a block's last instruction, and part of its step."""
 
     def enter(self, block: int, solver: Solver[S]) -> S | None:
-        """A state of its own for this visit, or None if the block's last visit already covers it."""
-        return self.initial() if solver.last_state is None else solver.last_state.copy()
+        """The state to enter with, which the solver copies; or None if the block's last visit already covers it."""
+        return self.initial() if solver.last_state is None else solver.last_state
 
     def schedule(self, solver: Solver[S]) -> None:
         for block in self.program.flow.order:

@@ -145,7 +145,7 @@ class PassTrace:
                 yield position, state
 
     def _resume(self, visit: Visit, position: int) -> tuple[State, Site]:
-        nearest = visit.checkpoints[bisect_right(visit.checkpoints, position, key=lambda c: c.position) - 1]
+        nearest = visit.checkpoint_before(position)
         site = Site(self.program, self.name, self.history, visit, nearest.next_id)
         site.output += visit.output[: nearest.output_length]
         state = nearest.state.copy()

@@ -71,7 +71,9 @@ class Site:
         self._visit = visit
 
     def code_of(self, block: int) -> Sequence[Instruction]:
-        """A block as the pass had left it when this visit began."""
+        """A block as the pass had left it when this visit began; the visit's own block as it is now."""
+        if block == self.block:
+            return [*self.output, *self.code[self.position :]]
         visits = self._history[block]
         if visits and visits[-1].index < self._visit.index:  # always, but in a replay
             return visits[-1].output

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Generic, cast
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
+from typing import Generic
 
 from acoviz.dataflow.analysis import Analysis, S
+from acoviz.dataflow.reasons import Edit
 from acoviz.dataflow.record import PassTrace, advance
 from acoviz.dataflow.site import Checkpoint, Site, Visit
 from acoviz.errors import PassError
@@ -12,6 +15,8 @@ from acoviz.gc_pause import gc_paused
 from acoviz.ir import Instruction, Program
 
 CHECKPOINT_SPACING = 256
+_NO_EDITS: Mapping[int, Sequence[Edit]] = {}
+_id_of = attrgetter("id")
 
 
 class Solver(Generic[S]):
@@ -24,6 +29,7 @@ class Solver(Generic[S]):
         self.history: list[list[Visit]] = [[] for _ in self.program.blocks]
         """The visits that ran, by block."""
         self.last_state: S | None = None
+        self._code = [block.instructions for block in self.program.blocks]
         self._steps = 0
         self._next_id = self.program.next_id
         self._revisions: dict[int, Instruction | None] = {}
@@ -32,15 +38,11 @@ class Solver(Generic[S]):
     def entry_state(self, block: int) -> S | None:
         """At the block's last visit, as is `exit_state`. Both are part of the trace: do not change them."""
         visits = self.history[block]
-        return cast(S, visits[-1].entry) if visits else None
+        return visits[-1].entry if visits else None  # type: ignore[return-value]
 
     def exit_state(self, block: int) -> S | None:
         visits = self.history[block]
-        return cast(S, visits[-1].exit) if visits else None
-
-    def _code(self, block: int) -> tuple[Instruction, ...]:
-        visits = self.history[block]
-        return tuple(visits[-1].output) if visits else self.program.blocks[block].instructions
+        return visits[-1].exit if visits else None  # type: ignore[return-value]
 
     def visit(self, block: int) -> bool:
         """Enter a block and go through it. Returns False if the join showed that there was no need."""
@@ -48,27 +50,35 @@ class Solver(Generic[S]):
         entry = analysis.enter(block, self)
         index, turn = len(self.visits), len(visits) + 1
         if entry is None:
-            last = visits[-1]
-            self.visits.append(Visit(index, block, turn, self._steps, (), last.entry, last.entry, settled=True))
+            last = visits[-1].entry
+            self.visits.append(Visit(index, block, turn, self._steps, (), last, last, 0, _NO_EDITS, settled=True))
             self._steps += analysis.joins
             return False
-        state = entry.copy()
-        visit = Visit(index, block, turn, self._steps, self._code(block), entry, state)
+        self.last_state = state = entry.copy()
+        code = self._code[block]
+        visit = Visit(index, block, turn, self._steps, code, entry, state, self._next_id, _NO_EDITS, False, code)
         site = Site(self.program, analysis.name, self.history, visit, self._next_id)
-        length = len(visit.code)
-        spacing = CHECKPOINT_SPACING if self._checkpoints else length + 1
-        for start in range(0, length or 1, spacing):
-            kept = state.copy() if start else entry
-            visit.checkpoints.append(Checkpoint(start, kept, len(site.output), site.next_id))
-            advance(analysis, state, site, start, min(start + spacing, length))
-        visit.output, visit.edits = site.output, site.edits
-        self._revisions |= site.revisions
-        self._next_id = site.next_id
+        start, length = 0, len(code)
+        if length > CHECKPOINT_SPACING and self._checkpoints:
+            start = self._advance_to_last_checkpoint(visit, state, site)
+        advance(analysis, state, site, start, length)
+        if site.edits:
+            visit.edits, self._next_id = site.edits, site.next_id
+            self._revisions |= site.revisions
+        if site.edits or site.reordered:
+            visit.output = self._code[block] = tuple(site.output)
         self._steps += analysis.joins + length
         self.visits.append(visit)
         visits.append(visit)
-        self.last_state = state
         return True
+
+    def _advance_to_last_checkpoint(self, visit: Visit, state: S, site: Site) -> int:
+        checkpoints = []
+        for stop in range(CHECKPOINT_SPACING, len(visit.code), CHECKPOINT_SPACING):
+            advance(self.analysis, state, site, stop - CHECKPOINT_SPACING, stop)
+            checkpoints.append(Checkpoint(stop, state.copy(), len(site.output), site.next_id))
+        visit.checkpoints = tuple(checkpoints)
+        return checkpoints[-1].position
 
     def until_settled(self, skip: frozenset[int] = frozenset()) -> None:
         """The schedule of a pass with joins: forwards, and round each loop until its header learns nothing."""
@@ -93,11 +103,17 @@ class Solver(Generic[S]):
             position = rank[again[0]] if again else position + 1
 
     def result(self) -> Program:
-        code = [self._code(block) for block in range(len(self.history))]
-        if revisions := self._revisions:
-            code = [tuple(new for old in block if (new := revisions.get(old.id, old))) for block in code]
-        program = self.program
-        return program.with_code(code, unfinished=program.unfinished or program if self.analysis.strippable else None)
+        program, code = self.program, self._code
+        if self._revisions:
+            code = [self._revised(block) for block in code]
+        unfinished = program.unfinished or program if self.analysis.strippable else None
+        return program.with_code(code, unfinished, next_id=self._next_id)
+
+    def _revised(self, code: tuple[Instruction, ...]) -> tuple[Instruction, ...]:
+        revisions = self._revisions
+        if revisions.keys().isdisjoint(map(_id_of, code)):
+            return code
+        return tuple([new for old in code if (new := revisions.get(old.id, old))])
 
 
 def solve(analysis: Analysis[S], *, checkpoints: bool = True) -> PassTrace:

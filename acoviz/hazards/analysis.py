@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from copy import copy
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from acoviz.dataflow import Analysis, PassTrace, Reason, Site, Solver
 from acoviz.hazards.dispatch import Call, dispatch_of
@@ -66,13 +66,15 @@ class HazardAnalysis(Analysis[HazardState]):
 
     def incoming(self, block: int, solver: Solver[HazardState]) -> HazardState:
         """The join of the predecessors so far. It may be one of their own states, so it must not be changed."""
-        history = solver.history
-        exits: list[Any] = [history[p][-1].exit for p in self.program.blocks[block].linear_preds if history[p]]
-        if block == 0 or "resume" in self.program.blocks[block].kinds:
+        here, exits = self.program.blocks[block], []
+        for pred in here.linear_preds:
+            if (state := solver.exit_state(pred)) is not None:
+                exits.append(state)
+        if block == 0 or "resume" in here.kinds:
             exits.append(self.initial())
-        if not exits:
-            return self.idle_state()
-        state: HazardState = exits[0] if len(exits) == 1 else exits[0].copy()
+        if len(exits) < 2:
+            return exits[0] if exits else self.idle_state()
+        state = exits[0].copy()
         for other in exits[1:]:
             state.join(other)
         return state
@@ -153,13 +155,11 @@ class HazardAnalysis(Analysis[HazardState]):
         return found
 
     def _repair(self, state: HazardState, site: Site, found: list[tuple[int, Hazard]], leaving: bool = False) -> None:
-        consumer = site.code[site.position]
-        reasoned = [
-            (index, hazard, reason_for(name, hazard, consumer, self.program))
-            for index, hazard in found
-            if self.wanted(name := self.rules[index].name, hazard, consumer)
-        ]
-        for fix, _, rules in make_repairs(site, reasoned, one_depctr=self.hardware or leaving):
+        consumer, reasoned = site.code[site.position], []
+        for index, hazard in found:
+            if self.wanted(name := self.rules[index].name, hazard, consumer):
+                reasoned.append((index, hazard, reason_for(name, hazard, consumer, self.program)))
+        for fix, rules in make_repairs(site, reasoned, one_depctr=self.hardware or leaving):
             self.pass_over(state, fix, None if self.hardware or leaving or fix.name in _SEEN_BY_ALL else rules)
 
     def _before_leaving(self, state: HazardState, instruction: Instruction, past: Past) -> list[tuple[int, Hazard]]:

@@ -142,9 +142,10 @@ class Past:
         carried: Any = start
         work: list[tuple[int, Any, int, int]] = []
         seen: set[Hashable] = set()
-        merges = 0
+        blocks, merges = site.program.blocks, 0
         while True:
-            if give_up and (length + len(code) > MOST_INSTRUCTIONS or (depth > MOST_BLOCKS and code)):
+            size = len(code)
+            if give_up and (length + size > MOST_INSTRUCTIONS or (depth > MOST_BLOCKS and size)):
                 budget = 1 if depth > MOST_BLOCKS else MOST_INSTRUCTIONS + 1 - length
                 carried = scan(islice(reversed(code), budget), carried)
                 if carried is not None and type(carried) is not Hazard:
@@ -154,10 +155,10 @@ class Past:
             if carried is not None:
                 if type(carried) is Hazard:
                     return carried
-                here = site.program.blocks[block]
+                here = blocks[block]
                 preds = here.linear_preds
                 if give_up:
-                    length += len(code)
+                    length += size
                     depth += 1
                     if "loop-header" in here.kinds:
                         preds = () if block in seen else preds
@@ -168,16 +169,13 @@ class Past:
                     seen.add((block, carried, length, depth))
                     preds = preds if len(seen) > known else ()
                 if preds:
-                    for pred in preds[:0:-1]:
-                        work.append((pred, carried, length, depth))
+                    if len(preds) > 1:
+                        for pred in preds[:0:-1]:
+                            work.append((pred, carried, length, depth))
                     block = preds[0]
-                    code = self.code_of(block)
+                    code = site.code_of(block)
                     continue
             if not work:
                 return None
             block, carried, length, depth = work.pop()
-            code = self.code_of(block)
-
-    def code_of(self, block: int) -> Sequence[Instruction]:
-        site = self.site
-        return site.code_of(block) if block != site.block else [*site.output, *site.code[site.position :]]
+            code = site.code_of(block)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
 
 from acoviz.dataflow import Reason, Site
 from acoviz.hazards.hazard import Hazard, depctr, nops
 from acoviz.ir import Instruction
 from acoviz.isa.immediates import decode_depctr
 from acoviz.isa.targets import GFX8
+
+_DEPCTR = depctr().opcode
 
 
 class Repair(NamedTuple):
@@ -20,8 +22,21 @@ class Repair(NamedTuple):
     """The places of the rules that asked for it."""
 
 
-def make_repairs(site: Site, found: Sequence[tuple[int, Hazard, Reason]], *, one_depctr: bool) -> Iterator[Repair]:
-    """Edits the site for hazards, given with their rules' places, and yields what went before the instruction."""
+Made: TypeAlias = tuple[Instruction, tuple[int, ...]]
+"""An instruction that went in before the checked one, and the places of the rules that asked for it."""
+
+
+def make_repairs(site: Site, found: Sequence[tuple[int, Hazard, Reason]], *, one_depctr: bool) -> Iterable[Made]:
+    """Edits the site for hazards, given with their rules' places."""
+    if len(found) == 1:  # nearly always, and mostly it is one wait
+        rule, hazard, reason = found[0]
+        fix = hazard.fix
+        if type(fix) is Instruction and fix.opcode is _DEPCTR and fix.id < 0 and not hazard.behind:
+            return () if _stands(hazard, site) else ((site.insert(fix, reason), (rule,)),)
+    return _merged_repairs(site, found, one_depctr)
+
+
+def _merged_repairs(site: Site, found: Sequence[tuple[int, Hazard, Reason]], one_depctr: bool) -> Iterator[Made]:
     original = current = site.code[site.position]
     before: list[Repair] = []
     behind: list[Repair] = []
@@ -37,9 +52,9 @@ def make_repairs(site: Site, found: Sequence[tuple[int, Hazard, Reason]], *, one
     longest = 16 if site.program.generation >= GFX8 else 8
     for fix, reasons, rules in before:
         while fix.name == "s_nop" and fix.imm >= longest:
-            yield Repair(site.insert(nops(longest), *reasons), reasons, rules)
+            yield site.insert(nops(longest), *reasons), rules
             fix = nops(fix.imm + 1 - longest)
-        yield Repair(site.insert(fix, *reasons), reasons, rules)
+        yield site.insert(fix, *reasons), rules
     if behind:
         site.hold()
         site.put(current)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Any, Self
+from typing import Any, final
 
 from acoviz.dataflow import Fact, State
 from acoviz.hazards.dispatch import Plans
@@ -23,6 +23,7 @@ def _clone(rule: Rule, names: tuple[str, ...]) -> Rule:
     return clone
 
 
+@final
 class HazardState(State):
     """Each rule that is awake is an object of this state's own. The place of one that sleeps holds None."""
 
@@ -46,19 +47,20 @@ class HazardState(State):
         rule = self.rules[index] = _clone(self.idle[index], dispatch.field_names[index])
         return rule
 
-    def copy(self) -> Self:
+    def copy(self) -> HazardState:
         """Rules that hold nothing go to sleep in the copy."""
         rules, plans = self.rules.copy(), self.plans
         for index, names in plans.stateful:
-            own = rules[index].__dict__
+            rule = rules[index]
+            own = rule.__dict__
             for name in names:
                 if own[name].value:
-                    rules[index] = _clone(rules[index], names)
+                    rules[index] = _clone(rule, names)
                     break
             else:
                 rules[index] = None
                 plans = plans.dispatch[plans.awake ^ 1 << index]
-        return type(self)(self.idle, rules, plans)
+        return HazardState(self.idle, rules, plans)
 
     def join(self, other: HazardState) -> None:
         for index, names in other.plans.stateful:

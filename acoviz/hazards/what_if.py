@@ -16,11 +16,9 @@ if TYPE_CHECKING:
     from acoviz.hazards.analysis import HazardAnalysis
 
 
-class _PastOfResult(Past):
-    __slots__ = ()
-
+class _SiteInResult(Site):
     def code_of(self, block: int) -> Sequence[Instruction]:
-        return self.site.program.blocks[block].instructions
+        return self.program.blocks[block].instructions
 
 
 class WhatIf:
@@ -29,7 +27,7 @@ class WhatIf:
     def __init__(self, trace: PassTrace, block: int, position: int):
         self._analysis = cast("HazardAnalysis", trace.analysis)
         visit = trace.history[block][-1]
-        self._site = Site(trace.result, trace.name, trace.history, visit, 0)
+        self._site = _SiteInResult(trace.result, trace.name, trace.history, visit, 0)
         self._site.output = passed = list(trace.result.blocks[block].instructions[:position])
         # The trace has a state after each instruction that the visit found, but none among those that it inserted.
         found = {instruction.id: index for index, instruction in enumerate(visit.code)}
@@ -52,5 +50,5 @@ class WhatIf:
         """What the rules, by name, would say if the instruction at this position of `code` came next."""
         self._site.code, self._site.position = code, position
         state = self.state.copy()  # a check may change its rule's fields
-        found = self._analysis.hazards(state, code[position], _PastOfResult(self._site))
+        found = self._analysis.hazards(state, code[position], Past(self._site))
         return [(self._analysis.rules[index].name, hazard) for index, hazard in found]

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from functools import partial
+from operator import itemgetter
 
 from acoviz.dataflow import Reason
 from acoviz.hazards.hazard import Hazard, Link
 from acoviz.ir import Instruction, Program
 from acoviz.isa.immediates import decode_depctr
 from acoviz.isa.registers import RegisterMask, register_name, register_ranges, span
+
+_instruction_of = itemgetter(0)
 
 
 class Doubt(Reason):
@@ -18,12 +21,12 @@ class Doubt(Reason):
 
 
 def reason_for(rule: str, hazard: Hazard, consumer: Instruction, program: Program) -> Reason:
-    words = partial(_sentence, rule, hazard, consumer, program)
-    return (Doubt if hazard.doubt else Reason)(rule, words, consumer, causes_of(hazard), hazard.registers)
+    words, kind = partial(_sentence, rule, hazard, consumer, program), Doubt if hazard.doubt else Reason
+    return tuple.__new__(kind, (rule, words, consumer, causes_of(hazard), hazard.registers, None))
 
 
 def causes_of(hazard: Hazard) -> tuple[Instruction, ...]:
-    return tuple([link.instruction for link in hazard.chain])
+    return tuple(map(_instruction_of, hazard.chain))
 
 
 def _sentence(rule: str, hazard: Hazard, consumer: Instruction, program: Program) -> str:

@@ -77,7 +77,7 @@ class AluResults(State):
         """Set the clock, and forget what is ready by then, or too far back for a delay to name."""
         issued, pending, registers = self.issued, [], 0
         for result in self.pending:
-            if result[2] > cycle and issued[result[1]] - result[3] <= REACH[result[1]]:
+            if result[2] > cycle and issued[pipe := result[1]] - result[3] <= REACH[pipe]:
                 pending.append(result)
                 registers |= result[0]
         self.cycle, self.pending, self.registers = cycle, pending, registers

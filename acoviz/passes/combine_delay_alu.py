@@ -42,6 +42,9 @@ class OpenDelay(State):
             yield Fact("delays", "last delay", value, (self.delay,), number=self.skip, kind=kind)
 
 
+_NO_DELAY = OpenDelay()
+
+
 class CombineDelayAlu(Analysis[OpenDelay]):
     name = "combine_delay_alu"
 
@@ -53,7 +56,7 @@ class CombineDelayAlu(Analysis[OpenDelay]):
         return OpenDelay()
 
     def enter(self, block: int, solver: Solver[OpenDelay]) -> OpenDelay:
-        return OpenDelay()
+        return _NO_DELAY
 
     def transfer(self, state: OpenDelay, instruction: Instruction, site: Site) -> None:
         earlier = state.delay

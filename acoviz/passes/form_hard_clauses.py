@@ -62,6 +62,9 @@ class OpenClause(State):
             yield Fact("clause", "members", value, self.members, number=self.left, kind=self.kind)
 
 
+_NO_CLAUSE = OpenClause()
+
+
 class FormHardClauses(Analysis[OpenClause]):
     name = "form_hard_clauses"
 
@@ -75,7 +78,7 @@ class FormHardClauses(Analysis[OpenClause]):
         return OpenClause()
 
     def enter(self, block: int, solver: Solver[OpenClause]) -> OpenClause:
-        return OpenClause()
+        return _NO_CLAUSE
 
     def transfer(self, state: OpenClause, instruction: Instruction, site: Site) -> None:
         code = instruction.opcode
@@ -88,7 +91,7 @@ class FormHardClauses(Analysis[OpenClause]):
             if members := tuple(site.code[start : start + (instruction.imm & _LENGTH_MASK) + 1]):
                 state.members, state.left, state.kind = members, len(members), "in the input"
                 site.note(Reason("clause", partial(_existing, members), members[0], members))
-        elif kind := clause_kind(instruction, self.program.target):
+        elif not code.is_salu and (kind := clause_kind(instruction, self.program.target)):
             members, ending = self._run_from(site.code, site.position, kind)
             if len(members) > 1:
                 state.members, state.left, state.kind = members, len(members) - 1, kind

@@ -15,7 +15,7 @@ from typing import Any
 
 from acoviz.dataflow import Analysis, Edit, Reason, Site, Solver
 from acoviz.ir import Instruction, Program, build
-from acoviz.ir.dependencies import Waits, implied_waits
+from acoviz.ir.dependencies import implied_waits
 from acoviz.isa.costs import cost_of
 from acoviz.isa.immediates import DELAY_NAMES, Delay, decode_delay, encode_delay
 from acoviz.isa.opcodes import Opcode, matches, opcode
@@ -74,10 +74,13 @@ class InsertDelayAlu(Analysis[AluResults]):
         pipe, latency, issue_cycles = self._timings.get(code) or self._time(code)
         reads, writes = instruction.operand_reads, instruction.writes
 
-        # A VALU instruction never makes the hardware wait for a VGPR.
-        if state.registers and (not code.is_valu or state.registers & _NOT_VECTOR):
-            _let_hardware_wait(state, implied_waits(instruction))
-            if code.is_valu and reads & state.registers & SCALAR_MASK:
+        if not code.is_valu:
+            if state.registers:
+                _let_hardware_wait(state, instruction)
+        elif state.registers & _NOT_VECTOR:  # a VALU instruction never makes the hardware wait for a VGPR
+            if state.registers & EXEC_MASK or writes & SCALAR_MASK:
+                _let_hardware_wait(state, instruction)
+            if reads & state.registers & SCALAR_MASK:
                 reads = _reads_not_forwarded(state, instruction)
         if pipe is not None and reads & state.registers:
             needed = [result for result in state.pending if result[0] & reads]
@@ -98,7 +101,8 @@ class InsertDelayAlu(Analysis[AluResults]):
                 state.pending.append(_overwrite(state, result) if writes & state.registers else result)
             if pipe != SALU:
                 issued[VALU] += 1
-                issued[TRANS] += pipe == TRANS
+                if pipe == TRANS:
+                    issued[TRANS] += 1
         state.advance(state.cycle + issue_cycles)
 
     def leave(self, state: AluResults, site: Site) -> None:
@@ -153,15 +157,24 @@ def _built(imm: int) -> Instruction:
     return build(_DELAY.name, imm=imm)
 
 
-def _let_hardware_wait(state: AluResults, waits: Waits) -> None:
+def _let_hardware_wait(state: AluResults, instruction: Instruction) -> None:
     """No delay is needed for what the hardware waits for anyway, and other results move on meanwhile."""
-    for field, count in waits.items():
+    drained, latest = _drained_by(*implied_waits(instruction).items()), 0
+    for result in state.pending:
+        if result[0] & drained[result[1]] and result[2] > latest:
+            latest = result[2]
+    if latest:
+        state.advance(latest)
+
+
+@cache
+def _drained_by(*waits: tuple[str, int]) -> tuple[RegisterMask, ...]:
+    """By pipe."""
+    vector = scalar = 0
+    for field, count in waits:
         if not count and field in _DRAINED_BY:
-            vector, scalar = _DRAINED_BY[field]
-            if (vector | scalar) & state.registers:
-                ready = [r.ready for r in state.pending if r.registers & (scalar if r.pipe == SALU else vector)]
-                if ready:
-                    state.advance(max(ready))
+            vector, scalar = vector | _DRAINED_BY[field][0], scalar | _DRAINED_BY[field][1]
+    return vector, vector, scalar
 
 
 def _reads_not_forwarded(state: AluResults, instruction: Instruction) -> RegisterMask:
@@ -190,7 +203,7 @@ def _delay(state: AluResults, needed: list[Result], consumer: Instruction) -> tu
         distance, registers = state.distance(result), result.registers & consumer.operand_reads
         fields.append(delay_for(result.pipe, distance))
         words = partial(_sentence, consumer, result, distance, result.ready - state.cycle)
-        reasons.append(Reason("read-after-ALU", words, consumer, (result.producer,), registers))
+        reasons.append(_new(Reason, ("read-after-ALU", words, consumer, (result.producer,), registers, None)))
     return fields[0] if len(fields) == 1 else encode_delay(Delay(fields[0], 0, fields[1])), reasons
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from acoviz.dataflow import Analysis, PassTrace, Trace, solve
 from acoviz.errors import PassError
+from acoviz.gc_pause import gc_paused
 from acoviz.ir import Program
 from acoviz.isa.targets import GFX6, GFX10, GFX11, Generation, Target
 
@@ -61,7 +62,8 @@ class Pipeline:
             raise PassError("rules= and without= apply to insert_NOPs, which is not among the passes")
 
     def __call__(self, program: Program) -> Trace:
-        return Trace(program, list(self._solve(program, checkpoints=True)))
+        with gc_paused():
+            return Trace(program, list(self._solve(program, checkpoints=True)))
 
     def result(self, program: Program) -> Program:
         """The output alone. No trace is kept."""
