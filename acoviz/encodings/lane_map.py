@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -38,6 +39,9 @@ class Lanes:
 
     def __len__(self) -> int:
         return self.wave_size
+
+    def __iter__(self) -> Iterator[Lane]:
+        return iter(self._lanes)
 
     def __getitem__(self, lane: int) -> Lane:
         return self._lanes[lane]

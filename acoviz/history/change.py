@@ -49,6 +49,7 @@ class Change:
     today: Behaviour
     example_text: str
     example_target: str
+    load_shader: Callable[[], Program]
 
     @property
     def url(self) -> str:
@@ -56,11 +57,21 @@ class Change:
 
     @cached_property
     def example(self) -> Program:
-        return parse(cleandoc(self.example_text) + "\n", target=self.example_target, wave_size=64)
+        """The least code that the change affects."""
+        return self.parse(self.example_text)
 
-    def replay(self, program: Program | None = None) -> Replay:
-        """Both traces of a program, by default the example."""
-        program = self.example if program is None else program
+    @cached_property
+    def shader(self) -> Program:
+        """Real compiler output that the change affects, with its GLSL in `.source`."""
+        return self.load_shader()
+
+    def parse(self, text: str) -> Program:
+        """Read a fragment for the example's target, in wave64."""
+        return parse(cleandoc(text) + "\n", target=self.example_target, wave_size=64)
+
+    def replay(self, program: Program | str | None = None) -> Replay:
+        """Both traces of a program or a fragment, by default of the example."""
+        program = self.example if program is None else self.parse(program) if isinstance(program, str) else program
         return Replay(self.title, self.before(program), self.after(program), self.pass_name)
 
     def __repr__(self) -> str:

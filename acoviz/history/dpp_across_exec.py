@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from acoviz.history.change import Change, Story
+from acoviz.history.recorded import recorded_shader
 from acoviz.ir import Instruction
 from acoviz.isa.targets import GFX10
 from acoviz.passes.combine_dpp import CombineDpp
@@ -48,4 +49,5 @@ CHANGE = Change(
         p_unit_test 0, %2:v[2]
     """,
     example_target="gfx900",
+    load_shader=lambda: recorded_shader("pairs.comp", "gfx900"),
 )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from acoviz.dataflow import Trace
 from acoviz.history.change import Change, Story
+from acoviz.history.recorded import recorded_shader
 from acoviz.history.shared_entries import BlankedEntries, SharedEntries
 from acoviz.ir import Program
 from acoviz.isa.targets import GFX11
@@ -53,4 +54,5 @@ CHANGE = Change(
         v_add_f32 v1, v0, v0
     """,
     example_target="gfx1100",
+    load_shader=lambda: recorded_shader("depth.frag", "gfx1100"),
 )

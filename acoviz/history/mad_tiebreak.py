@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from acoviz.history.change import Change, Story
+from acoviz.packaged import example
 from acoviz.passes.form_mad import Candidate, FormMad
 from acoviz.passes.pipeline import Pipeline
 
@@ -38,4 +39,5 @@ CHANGE = Change(
         p_unit_test 0, %7
     """,
     example_target="gfx1030",
+    load_shader=lambda: example("skinning", "gfx900", stage="ssa"),
 )

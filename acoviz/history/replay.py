@@ -10,6 +10,7 @@ from typing import Any
 
 from acoviz.dataflow import Edit, PassTrace, State, Step, Trace
 from acoviz.display import views
+from acoviz.errors import AcovizError
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -51,6 +52,13 @@ class Replay:
         """Both sides of one step: their states, and what each did."""
         return views().step_pair(self, number)
 
+    def at_line(self, line: int) -> Any:
+        """Both sides of the changed pass's first step at a line."""
+        steps = self.after[self.pass_name].steps_of(self.after.at_line(line))
+        if not steps:
+            raise AcovizError(f"{self.pass_name} does not see line {line}", hint="An earlier pass removed it.")
+        return self.at(self._offset + steps[0].number)
+
     def diff(self, **options: Any) -> Any:
         """The two results side by side. See `acoviz.views.diff`."""
         return views().diff(self.before, self.after, **options)
@@ -62,7 +70,8 @@ class Replay:
         return str(views().replay_view(self)._repr_html_())
 
 
-def _done(edits: Iterable[Edit]) -> list[Hashable]:
+def edits_made(edits: Iterable[Edit]) -> list[Hashable]:
+    """In a form that compares equal between two traces."""
     return [(edit.action, edit.instruction) for edit in edits if edit.action != "note"]
 
 
@@ -76,12 +85,12 @@ def _outcomes(record: PassTrace) -> Iterator[tuple[list[Hashable], list[Hashable
         if record.analysis.joins:
             yield _held(visit.entry), []
         for position, state in record.replay(visit):
-            yield _held(state), _done(visit.edits.get(position, ()))
+            yield _held(state), edits_made(visit.edits.get(position, ()))
 
 
 def _edits(record: PassTrace) -> Iterator[tuple[Step, list[Hashable]]]:
     for number, edit in record.edits():
-        if done := _done([edit]):
+        if done := edits_made([edit]):
             yield record.step(number), done
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterator
-from typing import ClassVar, cast
+from typing import cast
 
 from acoviz.dataflow import Fact, Site, Solver
 from acoviz.dataflow.reasons import name_lines
@@ -29,7 +29,7 @@ class SharedState(WaitState):
         super().__init__(rules)
         self.alu = AluResults()
         self.written: dict[int, Instruction] = {}
-        """The registers whose entry an ALU write made, with that write."""
+        """Before the change: the registers whose entry an ALU write made, with that write."""
 
     def copy(self) -> SharedState:
         plain, new = super().copy(), SharedState(self.rules)
@@ -39,10 +39,6 @@ class SharedState(WaitState):
         return new
 
     @property
-    def delayed(self) -> RegisterMask:
-        return _union(result.registers for result in self.alu.pending)
-
-    @property
     def exported(self) -> RegisterMask:
         return _union(entry.registers for entry in self.entries[EXP] if entry.events & events.READS_LATE)
 
@@ -50,6 +46,11 @@ class SharedState(WaitState):
     def shared(self) -> RegisterMask:
         """The entries that both an ALU write and an export made."""
         return self.exported & self.unreadable & _union(1 << register for register in self.written)
+
+    def merge_exports(self) -> None:
+        """An entry has one "wait on read", which then holds for an export's count too."""
+        if exported := self.exported:
+            self.unreadable |= exported & _union(1 << register for register in self.written)
 
     def keep(self, registers: RegisterMask) -> None:
         self.written = {register: write for register, write in self.written.items() if registers >> register & 1}
@@ -79,7 +80,7 @@ class SharedState(WaitState):
         yield from self.alu.facts()
         blank: dict[int, RegisterMask] = {}
         for register in sorted(self.written):
-            if not (shared | self.delayed) >> register & 1:
+            if not (shared | self.alu.registers) >> register & 1:
                 blank[self.written[register].id] = blank.get(self.written[register].id, 0) | 1 << register
         for registers in blank.values():
             name, kind = describe_registers(registers), "blanked, but still wait on read"
@@ -88,8 +89,6 @@ class SharedState(WaitState):
 
 class SharedEntries(InsertWaitcnt):
     """After the change: ALU state is updated first, and an entry that is left with no counter is removed."""
-
-    removes_blank_entries: ClassVar[bool] = True
 
     def __init__(self, program: Program):
         super().__init__(program)
@@ -100,49 +99,47 @@ class SharedEntries(InsertWaitcnt):
 
     def enter(self, block: int, solver: Solver[WaitState]) -> WaitState | None:
         state = cast(SharedState | None, super().enter(block, solver))
-        if state and block - 1 in self.program.flow.preds[block] and (previous := solver.exit_state(block - 1)):
-            state.alu = cast(SharedState, previous).alu.copy()
-        if state and self.removes_blank_entries:
-            state.keep(state.delayed)
+        if state:
+            previous = solver.exit_state(block - 1) if block - 1 in self.program.flow.preds[block] else None
+            state.alu = cast(SharedState, previous).alu.copy() if previous else AluResults()
+            state.merge_exports()
         return state
 
     def transfer(self, state: WaitState, instruction: Instruction, site: Site) -> None:
-        assert isinstance(state, SharedState)
-        code, length = instruction.opcode, len(site.output)
-        delayed_before, shared_before = state.delayed, state.shared
         super().transfer(state, instruction, site)
-        waited = code.is_counter_wait or len(site.output) > length
-        stalled = code.name == "s_delay_alu" or (
-            not code.is_counter_wait and self._advance_alu(state, instruction, site)
-        )
-        if code.is_export or code.is_ds or code.is_vmem or code.is_flat:
-            state.alu.pending = []
-
-        if self.removes_blank_entries:
-            state.keep(state.delayed)
-        elif waited or stalled:  # only then was the table searched for entries with nothing left
-            state.keep((state.delayed if stalled else delayed_before) | (shared_before & state.unreadable))
-        if code.is_valu or code.is_salu:
-            made = instruction.writes & state.delayed if self.removes_blank_entries else instruction.writes
-            state.written |= dict.fromkeys(registers_in(made), instruction)
-        if not self.removes_blank_entries:
-            state.unreadable |= state.exported & _union(1 << register for register in state.written)
+        self._advance_alu(cast(SharedState, state), instruction, site)
 
     def _advance_alu(self, state: SharedState, instruction: Instruction, site: Site) -> bool:
-        """Returns whether the instruction needs a delay."""
+        """Returns whether the instruction is a delay or needs one."""
+        code = instruction.opcode
+        if code.is_counter_wait or code.name == "s_delay_alu":
+            return not code.is_counter_wait
         aside = copy.copy(site)
         aside.output, aside.edits = [], {}
         self._delays.transfer(state.alu, instruction, aside)
+        if code.is_export or code.is_ds or code.is_vmem or code.is_flat:
+            state.alu = AluResults()
         return bool(aside.output)
-
-    def _demand(self, state: WaitState, demands: list[Demand]) -> None:
-        super()._demand(state, [_reworded(cast(SharedState, state), demand) for demand in demands])
 
 
 class BlankedEntries(SharedEntries):
     """Before the change: a delay that ends is only blanked, and an export's entry merges into what is left."""
 
-    removes_blank_entries = False
+    def transfer(self, state: WaitState, instruction: Instruction, site: Site) -> None:
+        assert isinstance(state, SharedState)
+        code, length = instruction.opcode, len(site.output)
+        delayed_before, shared_before = state.alu.registers, state.shared
+        InsertWaitcnt.transfer(self, state, instruction, site)
+        waited = code.is_counter_wait or len(site.output) > length
+        stalled = self._advance_alu(state, instruction, site)
+        if waited or stalled:  # only then was the table searched for entries with nothing left
+            state.keep((state.alu.registers if stalled else delayed_before) | (shared_before & state.unreadable))
+        if code.is_valu or code.is_salu:
+            state.written |= dict.fromkeys(registers_in(instruction.writes), instruction)
+        state.merge_exports()
+
+    def _demand(self, state: WaitState, demands: list[Demand]) -> None:
+        super()._demand(state, [_reworded(cast(SharedState, state), demand) for demand in demands])
 
 
 def _reworded(state: SharedState, demand: Demand) -> Demand:

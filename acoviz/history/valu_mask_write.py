@@ -17,6 +17,7 @@ from acoviz.hazards import (
     starts,
 )
 from acoviz.history.change import Change, Story
+from acoviz.history.recorded import recorded_shader
 from acoviz.ir import Instruction
 from acoviz.isa.immediates import decode_depctr
 from acoviz.passes.pipeline import Pipeline
@@ -93,4 +94,5 @@ CHANGE = Change(
         s_mov_b32 s2, s1
     """,
     example_target="gfx1100",
+    load_shader=lambda: recorded_shader("select.comp", "gfx1100", wgp_mode=True),
 )

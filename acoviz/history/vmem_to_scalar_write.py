@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from acoviz.hazards import GFX10, SCALAR_MASK, Hazard, Past, Registers, Rule, build, checks, ends, starts
 from acoviz.history.change import Change, Story
+from acoviz.history.recorded import recorded_shader
 from acoviz.ir import Instruction
 from acoviz.ir.waits import counts_of
 from acoviz.isa.counters import VM
@@ -74,4 +75,5 @@ CHANGE = Change(
         s_mov_b32 s0, 0
     """,
     example_target="gfx1010",
+    load_shader=lambda: recorded_shader("stage.comp", "gfx1010"),
 )

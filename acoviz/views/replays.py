@@ -6,18 +6,18 @@ from itertools import zip_longest
 
 from acoviz.dataflow import Fact, Step
 from acoviz.dataflow.reasons import name_lines
-from acoviz.history import Replay
+from acoviz.history.replay import Replay, edits_made
 from acoviz.views.base import plural, shorten
-from acoviz.views.code_rows import CodeRow, RowKind, block_row, gap_row, instruction_row
+from acoviz.views.changes import diff
+from acoviz.views.code_rows import CodeRow, gap_row
 from acoviz.views.fact_changes import FactChange, compare_facts
 from acoviz.views.sections import Sections
 from acoviz.views.side_by_side import SideBySide
+from acoviz.views.step import step_rows
 from acoviz.views.table import Row, Table
 from acoviz.views.tokens import Token, counter_token
 
 _SIDES = "before", "after"
-_KINDS: dict[str, RowKind] = {"insert": "added", "replace": "changed", "remove": "removed", "note": ""}
-_MOST_EDITS = 8
 _MOST_EQUAL_FACTS = 6
 
 
@@ -30,7 +30,7 @@ def replay_view(replay: Replay) -> Sections:
         return Sections(replay.title, parts, ["Only their states differ: they make the same code."])
     parts = [step_pair(replay, first, "The traces part")]
     parts += [step_pair(replay, edit, "The code first differs")] if edit != first else []
-    return Sections(replay.title, [*parts, Sections("The results", [replay.diff()])])
+    return Sections(replay.title, [*parts, Sections("The results", [diff(replay.before.result, replay.after.result)])])
 
 
 def _target(replay: Replay) -> str:
@@ -47,30 +47,23 @@ def step_pair(replay: Replay, number: int, lead: str = "") -> Sections:
 
 
 def _code(step: Step | None) -> list[CodeRow]:
-    """The step's instruction, and what was done there."""
-    if step is None:
-        return [gap_row("no such step")]
-    program, current = step.trace.program, step.instruction
-    if current is None:
-        return [block_row(program, step.block)]
-    edits = [edit for edit in step.edits if edit.action != "note" or edit.instruction.id == current.id]
-    rows = [instruction_row(e.instruction, program, _KINDS[e.action], e.reasons) for e in edits[:_MOST_EDITS]]
-    rows += [gap_row(plural(len(edits) - _MOST_EDITS, "more edit"))] * (len(edits) > _MOST_EDITS)
-    if all(edit.instruction.id != current.id for edit in edits):
-        rows.append(instruction_row(current, program))
-    return rows
+    return step_rows(step) if step else [gap_row("no such step")]
 
 
 def _states(old: Step | None, new: Step) -> Table:
-    facts = compare_facts(old.state.facts() if old else (), new.state.facts())
+    """Where the two sides act differently, what they acted on. Elsewhere, what they leave."""
+    if old and old.state_before and new.state_before and edits_made(old.edits) != edits_made(new.edits):
+        when, facts = "ahead of", compare_facts(old.state_before.facts(), new.state_before.facts())
+    else:
+        when, facts = "after", compare_facts(old.state.facts() if old else (), new.state.facts())
     differing = [each for each in facts if each.status != "same"]
     equal = [each for each in facts if each.status == "same"]
     left_out = len(equal) - _MOST_EQUAL_FACTS
     notes = [f"… and {plural(left_out, 'more row')} that both have."] * (left_out > 0)
     return Table(
-        ("", "state after the step", *_SIDES),
+        ("", f"state {when} the step", *_SIDES),
         map(_state_row, differing + equal[:_MOST_EQUAL_FACTS]),
-        notes=notes if facts else ["Both states are empty after the step."],
+        notes=notes if facts else [f"Both states are empty {when} the step."],
         limit=20,
     )
 

@@ -45,7 +45,7 @@ def test_waits_for_the_export(lines, before, after, register):
 
 def entries(trace, line):
     step = next(step for step in trace.steps if step.instruction and step.instruction.line == line)
-    facts = (fact for fact in step.state.facts() if fact.subject == "v0")
+    facts = (fact for fact in step.state.facts() if fact.subject.endswith("v0"))
     return [(fact.value, [cause.line for cause in fact.causes]) for fact in facts]
 
 
@@ -60,7 +60,10 @@ def test_the_needless_wait_names_both_makers_of_the_entry():
     trace = CHANGE.before(CHANGE.example)
     (reason,) = (reason for reason in trace.why(3) if reason.rule == "shared-entry")
     assert [cause.line for cause in reason.causes] == [1, 2]
-    assert [finding.kind for finding in acoviz.check(trace.result).findings] == ["needless-wait"]
+
+
+def test_the_checker_misses_no_wait_after_the_change():
+    assert not acoviz.check(CHANGE.after(CHANGE.example).result).findings
 
 
 @pytest.mark.parametrize("behaviour", [CHANGE.before, CHANGE.after])

@@ -66,3 +66,25 @@ def test_steps_are_paired_when_one_side_goes_round_a_loop_more_often():
     assert (new.instruction.line, new.round) == (3, 2)
     for number in range(len(replay.after.steps)):
         assert f"Step {number}" in repr(replay.at(number))
+
+
+@pytest.mark.parametrize(("key", "growth"), list(zip(PARTING, (-1, -1, 1, 0, 1), strict=True)))
+def test_each_change_affects_its_real_shader(key, growth):
+    change = changes[key]
+    (shader,) = acoviz.compare([change.shader], change.before, change.after).affected
+    before, after = shader.figures["Instrs"]
+    assert after - before == growth
+    assert "void main" in change.shader.source and change.replay(change.shader).first_edit is not None
+
+
+def test_where_the_sides_act_differently_the_view_shows_what_they_acted_on():
+    replay = changes["mad-tiebreak"].replay()
+    shown = repr(replay.at(replay.first_edit))
+    assert "ahead of the step" in shown and "products: %5" in shown and "products: %6" in shown
+
+
+def test_a_fragment_and_one_of_its_lines():
+    replay = changes["valu-mask-write"].replay("s_mov_b32 s9, 0\nv_cndmask_b32 v0, 0, 0, s[4:5]")
+    assert "insert_NOPs at line 2" in repr(replay.at_line(2)) and "s[4:5] (read it" in repr(replay.at_line(2))
+    with pytest.raises(acoviz.AcovizError, match="line 3 holds no instruction"):
+        replay.at_line(3)

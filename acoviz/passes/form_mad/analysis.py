@@ -78,7 +78,7 @@ class FormMad(Analysis[Products]):
             if values.last_reader[temp] == instruction.id:
                 self._settle(temp, state.live.pop(temp), site)
         if instruction.name in PRODUCT_BITS and _is_binary(instruction) and not values.is_alias(instruction):
-            temp = instruction.definitions[0].temp
+            temp = instruction.definitions[0].temp or 0
             # A loop's phi may be the only reader, and it has been passed.
             if temp and values.last_reader.get(temp, -1) > instruction.id:
                 state.live[temp] = Product(instruction, values.uses[temp])
