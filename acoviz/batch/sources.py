@@ -16,6 +16,8 @@ Source: TypeAlias = Program | str | os.PathLike[str]
 """A program, a file, a folder of files, or `-` for standard input."""
 
 _CHARACTERS_PER_INSTRUCTION = 50
+_SUFFIXES = (".s", ".asm", ".amdgcn", ".isa", ".objdump", ".dis", ".log", ".txt", ".aco", ".ir", ".hsaco", ".co")
+"""Of the files that a folder stands for. Source trees and compilers' caches hold much else."""
 
 
 class Item(NamedTuple):
@@ -37,18 +39,22 @@ class Item(NamedTuple):
 
 
 def inputs_of(sources: Iterable[Source]) -> Iterator[Program | str]:
-    """Folders give way to the files in and under them, sorted, hidden ones aside."""
+    """Folders give way to the files in and under them, sorted."""
     for source in sources:
         if isinstance(source, Program):
             yield source
         elif not isinstance(source, str | os.PathLike):
             raise AcovizError(f"expected programs, files or folders, not {type(source).__name__}")
         elif source != "-" and os.path.isdir(source):  # noqa: PTH112 - Path.is_dir raises on a name that is too long
-            found = (path for path in Path(source).rglob("*") if path.is_file())
-            shown = [p for p in found if not any(part.startswith(".") for part in p.relative_to(source).parts)]
-            yield from [str(path) for path in sorted(shown)] or [os.fspath(source)]
+            found = [path for path in Path(source).rglob("*") if _holds_code(path.relative_to(source))]
+            yield from [str(path) for path in sorted(found) if not path.is_dir()] or [os.fspath(source)]
         else:
             yield os.fspath(source)
+
+
+def _holds_code(path: Path) -> bool:
+    name = path.name.lower().removesuffix(".gz").removesuffix(".xz")
+    return name.endswith(_SUFFIXES) and not any(part.startswith(".") for part in path.parts)
 
 
 def items_of(inputs: Iterable[Program | str], reading: Mapping[str, Any]) -> Iterator[Item]:
@@ -59,7 +65,8 @@ def items_of(inputs: Iterable[Program | str], reading: Mapping[str, Any]) -> Ite
             continue
         try:
             if source != "-" and os.path.isdir(source):  # noqa: PTH112
-                raise ReadError("this folder has no files", file=source)
+                hint = f"A folder is searched for {' '.join(_SUFFIXES)}. Name other files one by one."
+                raise ReadError("this folder has no files of GPU code", file=source, hint=hint)
             lasting = source != "-" and os.path.isfile(source)  # noqa: PTH113
             for index, piece in enumerate(pieces(source, **reading)):
                 again = partial(_read_one, Path(source).absolute(), index, reading) if lasting else None

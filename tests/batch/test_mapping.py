@@ -1,3 +1,4 @@
+import gzip
 import os
 import signal
 import subprocess
@@ -79,13 +80,21 @@ def test_a_failure_costs_only_its_own_program():
     assert "KeyError on matmul" in str(bad.error)
 
 
-def test_folders_are_sorted_and_hidden_files_left_out(tmp_path):
-    for name in "b.s", "a/c.s", ".git/d.s":
+def test_folders_are_sorted_and_searched_by_suffix(tmp_path):
+    for name in "b.S", "a/c.s", ".git/d.s", "README.md", "kernel.gcn":
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("s_endpgm\n")
     (tmp_path / "empty").mkdir()
-    outcomes = list(map_programs(str, [tmp_path, tmp_path / "empty"], reading={"target": "gfx900"}))
-    assert [os.path.relpath(each.file, tmp_path) for each in outcomes] == ["a/c.s", "b.s", "empty"]
+    (tmp_path / "c.log.gz").write_bytes(gzip.compress(b"s_endpgm\n"))
+    sources = [tmp_path, tmp_path / "kernel.gcn", tmp_path / "empty"]
+    outcomes = list(map_programs(str, sources, reading={"target": "gfx900"}))
+    assert [os.path.relpath(each.file, tmp_path) for each in outcomes] == [
+        "a/c.s",
+        "b.S",
+        "c.log.gz",
+        "kernel.gcn",
+        "empty",
+    ]
     assert "no files" in str(outcomes[-1].error)
 
 
