@@ -79,6 +79,8 @@ class Trace:
         if not any(_holds(program, instruction) for program in programs):
             raise AcovizError("that instruction is not from this trace", text=str(instruction))
         reasons = [reason for each in self.passes for reason in each.analysis.explain(each, instruction)]
+        # That one pass has no use for an instruction is no news if another has.
+        reasons = [reason for reason in reasons if reason.rule != "no-hazard"] or reasons
         nothing = Reason("nothing", f"No pass had anything to do for {instruction.where}.", instruction)
         return Explanation(instruction, tuple(reasons or [nothing]))
 

@@ -13,7 +13,7 @@ from acoviz.isa.immediates import decode_depctr
 from acoviz.views.base import shorten
 from acoviz.views.plot import Plot
 from acoviz.views.table import Table
-from acoviz.views.window import Lines, block_name, block_starts, select
+from acoviz.views.window import Lines, block_name, block_starts, how_to_move, select
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -88,6 +88,11 @@ class Chart(Plot):
         from acoviz.views.chart_drawing import draw_chart
 
         draw_chart(self, figure)
+
+
+def window_note(program: Program, window: range, method: str, *choices: object) -> list[str]:
+    chosen = len(window) != _PAGE and any(choice is not None for choice in choices)
+    return how_to_move(program, window.start, window.stop, method, chosen=chosen)
 
 
 def chart_window(program: Program, lines: Lines, around: int | None, block: int | str | None, focus: int = 0) -> range:

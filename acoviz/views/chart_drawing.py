@@ -19,15 +19,15 @@ from acoviz.views.chart import Bar, Chart, ChartRow
 from acoviz.views.picture import CSS_DPI
 from acoviz.views.plot import MONO, MONO_ADVANCE
 
-_ROW = 17
+_ROW = 19
 _DEPTH = 30
 _WIDEST_PLOT = 900
-_WIDEST_COLUMN = 26
+_WIDEST_COLUMN = 42
 _NAMED_COLUMN = 9
 _LEAST_WIDTH = 660
 _BAR = 0.74
 """Of a row's height."""
-_FONT = 7.5
+_FONT = 8
 _CHARACTER = _FONT * MONO_ADVANCE * CSS_DPI / 72
 
 _MARKS: dict[str, tuple[str, dict[str, Any]]] = {

@@ -45,9 +45,9 @@ _EDGE_STYLES = {
     "logical": {"style": "dotted", "penwidth": "1.6", "arrowhead": "empty", "arrowtail": "empty"},
 }
 _LEGEND = {
-    "linear": "dashed: only the wave goes this way (linear)",
-    "logical": "dotted: only its lanes do (logical)",
-    "back": "red: back edge",
+    "linear": "Only the wave takes a dashed edge (linear).",
+    "logical": "Only lanes take a dotted edge (logical).",
+    "back": "A back edge closes a loop.",
 }
 
 
@@ -167,7 +167,7 @@ def cfg(
     )
     kinds = {edge.kind for edge in edges} | {"back" for edge in edges if edge.back}
     legend = [words for kind, words in _LEGEND.items() if kind in kinds]
-    notes = [f"Edges: {'; '.join(legend)}."] * bool(legend)
+    notes = [" ".join(legend)] * bool(legend)
     if len(shown) < count:
         folded = f"{count - len(shown):,} of {count:,} blocks are folded."
         notes.append(f'{folded} Open others with block="label", around=line or lines=(first, last).')
@@ -209,7 +209,12 @@ def _bounded(lines: list[NodeLine], total: int, noun: str) -> list[NodeLine]:
 
 
 def _pending(facts: Sequence[Fact]) -> Iterator[NodeLine]:
-    facts = [fact for fact in facts if fact.group != "counters"]
+    """Of several rows about one memory access, the first is enough here."""
+    distinct: dict[object, Fact] = {}
+    for fact in facts:
+        if fact.causes or fact.registers:
+            distinct.setdefault(fact.key[2:] if fact.counter is not None and not fact.registers else fact.key, fact)
+    facts = list(distinct.values())
     for fact in facts[:_MOST_PENDING]:
         colour = palette.HAZARD if fact.counter is None else palette.COUNTER_COLOURS[fact.counter]
         rule = f"{fact.group} " * (fact.counter is None)

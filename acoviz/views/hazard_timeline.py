@@ -12,13 +12,13 @@ from acoviz.errors import AcovizError
 from acoviz.ir import Instruction, Program
 from acoviz.isa.registers import RegisterMask, describe_registers
 from acoviz.views.base import plural, shorten
-from acoviz.views.chart import MOST_ROWS, Bar, Chart, blocks_of, chart_window, columns_of, into_rows
+from acoviz.views.chart import MOST_ROWS, Bar, Chart, blocks_of, chart_window, columns_of, into_rows, window_note
 from acoviz.views.header import program_name
 from acoviz.views.lifetimes import Lifetime, lifetimes, moments
 from acoviz.views.palette import HAZARD
 from acoviz.views.selection import EVERY_REGISTER, Names, chosen_registers, names_in, require_pass
 from acoviz.views.table import Table
-from acoviz.views.window import Lines, block_at, block_starts, how_to_move
+from acoviz.views.window import Lines, block_at, block_starts
 
 _MOST_SENTENCES = 5
 _CHAIN = "chain"
@@ -97,7 +97,7 @@ def bitsets(
         rows=[rows[index] for index in sorted(by_interest[:MOST_ROWS])],
         table=_table(tracked, program),
         colours=[("tracked, with its age or count", HAZARD)] * any(each.field != _CHAIN for each in tracked),
-        notes=notes + how_to_move(program, window.start, window.stop, "bitsets"),
+        notes=notes + window_note(program, window, "bitsets", lines, around, block),
     )
 
 

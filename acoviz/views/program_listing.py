@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from acoviz.dataflow import Reason, Trace
 from acoviz.dataflow.reasons import name_lines
+from acoviz.hazards.explain import is_padding
 from acoviz.ir import Instruction, Program
 from acoviz.views.base import plural
 from acoviz.views.code_rows import NOT_IN_LOG, Code, CodeRow, RowKind, block_row, instruction_row
@@ -33,15 +34,16 @@ def listing(
     program = program_of(subject)
     trace = subject if isinstance(subject, Trace) else None
     start, stop, asked = select(program, lines, around, block, margin=10)
+    wanted = stop
     if lines != "all" and stop - start > (_MOST_ASKED if asked else _WHOLE):
         stop = start + (_MOST_ASKED if asked else _PAGE)
     heading = [describe_settings(program), describe_size(program)]
     return Code(
         rows=list(_rows(program, trace, start, stop)),
         title=program_name(program),
-        heading=heading + [describe_insertions(trace)] if trace else heading,
+        heading=[*heading, describe_insertions(trace)] if trace else heading,
         warnings=reader_notes(program) + (doubts(trace) if trace else []),
-        notes=how_to_move(program, start, stop, "listing"),
+        notes=how_to_move(program, start, stop, "listing", chosen=stop == wanted and asked),
     )
 
 
@@ -72,7 +74,7 @@ def _row(instruction: Instruction, program: Program, trace: Trace | None) -> Cod
     place = trace.program.places.get(instruction.id)
     if place and trace.program.blocks[place[0]].instructions[place[1]] != instruction:
         kind = "changed"
-    explained = kind or instruction.opcode.is_counter_wait
+    explained = kind or instruction.opcode.is_counter_wait or is_padding(instruction.opcode)
     return instruction_row(instruction, program, kind, reasons_for(trace, instruction) if explained else ())
 
 

@@ -13,13 +13,24 @@ from acoviz.ir.waits import counts_of, is_filler
 from acoviz.isa.counters import Counter, counter_name
 from acoviz.isa.registers import describe_registers
 from acoviz.views.base import plural, shorten
-from acoviz.views.chart import MOST_ROWS, Bar, Chart, Depth, Ending, blocks_of, chart_window, columns_of, into_rows
+from acoviz.views.chart import (
+    MOST_ROWS,
+    Bar,
+    Chart,
+    Depth,
+    Ending,
+    blocks_of,
+    chart_window,
+    columns_of,
+    into_rows,
+    window_note,
+)
 from acoviz.views.header import program_name
 from acoviz.views.lifetimes import Lifetime, Moment, lifetimes, moments
 from acoviz.views.palette import ALERT, COUNTER_COLOURS, MUTED
 from acoviz.views.selection import Names, chosen_counters, chosen_registers, require_pass
 from acoviz.views.table import Table
-from acoviz.views.window import Lines, block_starts, how_to_move
+from acoviz.views.window import Lines, block_starts
 
 _LATE_READ = "write-after-read"
 
@@ -73,7 +84,7 @@ def timeline(
         table=_table(entries, program),
         depths=list(_depths(states, program, window, chosen)),
         colours=[(f"{counter_name(c, generation)}(n) would retire it", COUNTER_COLOURS[c]) for c in used],
-        notes=notes + _loop_note(record, states) + how_to_move(program, window.start, window.stop, "timeline"),
+        notes=notes + _loop_note(record, states) + window_note(program, window, "timeline", lines, around, block),
     )
 
 

@@ -108,11 +108,16 @@ def select(
     return Window(found.start, found.stop, last is not None)
 
 
-def how_to_move(program: Program, start: int, stop: int, method: str) -> list[str]:
-    """A note for a view that shows only these instructions. None if that is all of them."""
+def how_to_move(program: Program, start: int, stop: int, method: str, *, chosen: bool) -> list[str]:
+    """A note for a view that shows only these instructions. None if that is all of them.
+
+    A user who has `chosen` a part knows how.
+    """
     code = program.instructions
     if start >= stop or stop - start == len(code):
         return []
     shown = f"Showing {describe_lines(code[start].line, code[stop - 1].line)} of {code[0].line}-{code[-1].line}."
+    if chosen:
+        return [shown]
     onwards = f" Go on with .{method}(lines={code[stop].line})." if stop < len(code) else ""
     return [f'{shown}{onwards} Choose a part with lines=(first, last), around=line or block="label".']
