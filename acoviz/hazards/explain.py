@@ -133,11 +133,12 @@ def _paths_to(program: Program, block: int, position: int) -> Iterator[tuple[int
 
 def _missed(rule: str, hazard: Hazard, consumer: Instruction, path: Sequence[Instruction], index: int) -> Reason:
     ender = path[index]
-    if hazard.distance:
+    if hazard.distance and hazard.distance[1] + wait_states(ender) >= hazard.distance[0]:
         needs, has = hazard.distance
         has += sum(map(wait_states, path[index:]))
         end = f"it needs {count_wait_states(needs)} between them and has {has}, enough from {ender.where} on"
     else:
-        end = f"{ender.where}{f' ({ender.mnemonic})' * (not ender.inserted_by)} ended the hazard"
+        did = "wrote it anew" if ender.writes & hazard.registers else "ended the hazard"
+        end = f"{ender.where}{f' ({ender.mnemonic})' * (not ender.inserted_by)} {did}"
     words = f"A near miss of {rule}: {story(hazard, consumer)}, but {end}."
     return Reason(rule, words, consumer, (*causes_of(hazard), ender), hazard.registers)

@@ -15,5 +15,10 @@ CARRY_IN = 2
 
 SELECTS_BYTE = "v_cvt_sr_[bf][fp]8_f32 v_cvt_scalef32_sr_[bf][fp]8_*"
 """The last two bits of `op_sel` choose a byte of the destination. Elsewhere the last bit chooses a half."""
-PACKS_FP4 = "v_cvt_scalef32_pk_fp4_* v_cvt_scalef32_sr_pk_fp4_*"
+ROUNDS_TO_FP4 = "v_cvt_scalef32_sr_pk_fp4_*"
 """These merge a byte into their destination late, whichever byte it is."""
+KEEPS_REST = (
+    "v_fma_mix[lh][oi]_f16 v_cvt_pk_[bf][fp]8_f32 v_cvt_sr_* v_cvt_scalef32_f16_* "
+    "v_cvt_scalef32_pk_[bf][fp][48]_* v_cvt_scalef32_sr_[bf][fp]8_* v_cvt_scalef32_sr_pk_fp4_*"
+)
+"""These write a part of their destination, and so read the rest."""

@@ -2,13 +2,17 @@ import pytest
 
 from acoviz.dataflow import solve
 from acoviz.hazards.checking import CheckHazards
-from acoviz.hazards.rules import RULES
+from acoviz.hazards.choosing import built_in
 from acoviz.passes.insert_nops import InsertNops
-from tests.hazards.cases import CASES
+from tests.hazards import cases, cdna_cases
 from tests.hazards.helpers import assemble, insert_nops
 
+CASES = cases.CASES + cdna_cases.CASES
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.rule}-{case.target}")
-both_modes = pytest.mark.parametrize("analysis", [InsertNops, CheckHazards])
+MODES = [(case, InsertNops) for case in CASES] + [(c, CheckHazards) for c in CASES if built_in()[c.rule].in_checker]
+in_both_modes = pytest.mark.parametrize(
+    ("case", "analysis"), MODES, ids=[f"{case.rule}-{case.target}-{analysis.name}" for case, analysis in MODES]
+)
 
 
 def fixes(analysis, case, code):
@@ -25,46 +29,42 @@ def instructions(case, code):
 
 def test_every_rule_has_a_case():
     with_tests_of_their_own = {"DeallocVGPRsHazard", "RequiredExportPriority"}
-    assert {case.rule for case in CASES} | with_tests_of_their_own == {rule.name for rule in RULES}
+    assert {case.rule for case in CASES} | with_tests_of_their_own == built_in().keys()
 
 
-@each_case
-@both_modes
+@in_both_modes
 def test_trigger(case, analysis):
     assert fixes(analysis, case, f"{case.first}; >{case.last}") == instructions(case, case.fix)
 
 
-@each_case
-@both_modes
+@in_both_modes
 def test_mitigations(case, analysis):
     rewrites = case.fix.split()[0] == case.last.split()[0]
     for ender in case.enders + (case.fix,) * (not rewrites):
         assert fixes(analysis, case, f"{case.first}; {ender}; >{case.last}") == [], ender
 
 
-@pytest.mark.parametrize(("case", "run"), [(case, ender) for case in CASES for ender in case.enders if ";" in ender])
-@both_modes
+@pytest.mark.parametrize(
+    ("case", "analysis", "run"), [(*mode, ender) for mode in MODES for ender in mode[0].enders if ";" in ender]
+)
 def test_a_run_of_instructions_that_is_one_short_does_not_mitigate(case, run, analysis):
     assert fixes(analysis, case, f"{case.first}; {run.partition(';')[2]}; >{case.last}")
 
 
-@each_case
-@both_modes
+@in_both_modes
 def test_lookalikes(case, analysis):
     assert case.harmless
     for last in case.harmless:
         assert fixes(analysis, case, f"{case.first}; >{last}") == [], last
 
 
-@each_case
-@both_modes
+@in_both_modes
 def test_hazard_on_one_side_of_a_branch(case, analysis):
     code = f"s_cbranch_execz .Ljoin; {case.first}; .Ljoin:; >{case.last}"
     assert fixes(analysis, case, code) == instructions(case, case.fix)
 
 
-@each_case
-@both_modes
+@in_both_modes
 def test_hazard_over_a_back_edge(case, analysis):
     code = f".Lloop:; >{case.last}; s_nop 7; {case.first}; s_cbranch_execnz .Lloop"
     expected = [] if case.over_back_edge is None else instructions(case, case.over_back_edge or case.fix)

@@ -29,6 +29,7 @@ RULES: tuple[type[Rule], ...] = (
     vector_forwarding.DOTWriteThenUse,
     vector_forwarding.TransWriteThenVALU,
     vector_forwarding.PartialWriteThenVALU,
+    vector_forwarding.VALUWriteVGPRThenDPPOperand,
     vector_forwarding.VALUWriteVGPRThenReadlane,
     vector_forwarding.VALUWriteVGPRThenPermlane,
     scalar_forwarding.VALUWriteSGPRThenVALU,

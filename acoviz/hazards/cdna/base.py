@@ -43,5 +43,7 @@ class CdnaRule(Rule):
 def worst(hazards: Iterable[Hazard | None]) -> Hazard | None:
     """The one that lacks the most wait states. It is in doubt only if all are."""
     found = [hazard for hazard in hazards if hazard]
-    sure = [hazard for hazard in found if not hazard.doubt]
-    return max(sure or found, key=lambda hazard: hazard.fixes[0].imm, default=None)
+    longest = max(found, key=lambda hazard: (hazard.fixes[0].imm, not hazard.doubt), default=None)
+    if longest and not all(hazard.doubt for hazard in found):
+        longest.doubt = ""
+    return longest

@@ -155,6 +155,8 @@ class MFMAReadCThenWrite(_MatrixRule):
 
     @starts(MFMA)
     def multiply(self, instruction: Instruction) -> None:
+        # MFMAs run in order, so an earlier one that read the same registers is done with them first.
+        self.accumulators.clear(instruction.operands[ACCUMULATOR].mask)
         self.accumulators.add(_accumulator_left_behind(instruction), instruction)
 
     def applies(self) -> bool:

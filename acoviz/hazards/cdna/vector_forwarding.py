@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from acoviz.hazards.cdna.base import (
     MATRIX_TABLE,
     MEMORY,
@@ -15,8 +17,9 @@ from acoviz.hazards.fields import Ages, Recent
 from acoviz.hazards.hazard import Hazard, too_close
 from acoviz.hazards.past import Past
 from acoviz.hazards.rule import checks, starts
+from acoviz.hazards.rules.gcn_valu_results import MAY_BE_DPP
 from acoviz.ir import Instruction
-from acoviz.isa.forwarding import DOT, PACKS_FP4, PERMLANE_SWAP, READ_LANE, SELECTS_BYTE
+from acoviz.isa.forwarding import DOT, KEEPS_REST, PERMLANE_SWAP, READ_LANE, ROUNDS_TO_FP4, SELECTS_BYTE
 from acoviz.isa.matrix import ACCUMULATOR, is_mfma
 from acoviz.isa.opcodes import Format, matches
 from acoviz.isa.registers import VGPR_MASK
@@ -65,7 +68,10 @@ class DOTWriteThenUse(CdnaRule):
 
 class TransWriteThenVALU(CdnaRule):
     versions = (3, 4)
-    trigger = "A transcendental instruction writes a VGPR, and VALU that is not transcendental reads it."
+    trigger = (
+        "A transcendental instruction writes a VGPR, and VALU that is not transcendental reads it, "
+        "or writes a part of it and keeps the rest."
+    )
     mitigation = "1 wait state."
     source = _SOURCE
     example = """
@@ -83,6 +89,8 @@ class TransWriteThenVALU(CdnaRule):
     def read(self, instruction: Instruction, past: Past) -> Hazard | None:
         if read := self.results.value & instruction.operand_reads:
             return too_close(1, 0, self.results.chain(read), "reads {}", read)
+        if (kept := self.results.value & instruction.writes) and matches(instruction.name, KEEPS_REST):
+            return too_close(1, 0, self.results.chain(kept), "keeps part of {}", kept)
         return None
 
 
@@ -92,7 +100,7 @@ def _bits(instruction: Instruction, modifier: str) -> list[bool]:
 
 def _moves_result(instruction: Instruction) -> bool:
     """Whether the result has to be shifted or merged into its place in the register."""
-    if instruction.modifiers.get("dst_sel", "dword") != "dword" or matches(instruction.name, PACKS_FP4):
+    if instruction.modifiers.get("dst_sel", "dword") != "dword" or matches(instruction.name, ROUNDS_TO_FP4):
         return True
     if "op_sel" not in instruction.modifiers or instruction.opcode.format is Format.VOP3P:
         return False
@@ -104,7 +112,7 @@ def _llvm_takes_for_moved(instruction: Instruction) -> bool:
     """LLVM keeps a packed instruction's first `op_sel_hi` bit where others have the destination's `op_sel` bit."""
     if instruction.opcode.format is not Format.VOP3P:
         return False
-    return (_bits(instruction, "op_sel_hi") or [matches(instruction.name, "v_pk_*")])[0]
+    return (_bits(instruction, "op_sel_hi") or [matches(instruction.name, "v_pk_* v_dot*")])[0]
 
 
 class PartialWriteThenVALU(CdnaRule):
@@ -112,7 +120,7 @@ class PartialWriteThenVALU(CdnaRule):
     trigger = (
         "VALU moves its result within a VGPR, and VALU reads or overwrites the register. "
         "That is SDWA with a `dst_sel` other than DWORD, an `op_sel` that chooses the destination's high half or "
-        "a byte above the first, and any `v_cvt_scalef32` to FP4."
+        "a byte above the first, and any `v_cvt_scalef32_sr_pk_fp4`."
     )
     mitigation = "1 wait state."
     caution = (
@@ -147,6 +155,30 @@ class PartialWriteThenVALU(CdnaRule):
                 does = "reads {}" if used & instruction.operand_reads else "writes {} again"
                 return too_close(1, 0, field.chain(used), does, used)
         return None
+
+
+class VALUWriteVGPRThenDPPOperand(CdnaRule):
+    trigger = "VALU writes a VGPR, and a DPP instruction has it as an operand that is not swizzled, or as its result."
+    mitigation = "2 wait states."
+    caution = (
+        "LLVM waits for both, and so does the pass. ACO waits for neither. AMD's guide speaks of any VGPR that is "
+        "read, so the checker warns about an operand and passes over the result."
+    )
+    source = f"{WAIT_STATE_TABLE}; {in_llvm('checkDPPHazards')}"
+    example = """
+        v_mov_b32 v2, 0
+        v_add_f32_dpp v3, v1, v2 row_shr:1 row_mask:0xf bank_mask:0xf
+    """
+
+    @checks(MAY_BE_DPP)
+    def swizzle(self, instruction: Instruction, past: Past) -> Hazard | None:
+        if not (instruction.modifiers and instruction.is_dpp and instruction.operands):
+            return None
+        others = VGPR_MASK & ~instruction.operands[0].mask
+        read = past.needs(2, instruction.operand_reads & others, "VALU", "reads {} beside a DPP operand")
+        if self.hardware:
+            return read and replace(read, doubt="LLVM inserts this wait, but ACO waits only for the swizzled operand")
+        return worst((read, past.needs(2, instruction.writes & others, "VALU", "may keep lanes of {} under DPP")))
 
 
 class VALUWriteVGPRThenReadlane(CdnaRule):

@@ -76,6 +76,7 @@ def _reaches(past: Past, write: Instruction, registers: RegisterMask, limit: int
 class VALUWriteSGPRThenVMEM(GcnRule):
     trigger = "VALU writes an SGPR, and a buffer, image or FLAT instruction reads it."
     mitigation = "5 wait states."
+    caution = "LLVM also waits for the exec that every such instruction runs under. ACO and the checker do not."
     source = cite(ACO, "checkVMEMHazards")
     example = """
         v_readfirstlane_b32 s4, v0
@@ -177,7 +178,10 @@ class VALUWriteVGPRThenDPP(GcnRule):
     generations = (GFX8, GFX9)
     trigger = "VALU writes a VGPR, and a DPP instruction swizzles it."
     mitigation = "2 wait states."
-    caution = "LLVM also waits for a DPP instruction's other operands. ACO does not, and the checker follows ACO."
+    caution = (
+        "LLVM also waits for a DPP instruction's other operands. ACO does not, and nor does the checker, "
+        "except on CDNA: see VALUWriteVGPRThenDPPOperand."
+    )
     source = cite(ACO, "checkDPPHazards")
     example = """
         v_add_f32 v1, v0, v2
