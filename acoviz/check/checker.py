@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from warnings import warn
 
 from acoviz.check import conflicts, needless
 from acoviz.check.findings import KINDS, SEVERITIES, Finding
 from acoviz.check.hazard_findings import edits_by_consumer, hazard_findings
 from acoviz.check.missing import missing_waits
-from acoviz.check.patching import Patch, RepairWaits
+from acoviz.check.patching import Patch, RepairWaits, branches_by_offset
 from acoviz.check.queues import CheckWaits
 from acoviz.check.report import Repair, Report, Verdict
 from acoviz.check.silencing import Silence, idle_comments
 from acoviz.dataflow import PassTrace, Trace, solve
-from acoviz.errors import PassError
+from acoviz.dataflow.reasons import name_lines
+from acoviz.errors import AcovizWarning, PassError
 from acoviz.gc_pause import gc_paused
 from acoviz.hazards import Rule
 from acoviz.hazards.checking import CheckHazards
@@ -55,7 +57,11 @@ class Checker:
     def fix(self, program: Program, *, warnings: bool) -> Repair:
         with gc_paused():
             _, _, passes = self._waits(program, repair_warnings=warnings, checkpoints=True)
-            return Repair(program, [*passes, self._hazards(passes[-1].result, warnings=warnings, checkpoints=True)])
+            repair = Repair(program, [*passes, self._hazards(passes[-1].result, warnings=warnings, checkpoints=True)])
+        if repair.inserted and (branches := list(filter(branches_by_offset, program.instructions))):
+            trouble = f"the offsets of branches are numbers ({name_lines(branches)}), and the repair moves code"
+            warn(AcovizWarning(f"{program.file or '<text>'}: {trouble}: use labels before assembling it"), stacklevel=3)
+        return repair
 
     def _waits(
         self, program: Program, *, repair_warnings: bool, checkpoints: bool

@@ -7,12 +7,20 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from acoviz.check.in_flight import EXCUSED, Flight, InFlight, Key
-from acoviz.check.operations import BOTH_HALVES, Operation, Role, halves_of, issues_operations, operations_of
+from acoviz.check.operations import (
+    BOTH_HALVES,
+    Operation,
+    Role,
+    halves_of,
+    halves_read,
+    issues_operations,
+    operations_of,
+)
 from acoviz.dataflow.reasons import name_lines
 from acoviz.ir import Instruction, Program
 from acoviz.isa.counters import Counter, Counts, describe_counts
 from acoviz.isa.opcodes import matches
-from acoviz.isa.queues import USES_ALL_LANES
+from acoviz.isa.queues import USES_ALL_LANES, Queue
 from acoviz.isa.registers import VECTOR_MASK, RegisterMask, describe_registers
 from acoviz.isa.targets import GFX12, Generation
 
@@ -56,7 +64,7 @@ def why_that_count(flight: Flight) -> str:
     if not flight.operation.queue.in_order:
         return f"{flight.operation.queue.title} finish in any order"
     if not flight.count:
-        return "nothing younger is sure to be in its queue"
+        return "it may be the youngest in its queue"
     return (
         "one younger operation may stay in flight"
         if flight.count == 1
@@ -86,7 +94,7 @@ class Fault:
 
     @property
     def doubt(self) -> str:
-        return self.deciding[0].doubt
+        return self.deciding[0].doubt if all(conflict.doubt for conflict in self.conflicts) else ""
 
     def __call__(self) -> str:
         stories = "; ".join(dict.fromkeys(conflict.story(self.consumer) for conflict in self.deciding))
@@ -109,17 +117,30 @@ def register_clash(operation: Operation, instruction: Instruction, program: Prog
     halves = BOTH_HALVES if is_valu and program.generation < GFX12 else operation.halves
     if read & VECTOR_MASK:
         # A load of half a register names the other half as a source, and does not really read it.
-        sources = [op for op in instruction.operands if not (own and op.implicit and op.mask & instruction.writes)]
-        if not any(source.mask & read and halves_of(source) & halves for source in sources):
+        slots = [
+            slot
+            for slot, source in enumerate(instruction.operands)
+            if source.mask & read and not (own and source.implicit and source.mask & instruction.writes)
+        ]
+        if not any(halves_read(instruction, slot) & halves for slot in slots):
             read &= ~VECTOR_MASK
     if read:
         return READ_AFTER_LOAD, read
     if own:
-        in_order = operation.route and (operation.queue, operation.route) == (own[0].queue, own[0].route)
+        in_order = operation.route and all(
+            (each.queue, each.route) == (operation.queue, operation.route) for each in own if each.writes
+        )
         overlaps = not in_order and own[0].halves & halves
     else:
         overlaps = any(each.mask & written and halves_of(each) & halves for each in instruction.definitions)
     return (WRITE_AFTER_LOAD, written) if written and overlaps else None
+
+
+def _follows_flat(operation: Operation, load: Instruction) -> bool:
+    """Whether a load takes the way of this half of a FLAT load. ACO then trusts their order, and LLVM does not."""
+    return (operation.queue is Queue.FLAT_LDS and load.opcode.is_ds) or (
+        operation.queue is Queue.FLAT_MEMORY and load.opcode.is_vmem
+    )
 
 
 def register_conflicts(state: InFlight, instruction: Instruction, program: Program) -> Iterator[Conflict]:
@@ -133,6 +154,8 @@ def register_conflicts(state: InFlight, instruction: Instruction, program: Progr
             by_lane = entry.lane and not registers & ~VECTOR_MASK and not matches(instruction.name, USES_ALL_LANES)
             if active or not by_lane:
                 doubt = OTHER_LANES if by_lane and entry.lane and not entry.lane.sure else ""
+                if rule == WRITE_AFTER_LOAD and _follows_flat(operation, instruction):
+                    doubt = FLAT_ADDRESS
                 yield Conflict(rule, key, Flight(operation, entry.producers, younger), registers, doubt)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
-from acoviz.check.conflicts import Fault, register_clash, why_that_count
+from acoviz.check.conflicts import register_clash, why_that_count
 from acoviz.check.in_flight import Flight
 from acoviz.check.operations import Role
 from acoviz.check.retirement import Retirement
@@ -52,7 +52,7 @@ class Explainer:
         for note in self._notes.get(instruction.id, ()):
             if isinstance(note.words, Retirement):
                 reasons += [self._for_count(instruction, note.words, counter) for counter in sorted(note.words.counts)]
-            elif isinstance(note.words, Fault):
+            else:
                 reasons.append(note)
         if instruction.opcode.is_counter_wait and not reasons:
             reasons.append(Reason("nothing", f"{instruction.where.capitalize()} is not known to wait for anything."))
@@ -84,6 +84,9 @@ class Explainer:
             return Reason("memory-order", words, wait, flight.producers, 0, counter)
         if flights:
             return Reason("unknown", f"{count} is for what code that is not shown may have left in flight.", wait)
+        if counter in retirement.forestalled:
+            words = f"{count} finishes nothing once the wait that is missing before it has been put in."
+            return Reason("too-late", words, wait, counter=counter)
         if counter in retirement.ordering_left:
             return Reason("memory-order", f"{count} can only finish older operations that may order memory.", wait)
         return Reason("nothing", f"{count} finishes nothing that is needed.", wait, counter=counter)

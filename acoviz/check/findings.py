@@ -57,7 +57,7 @@ class Finding:
 
     @property
     def advice(self) -> str:
-        return ", and ".join(map(str, self.edits))
+        return "; ".join(map(str, self.edits))
 
     def __repr__(self) -> str:
         return f"line {self.line}: {self.severity}: {self.message} [{self.rule}]"

@@ -10,7 +10,7 @@ from acoviz.check.lanes import EXEC_BIT, Lane, MaskStep, after_step, enclosing_a
 from acoviz.check.operations import Operation, Role
 from acoviz.dataflow import Fact, State
 from acoviz.ir import Instruction
-from acoviz.isa.counters import Counts, counter_limits, counter_name
+from acoviz.isa.counters import Counter, Counts, counter_limits, counter_name
 from acoviz.isa.queues import ALSO_DRAINED_BY, Queue
 from acoviz.isa.registers import EXEC_MASK, VECTOR_MASK, RegisterMask, describe_registers
 from acoviz.isa.targets import Generation
@@ -65,7 +65,17 @@ def _capacities(generation: Generation) -> tuple[int, ...]:
 
 
 class InFlight(State):
-    __slots__ = ("clocks", "enclosing", "generation", "landed", "masks", "pending", "unreadable", "unwritable")
+    __slots__ = (
+        "clocks",
+        "enclosing",
+        "forestalled",
+        "generation",
+        "landed",
+        "masks",
+        "pending",
+        "unreadable",
+        "unwritable",
+    )
 
     def __init__(self, generation: Generation):
         self.generation = generation
@@ -75,6 +85,8 @@ class InFlight(State):
         self.enclosing: tuple[RegisterMask, ...] = ()
         self.landed: frozenset[int | None] = frozenset()
         """The LDS addresses of the loads into LDS that have been waited for. None stands for unknown ones."""
+        self.forestalled: frozenset[Counter] = frozenset()
+        """The counters on which a missing wait has been assumed since their last real one."""
         self.unreadable: RegisterMask = 0
         self.unwritable: RegisterMask = 0
         self.masks: RegisterMask = EXEC_MASK
@@ -84,7 +96,7 @@ class InFlight(State):
         new = object.__new__(type(self))
         new.generation, new.enclosing, new.landed = self.generation, self.enclosing, self.landed
         new.unreadable, new.unwritable, new.masks = self.unreadable, self.unwritable, self.masks
-        new.pending, new.clocks = self.pending.copy(), self.clocks.copy()
+        new.pending, new.clocks, new.forestalled = self.pending.copy(), self.clocks.copy(), self.forestalled
         return new
 
     def unfinished(self) -> Iterator[tuple[Key, Pending, int]]:
@@ -157,7 +169,7 @@ class InFlight(State):
         self.pending, self.masks = pending, known | known << 1 | EXEC_MASK
 
     def without_active_lanes(self) -> Self:
-        """A copy, for an edge that is taken only when exec is zero. So no path skips both sides of a branch."""
+        """A copy, for an edge that is taken only when exec is zero."""
         new = self.copy()
         new.pending = {k: entry for k, entry in self.pending.items() if not (k[1] and entry.lane and entry.lane.moved)}
         return new
@@ -176,6 +188,8 @@ class InFlight(State):
             pending[key] = joined
         enclosing = tuple(mask for mask in self.enclosing if mask in other.enclosing)
         changed |= enclosing != self.enclosing or not other.landed <= self.landed
+        changed |= not other.forestalled <= self.forestalled
+        self.forestalled |= other.forestalled
         self.enclosing, self.landed = enclosing, self.landed | other.landed
         self.unreadable |= other.unreadable
         self.unwritable |= other.unwritable

@@ -9,6 +9,7 @@ splits a case in two, and cases that agree on exec merge again.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import product
 from typing import NamedTuple
@@ -154,3 +155,19 @@ def leaves_no_lanes(program: Program, source: int, target: int) -> bool:
     if name == "s_cbranch_execz":
         return target != source + 1
     return name == "s_cbranch_execnz" and target == source + 1 and len(program.flow.linear_succs[source]) > 1
+
+
+def turns_to_other_lanes(code: Iterable[Instruction], wave_size: int) -> bool:
+    """Whether code switches exec from the then-side of a branch to its else-side.
+
+    That is, whether it inverts the exec bit of a lane that all the masks from before it include.
+    """
+    steps = [mask_step(each, wave_size) for each in code if each.writes & SCALAR_MASK]
+    for was_active in (False, True):
+        start = Lane(~EXEC_BIT | EXEC_BIT * was_active, EXEC_BIT * (not was_active), 0, sure=False, moved=False)
+        cases = {start}
+        for step in steps:
+            cases = {case for lane in cases for case in after_step(lane, step)}
+        if not all((case.zeros if was_active else case.ones) & EXEC_BIT for case in cases):
+            return False
+    return True

@@ -1,39 +1,31 @@
 """Finds waits that wait for nothing, or for more than the next instructions need.
 
-Each operation that a wait finishes is followed to its first consumer in the block. It may stay in flight that long,
-unless it meets the end of the block or something that the wait may be ordering it against: then the wait keeps it.
-So every block leaves as little in flight as it did, and the edits of different waits cannot undo each other.
+Each operation that a wait finishes is followed to its first consumer in the block, or on all paths to a later wait. If
+it first meets something that the wait may be ordering it against, the wait keeps it. A later wait that is relied on
+takes the operation over, or stays as it is, so the edits of different waits cannot undo each other.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 
-from acoviz.check.conflicts import register_clash
 from acoviz.check.findings import Finding
 from acoviz.check.in_flight import Flight
-from acoviz.check.operations import Operation, Role, issues_operations, operations_of
+from acoviz.check.overlap import FARTHEST, always_stops, beyond_block, ends_block, needed_by, pass_by
 from acoviz.check.patching import Patch, address_sequence_start
 from acoviz.check.paths import instructions_between
 from acoviz.check.retirement import Retirement
 from acoviz.check.silencing import Silence
-from acoviz.dataflow import PassTrace, Reason, Visit
+from acoviz.dataflow import PassTrace, Reason
 from acoviz.dataflow.reasons import name_lines
 from acoviz.ir import Instruction, Program
 from acoviz.ir.waits import counts_of, is_filler
 from acoviz.isa.counters import Counter, counter_limits, describe_counts
-from acoviz.isa.opcodes import Opcode, matches
-from acoviz.isa.queues import ORDERS_MEMORY, Queue
-from acoviz.isa.registers import SGPR_COUNT, span
 
 WAITS_FOR_NOTHING = "waits-for-nothing"
 STRICTER_THAN_NEEDED = "stricter-than-needed"
 RULES = WAITS_FOR_NOTHING, STRICTER_THAN_NEEDED
-
-_FARTHEST = 256
-_SGPRS = span(0, SGPR_COUNT)
 
 
 @dataclass
@@ -42,10 +34,14 @@ class _Plan:
 
     keeps: int | None
     """The count that stays at the wait."""
+    freed: list[Flight]
     later: dict[int, int] = field(default_factory=dict)
     """The count to wait for before each of some later positions."""
     handed: dict[int, list[Flight]] = field(default_factory=dict)
     """What is left to a later wait that is there already, by its position."""
+    relied_on: Sequence[Instruction] = ()
+    """The waits of other blocks that finish the rest."""
+    gain: int = 0
 
 
 @dataclass
@@ -69,8 +65,8 @@ class Relaxation:
         subject = f"{describe_counts(changed, generation)} at {self.wait.where}"
         if self.gain:
             plural = "s" * (self.gain != 1)
-            message = f"{subject} stalls for {name_lines(self.causes)} too early."
-            message += f" Waiting later lets {self.gain} more instruction{plural} run meanwhile."
+            message = f"{subject} stalls for {name_lines(self.causes)} sooner than needed."
+            message += f" The change lets {self.gain} more instruction{plural} run meanwhile."
         elif self.causes:
             message = f"{subject} is stricter than needed, or than the next wait leaves it."
         else:
@@ -83,105 +79,89 @@ class Relaxation:
         return Finding("needless-wait", "note", *details, gain=self.gain)
 
 
-@cache
-def _always_stops(code: Opcode) -> bool:
-    leaves = not code.traits.isdisjoint(("jump", "conditional_jump", "call", "indirect_jump", "end"))
-    return leaves or not code.known or matches(code.name, ORDERS_MEMORY)
+class _Search:
+    """Goes through the waits in the order of the flow, so that the first of two that do one job is the one to give."""
 
-
-def _may_pass(operation: Operation, other: Operation, copies: bool) -> bool:
-    """Whether a plain load may stay in flight beyond a later memory operation.
-
-    Nothing marks an LDS load as half of an acquire, so it passes only what cannot overtake it. A store may be half of
-    a release, unless it `copies` what the wait delivers.
-    """
-    if operation.queue is Queue.LDS:
-        return other.queue is Queue.LDS
-    if other.role is Role.LOAD:
-        return not other.ordering
-    return copies and other.role in (Role.STORE, Role.LDS_WRITE) and not other.writes
-
-
-def _needs(instruction: Instruction, operation: Operation, program: Program) -> bool:
-    if operation.role is Role.UNKNOWN:
-        return bool((instruction.reads | instruction.writes) & _SGPRS)
-    return register_clash(operation, instruction, program) is not None
-
-
-class _BlockWaits:
-    def __init__(self, program: Program, visit: Visit, untouchable: set[int], silence: Silence):
-        self._program = program
-        self._visit = visit
-        self._code = visit.code
-        self._untouchable = untouchable
+    def __init__(self, record: PassTrace, repairs: Patch, silence: Silence):
+        self._record = record
+        self._program = record.program
         self._silence = silence
+        self._limits = counter_limits(self._program.generation)
+        self._fixed = set(repairs.replaced)
+        """The waits that must stay as they are."""
+        self._relaxed: set[int] = set()
         self._inherited: dict[int, list[Flight]] = {}
+        """What earlier waits of its block leave to a wait."""
+        self._block = 0
+        self._code: Sequence[Instruction] = ()
 
     def relaxations(self) -> Iterator[Relaxation]:
-        for position, edits in self._visit.edits.items():
-            wait, retirement = self._code[position], edits[0].reasons[0].words
-            if not isinstance(retirement, Retirement) or not wait.opcode.is_counter_wait:
-                continue
-            relaxation = None if wait.id in self._untouchable else self._relax(position, retirement)
-            if relaxation and not self._silence.covers(wait, relaxation.rule, "needless-wait"):
-                yield relaxation
+        for block in self._program.flow.order:
+            visit = self._record.history[block][-1]
+            self._block, self._code = block, visit.code
+            for position, edits in visit.edits.items():
+                wait, retirement = self._code[position], edits[0].reasons[0].words
+                if isinstance(retirement, Retirement) and wait.opcode.is_counter_wait and wait.id not in self._fixed:
+                    yield from self._relax(position, retirement)
 
-    def _relax(self, position: int, retirement: Retirement) -> Relaxation | None:
-        finished = [*retirement.finished, *self._inherited.pop(position, ())]
-        limits = counter_limits(self._program.generation)
+    def _relax(self, position: int, retirement: Retirement) -> Iterator[Relaxation]:
+        wait = self._code[position]
+        finished = [*retirement.finished, *self._inherited.pop(wait.id, ())]
         plans: dict[Counter, _Plan] = {}
         for counter, count in retirement.counts.items():
             # Compilers write the largest count where they would need a larger one.
-            if counter not in retirement.ordering_left and count < limits[counter] - 1:
+            if counter not in retirement.ordering_left | retirement.forestalled and count < self._limits[counter] - 1:
                 flights = [flight for flight in finished if flight.operation.queue.counter == counter]
-                if (plan := self._plan(position, counter, count, flights)).keeps != count:
+                if plan := self._plan(position, counter, count, flights):
                     plans[counter] = plan
         # A store that has finished has read its data, which the counter of the data alone does not show.
         if not plans or any(f.operation.holds and f.operation.queue.counter not in retirement.counts for f in finished):
-            return None
-        if address_sequence_start(self._code, position) is not None:
-            return None
-        after, causes, last = dict(retirement.counts), {}, position
+            return
+        relaxation = self._combined(position, dict(retirement.counts), plans)
+        is_silenced = self._silence.covers(wait, relaxation.rule, "needless-wait")
+        if is_silenced or address_sequence_start(self._code, position) is not None:
+            return
+        self._relaxed.add(wait.id)
+        for plan in plans.values():
+            self._fixed.update(each.id for each in plan.relied_on)
+            for place, flights in plan.handed.items():
+                self._inherited.setdefault(self._code[place].id, []).extend(flights)
+        yield relaxation
+
+    def _combined(self, position: int, before: dict[Counter, int], plans: dict[Counter, _Plan]) -> Relaxation:
+        after = {counter: count for counter, count in before.items() if counter not in plans}
+        after |= {counter: plan.keeps for counter, plan in plans.items() if plan.keeps is not None}
         later: dict[int, dict[Counter, int]] = {}
         for counter, plan in plans.items():
-            if plan.keeps is None:
-                del after[counter]
-            else:
-                after[counter] = plan.keeps
             for place, count in plan.later.items():
                 later.setdefault(place, {})[counter] = count
-            for place, flights in plan.handed.items():
-                self._inherited.setdefault(place, []).extend(flights)
-            last = max([last, *plan.later, *plan.handed])
-            flights = [flight for flight in finished if flight.operation.queue.counter == counter]
-            freed = [flight for flight in flights if plan.keeps is None or flight.count < plan.keeps] or flights
-            causes |= {producer.id: producer for flight in freed for producer in flight.producers}
-        gain = sum(not is_filler(each) for each in self._code[position:last]) if causes else 0
+        causes = {each.id: each for plan in plans.values() for flight in plan.freed for each in flight.producers}
+        gain = max(plan.gain for plan in plans.values()) if causes else 0
         follow = [(self._code[place], later[place]) for place in sorted(later)]
-        return Relaxation(self._code[position], dict(retirement.counts), after, follow, tuple(causes.values()), gain)
+        return Relaxation(self._code[position], before, after, follow, tuple(causes.values()), gain)
 
-    def _plan(self, position: int, counter: Counter, count: int, flights: list[Flight]) -> _Plan:
+    def _plan(self, position: int, counter: Counter, count: int, flights: list[Flight]) -> _Plan | None:
+        """The weakest count that will do. None if that is the one it has."""
         delivered = 0
         for flight in flights:
             delivered |= flight.operation.writes
         keeps = min((flight.count for flight in flights if flight.operation.ordering), default=None)
-        while keeps != count:
-            plan = _Plan(keeps)
+        while keeps is None or keeps > count:
             free = [flight for flight in flights if keeps is None or flight.count < keeps]
-            stuck = self._follow(position, counter, free, delivered, plan)
-            if not stuck:
+            plan = _Plan(keeps, free or flights)
+            if not (stuck := {flight.operation for flight in self._follow(position, counter, free, delivered, plan)}):
                 return plan
-            keeps = max(count, min(flight.count for flight in flights if flight.operation in stuck))
-        return _Plan(count)
+            keeps = min(flight.count for flight in flights if flight.operation in stuck)
+        return None
 
-    def _follow(self, start: int, counter: Counter, free: list[Flight], delivered: int, plan: _Plan) -> set[Operation]:
-        """Fill in the plan's later waits. Returns the operations that cannot be left in flight, if any."""
-        program, gained = self._program, False
-        for position in range(start + 1, min(len(self._code), start + _FARTHEST)):
-            if not free:
-                break
+    def _follow(self, start: int, counter: Counter, free: list[Flight], delivered: int, plan: _Plan) -> list[Flight]:
+        """Fill in the plan's later waits. Returns the flights that cannot be left in flight, if any."""
+        program, position = self._program, start
+        while free and (position := position + 1) < len(self._code):
             instruction = self._code[position]
-            if _always_stops(instruction.opcode) or instruction.name == "s_getpc_b64":
+            if always_stops(instruction.opcode) or position > start + FARTHEST:
+                return free
+            if ends_block(instruction.opcode):
                 break
             if is_filler(instruction):
                 count = (counts_of(instruction, program.generation) or {}).get(counter)
@@ -189,31 +169,38 @@ class _BlockWaits:
                     plan.handed[position] = covered
                     free = [flight for flight in free if flight.count < count]
                 continue
-            if needed := [flight for flight in free if _needs(instruction, flight.operation, program)]:
-                if not gained:
-                    return {flight.operation for flight in needed}
-                count = min(counter_limits(program.generation)[counter] - 1, *(flight.count for flight in needed))
+            if needed := needed_by(instruction, free, program):
+                if not plan.gain:
+                    return needed
+                count = min(self._limits[counter] - 1, *(flight.count for flight in needed))
                 plan.later[position] = count
                 free = [flight for flight in free if flight.count < count]
-            gained = True
-            for other in operations_of(instruction, program) if issues_operations(instruction.opcode) else ():
-                copies = bool(instruction.reads & delivered)
-                if stuck := {flight.operation for flight in free if not _may_pass(flight.operation, other, copies)}:
-                    return stuck
-                behind = other.queue if other.queue.in_order else None
-                free = [f._replace(count=f.count + 1) if f.operation.queue is behind else f for f in free]
-        return {flight.operation for flight in free}
+            plan.gain += bool(free)
+            free, stuck = pass_by(instruction, free, delivered, program)
+            if stuck:
+                return stuck
+        return self._leave_block(start, position, counter, free, delivered, plan) if free else []
+
+    def _leave_block(
+        self, start: int, position: int, counter: Counter, free: list[Flight], delivered: int, plan: _Plan
+    ) -> list[Flight]:
+        """No wait is put in another block, where it would stall other paths too."""
+
+        def stays(wait: Instruction) -> bool:
+            return wait.id not in self._relaxed and wait is not self._code[start]
+
+        if all(flight.producers for flight in free):
+            onward = beyond_block(self._program, (self._block, position), counter, free, delivered, stays)
+            if onward and plan.gain + onward.gain:
+                plan.relied_on = onward.waits
+                plan.gain += onward.gain
+                return []
+        return free
 
 
 def relaxations(record: PassTrace, repairs: Patch, silence: Silence) -> list[Relaxation]:
     """The waits that `repairs` tightens are left alone."""
-    untouchable = set(repairs.replaced)
-    return [
-        relaxation
-        for visits in record.history
-        if visits and visits[-1].edits
-        for relaxation in _BlockWaits(record.program, visits[-1], untouchable, silence).relaxations()
-    ]
+    return list(_Search(record, repairs, silence).relaxations())
 
 
 def patch_of(program: Program, chosen: Sequence[Relaxation]) -> tuple[list[Finding], Patch]:

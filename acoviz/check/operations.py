@@ -15,13 +15,14 @@ from acoviz.isa.queues import (
     EXPORT_QUEUES,
     LOADS_INTO_LDS,
     SCALAR_REQUESTS,
+    STORES_HIGH_HALF,
+    STORES_LOW_HALF,
     Queue,
 )
 from acoviz.isa.registers import EXEC_MASK, NULL_MASK, VECTOR_MASK, RegisterMask
 from acoviz.isa.targets import GFX6, GFX9, GFX10, GFX12, Generation
 
 LOW_HALF, HIGH_HALF, BOTH_HALVES = 1, 2, 3
-_BUFFER_DATA, _IMAGE_DATA = 3, 2
 
 
 class Role(StrEnum):
@@ -73,6 +74,21 @@ def halves_of(operand: Operand) -> int:
     if not 0 < operand.bytes <= 2:
         return BOTH_HALVES
     return HIGH_HALF if operand.byte >= 2 else LOW_HALF
+
+
+def _data_slot(code: Opcode) -> int:
+    """Which operand a store takes its data from."""
+    return 1 if code.is_ds else 2 if code.is_flat or code.format is Format.MIMG else 3
+
+
+def halves_read(instruction: Instruction, slot: int) -> int:
+    code = instruction.opcode
+    if "store" in code.traits and slot == _data_slot(code):
+        if matches(code.name, STORES_HIGH_HALF):
+            return HIGH_HALF
+        if matches(code.name, STORES_LOW_HALF) and not instruction.operands[slot].byte:
+            return LOW_HALF
+    return halves_of(instruction.operands[slot])
 
 
 def operations_of(instruction: Instruction, program: Program) -> tuple[Operation, ...]:
@@ -139,7 +155,7 @@ def _vector_memory(instruction: Instruction, program: Program) -> tuple[Operatio
     if code.format is Format.FLAT:
         return _flat_halves(operation, generation)
     if generation == GFX6 and operation.role is not Role.LOAD:
-        slot = _IMAGE_DATA if code.format is Format.MIMG else _BUFFER_DATA
+        slot = _data_slot(code)
         data = sum(operand.mask for operand in instruction.operands[slot : slot + 1])
         return operation, Operation(Queue.STORE_DATA, Role.LATE_READ, 0, data, True)
     return (operation,)
@@ -160,6 +176,7 @@ def _flat_halves(operation: Operation, generation: Generation) -> tuple[Operatio
     if generation < GFX9:
         # These chips have no global instructions, so compilers use FLAT for them and wait on vmcnt alone.
         return operation, Operation(Queue.FLAT_LDS, operation.role, ordering=True)
-    memory = operation._replace(route="", queue=operation.queue if generation >= GFX10 else Queue.FLAT_MEMORY)
-    role = Role.FLAT_STORE if operation.role is Role.STORE else operation.role
-    return memory, memory._replace(queue=Queue.LDS if generation >= GFX10 else Queue.FLAT_LDS, role=role)
+    shared = operation._replace(role=Role.FLAT_STORE) if operation.role is Role.STORE else operation
+    if generation >= GFX10:
+        return operation, shared._replace(queue=Queue.LDS, route="LDS")
+    return operation._replace(queue=Queue.FLAT_MEMORY, route=""), shared._replace(queue=Queue.FLAT_LDS, route="")

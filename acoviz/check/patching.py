@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Self
@@ -12,6 +13,7 @@ from acoviz.ir import Instruction, Program
 from acoviz.ir.waits import build_waits, counts_of
 from acoviz.isa.counters import Counts, encode_wait, wait_fields
 
+_NUMBER = re.compile(r"-?(?:\d+|0x[\da-f]+)", re.IGNORECASE)
 _CLAUSE_LENGTH = 0x3F
 _GETPC_SEQUENCE = 3
 """The most instructions between an `s_getpc_b64` and the last addition that counts bytes from it."""
@@ -87,6 +89,12 @@ def address_sequence_start(code: Sequence[Instruction], position: int) -> int | 
             if code[earlier].name == "s_getpc_b64":
                 return earlier
     return None
+
+
+def branches_by_offset(instruction: Instruction) -> bool:
+    """Whether it is a branch such as `s_branch 12`, which new instructions in its span would send astray."""
+    is_branch = not instruction.opcode.traits.isdisjoint(("jump", "conditional_jump"))
+    return is_branch and _NUMBER.fullmatch(instruction.text.split()[-1]) is not None
 
 
 class Stateless(State):

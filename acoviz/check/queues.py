@@ -17,12 +17,14 @@ from functools import cached_property
 from acoviz.check.conflicts import Conflict, Fault, barrier_conflicts, register_conflicts, return_conflicts
 from acoviz.check.explaining import Explainer
 from acoviz.check.in_flight import EXCUSED, WARNED, Flight, InFlight
-from acoviz.check.lanes import leaves_no_lanes, mask_form, mask_step
+from acoviz.check.lanes import leaves_no_lanes, mask_form, mask_step, turns_to_other_lanes
 from acoviz.check.lds_loads import LdsLoads
 from acoviz.check.operations import Role, issues_operations, operations_of, unknown_operations
 from acoviz.check.retirement import Retirement
 from acoviz.check.silencing import Silence
 from acoviz.dataflow import Analysis, PassTrace, Reason, Site, Solver
+from acoviz.dataflow.reasons import name_lines
+from acoviz.dataflow.record import advance
 from acoviz.ir import Entry, Instruction, Program
 from acoviz.ir.waits import counts_of
 from acoviz.isa.counters import EXP, VM, Counts, counter_limits
@@ -71,11 +73,33 @@ class CheckWaits(Analysis[InFlight]):
     def _loop_headers(self) -> frozenset[int]:
         return frozenset(header for _, header in self.program.flow.back_edges)
 
+    def _along(self, source: int, target: int, solver: Solver[InFlight]) -> InFlight | None:
+        """What an edge carries."""
+        left = solver.exit_state(source)
+        if not (left and left.pending and leaves_no_lanes(self.program, source, target)):
+            return left
+        return (self._after_then_side(source, solver) or left).without_active_lanes()
+
+    def _after_then_side(self, block: int, solver: Solver[InFlight]) -> InFlight | None:
+        """For a block between the sides of a branch: its exit, less the paths that skipped the then-side.
+
+        Those cannot skip the else-side too, and compilers rely on it: they wait on each side, and not after the join.
+        """
+        program, preds = self.program, self.program.blocks[block].linear_preds
+        ran = [solver.exit_state(pred) for pred in preds if not leaves_no_lanes(program, pred, block)]
+        states, visit = [state for state in ran if state], solver.history[block][-1]
+        is_plain_join = block and block not in self._loop_headers and len(ran) == len(preds) - 1
+        if not (states and is_plain_join and turns_to_other_lanes(visit.code, program.wave_size)):
+            return None
+        state = states.pop().copy()
+        for other in states:
+            state.join(other)
+        advance(self, state, Site(program, self.name, solver.history, visit, 0), 0, len(visit.code))
+        return state
+
     def enter(self, block: int, solver: Solver[InFlight]) -> InFlight | None:
         arriving = [self.initial()] if block == 0 else []
-        for pred in self.program.blocks[block].linear_preds:
-            if left := solver.exit_state(pred):
-                arriving.append(left.without_active_lanes() if leaves_no_lanes(self.program, pred, block) else left)
+        arriving += filter(None, [self._along(pred, block, solver) for pred in self.program.blocks[block].linear_preds])
         if not arriving:
             arriving.append(InFlight(self._generation))
             self._forget(arriving[0])
@@ -149,7 +173,9 @@ class CheckWaits(Analysis[InFlight]):
         finished = self._finish(state, counts)
         left = frozenset([operation.queue.counter for operation, _ in state.pending if operation.ordering])
         causes = tuple([producer for flight in finished for producer in flight.producers])
-        site.note(Reason("retires", Retirement(counts, finished, left), instruction, causes))
+        site.note(Reason("retires", Retirement(counts, finished, left, state.forestalled), instruction, causes))
+        if state.forestalled:
+            state.forestalled = state.forestalled.difference(counts)
 
     def _interpolate(self, state: InFlight, instruction: Instruction, site: Site) -> None:
         self._wait(state, instruction, site)
@@ -159,6 +185,11 @@ class CheckWaits(Analysis[InFlight]):
         """The waves of one CU share the way to LDS, so there a write that has left this wave stays ahead."""
         may_be_cu_mode = not self.program.wgp_mode or "wgp_mode" in self.program.assumed
         if may_be_cu_mode and self._generation >= GFX10 and decode_depctr(instruction.imm).get("vm_vsrc") == 0:
+            if writes := tuple(each for conflict in barrier_conflicts(state) for each in conflict.flight.producers):
+                words = (
+                    f"In CU mode, vm_vsrc(0) keeps the LDS write at {name_lines(writes)} ahead of any later barrier."
+                )
+                site.note(Reason("memory-order", words, instruction, writes))
             state.mark(Role.LDS_WRITE, EXCUSED)
             state.mark(Role.FLAT_STORE, EXCUSED)
 
@@ -179,9 +210,11 @@ class CheckWaits(Analysis[InFlight]):
     def _report(self, state: InFlight, instruction: Instruction, site: Site, conflicts: list[Conflict]) -> None:
         """A warning finishes nothing, so that it cannot hide an error further on."""
         heard = [each for each in conflicts if not self._silence.covers(instruction, each.rule, "missing-wait")]
-        if errors := tuple(conflict for conflict in heard if self.repair_warnings or not conflict.doubt):
+        at_fault = {each.flight.producers[0].id for each in heard if self.repair_warnings or not each.doubt}
+        if errors := tuple(conflict for conflict in heard if conflict.flight.producers[0].id in at_fault):
             fault = Fault(instruction, errors, self._generation)
             self._finish(state, fault.counts)
+            state.forestalled = state.forestalled.union(fault.counts)
             site.note(_as_reason(fault))
         fresh = [c for c in heard if c.doubt and c.key in state.pending and not state.pending[c.key].marks & WARNED]
         if fresh:

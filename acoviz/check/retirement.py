@@ -18,6 +18,8 @@ class Retirement:
     finished: Sequence[Flight]
     ordering_left: frozenset[Counter]
     """The counters on which an operation that may need ordering stays in flight."""
+    forestalled: frozenset[Counter]
+    """Those on which the repair of a fault has just been assumed. The wait comes too late, and is not needless."""
 
     def __call__(self) -> str:
         producers = [producer for flight in self.finished for producer in flight.producers]

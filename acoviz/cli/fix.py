@@ -16,8 +16,9 @@ from acoviz.cli.options import reading_options
 from acoviz.cli.table_output import output_option
 from acoviz.errors import AcovizError
 from acoviz.ir import Program
-from acoviz.syntax.files import STANDARD_INPUT
+from acoviz.syntax.files import STANDARD_INPUT, Source
 from acoviz.syntax.rewriting import Rewritten, rewrite
+from acoviz.syntax.splitting import split
 from acoviz.views.base import plural, printable
 
 
@@ -28,22 +29,27 @@ def _diff(file: str, text: Rewritten) -> Iterator[str]:
 
 
 def _repaired(file: str, checker: Checker, warnings: bool, reading: dict[str, Any]) -> tuple[Rewritten, str]:
-    """With a few words on what was done."""
-    edits = left = 0
+    """With a few words on what was done. The new text is read and checked again, so a bad repair is never written."""
+    edits = 0
 
     def repair(program: Program) -> Program:
-        nonlocal edits, left
+        nonlocal edits
         trace = checker.fix(program, warnings=warnings)
         edits += sum(edit.action != "note" for record in trace.passes for _, edit in record.edits())
-        verdict = checker.verdict(trace.result)
-        left += len(verdict.findings)
-        for note in verdict.notes:
+        for note in program.notes:
             click.echo(printable(f"acoviz: note: {file}: {note}"), err=True)
         return trace.result
 
     text = rewrite(file, repair, **reading)
+    verdicts = (checker.verdict(piece.read()) for piece in split(Source(text.after, file), **reading))
+    left = [finding for verdict in verdicts for finding in verdict.findings]
+    if errors := [finding for finding in left if finding.severity == "error"]:
+        hint = "Nothing was written. `acoviz check` gives the edits, to make by hand."
+        raise AcovizError(
+            "the repair does not hold at this instruction", file=file, text=errors[0].instruction.text, hint=hint
+        )
     done = plural(edits, "edit") if edits else "no errors to repair"
-    return text, f"{done}; {plural(left, 'warning')} left, which --warnings repairs too" if left else done
+    return text, f"{done}; {plural(len(left), 'warning')} left, which --warnings repairs too" if left else done
 
 
 @click.command("fix")

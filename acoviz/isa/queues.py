@@ -47,6 +47,8 @@ EXPORT_QUEUES = {"pos": Queue.POSITIONS, "prim": Queue.POSITIONS, "param": Queue
 """By target, without its number. The others are colours."""
 
 LOADS_INTO_LDS = "*_load_lds_*"
+STORES_LOW_HALF = "*_store_byte *_store_short *_store_format_d16_x ds_write_b8 ds_write_b16"
+STORES_HIGH_HALF = "*_store_*d16_hi* ds_write_*_d16_hi"
 CACHE_WRITEBACKS = "global_wb*"
 BARRIER_ARRIVALS = "s_barrier s_barrier_signal*"
 SCALAR_REQUESTS = "s_sendmsg* s_get_barrier_state s_barrier_signal_isfirst"
