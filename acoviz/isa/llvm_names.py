@@ -95,6 +95,17 @@ _RENAMED = {
 }
 _WITHOUT_FUSED_MIX = ("gfx900", "gfx902", "gfx909", "gfx90c")
 _MAD_MIX = "v_mad_mix{_f32,lo_f16,hi_f16}  v_fma_mix{_f32,lo_f16,hi_f16}"
+_SHORT_MFMA = """
+    v_mfma_f32_{16x16x16,32x32x8,16x16x32,32x32x16}bf16     v_mfma_f32_{16x16x16,32x32x8,16x16x32,32x32x16}_bf16
+    v_mfma_f32_{32x32x4,16x16x4,4x4x4}bf16                  v_mfma_f32_{32x32x4_2b,16x16x4_4b,4x4x4_16b}_bf16
+    v_mfma_f32_{16x16x32,32x32x16}f16                       v_mfma_f32_{16x16x32,32x32x16}_f16
+    v_mfma_f32_{16x16x8,32x32x4}xf32                        v_mfma_f32_{16x16x8,32x32x4}_xf32
+    v_mfma_i32_{16x16x32,32x32x16,16x16x64,32x32x32}i8      v_mfma_i32_{16x16x32,32x32x16,16x16x64,32x32x32}_i8
+    v_smfmac_f32_{16x16x32,32x32x16,16x16x64,32x32x32}{f16,bf16}
+    v_smfmac_f32_{16x16x32,32x32x16,16x16x64,32x32x32}_{f16,bf16}
+    v_smfmac_i32_{16x16x64,32x32x32,16x16x128,32x32x64}i8   v_smfmac_i32_{16x16x64,32x32x32,16x16x128,32x32x64}_i8
+"""
+"""Taken by the assembler from CDNA3, and never printed."""
 
 _FIRST_GENERATIONS = {
     "global_* scratch_* v_pk_*": GFX9,
@@ -120,7 +131,7 @@ def _renamed(target: Target) -> tuple[tuple[str, str], ...]:
 @cache
 def aco_names(target: Target) -> dict[str, str]:
     """By LLVM's mnemonic without its encoding suffix. Any other mnemonic is its own name."""
-    return dict(_renamed(target))
+    return dict([*_renamed(target), *_pairs(_SHORT_MFMA if target.cdna >= 3 else "")])
 
 
 @cache

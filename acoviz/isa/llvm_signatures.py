@@ -18,6 +18,9 @@ from __future__ import annotations
 
 from acoviz.isa.opcodes import Format
 
+NO_OPERANDS = "v_nop v_clrexcp v_pipeflush v_illegal"
+"""The vector ALU instructions that have no result."""
+
 _ALU = "d a: d = a | d a b: d = a b | d a b c: d = a b c"
 _COMPARE = "m a b: m = a b | a b: vcc = a b"
 _BUFFER = {
@@ -40,7 +43,7 @@ _FLAT = {
     "*": "a v s: = a s v | d a v s: d = a s v",
 }
 _VALU = {
-    "v_nop v_clrexcp v_pipeflush": ": =",
+    NO_OPERANDS: ": =",
     "v_cndmask_b?? v_dual_cndmask_b32": "d a b q: d = a b q | d a b: d = a b vcc",
     "v_addc_co_u32 v_subb*_co_u32": "d m a b q: d m = a b q | d a b: d vcc = a b vcc",
     "v_*_co_u32*": "d m a b: d m = a b | d a b: d vcc = a b",
@@ -122,8 +125,8 @@ SIGNATURES: dict[Format, dict[str, str]] = {
         "*": "v b o: = b o v | v b: = b off v",
     },
     Format.VOPC: {"*": _COMPARE},
-    Format.VOP1: _VALU,
-    Format.VOP2: _VALU,
+    Format.VOP1: _VALU | {"*": "d a: d = a"},
+    Format.VOP2: _VALU | {"*": "d a b: d = a b"},
     Format.VOP3: _VALU,
     Format.VOP3P: _VALU,
     Format.VOPD: _VALU,

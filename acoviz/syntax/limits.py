@@ -20,11 +20,14 @@ TOOL_MEMORY = 1 << 30
 """For one run of `llvm-mc` or `llvm-objdump`, as is the time."""
 
 _CHUNK = 1 << 22
-_SCREENED = 1 << 28
-"""Holds the most instructions at 128 bytes a line."""
-_CONTROLS = bytes(range(1, 9))
+_QUICKEST_CHUNK = 1 << 18
+_SCREENED = 1 << 27
+"""Holds the most instructions at 64 bytes a line."""
 _PROGRAM_STARTS = (b".type", b".glob", b"_kernel ", b">:", b"disasm:", b"after ")
-_INSTRUCTION_STARTS = rb"\n(?=[ \t]*+(?:[sv]_|ds_|buffer_|global_|flat_|scratch_|image_|[sv]\d+: ))"
+_INSTRUCTION_STARTS = (b"\n\tv_", b"\n\ts_", b"\nv_", b"\ns_", b"\n\t v1: ")
+_REPEATS = r"\((?i:then repeated) ([1-9]\d{0,3}) "
+_BINARY = r"\A\0|[\1-\10]|\0[^\0]\0[^\0]\0"
+"""In a text that has a NUL. The last is UTF-16 without its byte-order mark."""
 _LIKE_AN_INSTRUCTION = r"(?i)\n[ \t]*+(?!BB\d)[a-z(][^\n:]*+(?!:[ \t]*[\n;])"
 
 
@@ -35,37 +38,44 @@ def check_size(size: int, file: str) -> None:
 
 def read_within_limits(stream: BinaryIO, file: str, head: bytes, *, is_text: bool) -> bytes:
     """`head` and the rest of the stream. What is plainly beyond a limit is refused before all of it is in memory."""
-    kept, instructions = io.BytesIO(), 0
+    kept = io.BytesIO()
     kept.write(head)
-    while chunk := stream.read(_CHUNK):
+    instructions = 0 if is_text else None
+    while chunk := stream.read(_QUICKEST_CHUNK if instructions is None else _CHUNK):
         check_size(kept.tell() + len(chunk), file)
-        if is_text and len(chunk) == _CHUNK and kept.tell() < _SCREENED:
-            instructions = _screen(chunk, instructions, file)
+        if instructions is not None and len(chunk) == _CHUNK:
+            instructions = _screen(chunk, instructions, file) if kept.tell() < _SCREENED else None
         kept.write(chunk)
     return kept.getvalue()
 
 
-def _screen(chunk: bytes, instructions: int, file: str) -> int:
-    """The least number of instructions that the latest program has so far. The exact checks come after decoding."""
-    text = chunk.translate(None, b"\0" + _CONTROLS).lower()
-    if len(text) < len(chunk) // 4 or len(chunk) - chunk.count(0) - len(text) > len(chunk) // 50:
+def _screen(chunk: bytes, instructions: int, file: str) -> int | None:
+    """How many instructions the latest program has at least, or None where that is not worth following."""
+    narrow = chunk.replace(b"\0", b"")
+    if len(narrow) < len(chunk) // 4 or narrow.count(1) > len(chunk) // 1000:
         raise binary_data(file)
-    if b"\n" not in text and b"\r" not in text:
+    if b"\n" not in narrow and b"\r" not in narrow:
         raise _line_too_long(file, 0)
-    if b"_" not in text:
-        return instructions
-    if any(start in text for start in _PROGRAM_STARTS):
-        return 0
-    instructions += len(re.findall(_INSTRUCTION_STARTS, text))
-    if instructions > MOST_INSTRUCTIONS:
+    text = narrow.lower()
+    more = sum(map(text.count, _INSTRUCTION_STARTS))
+    if more < len(chunk) // 128:
+        return None
+    if last_start := max(map(text.rfind, _PROGRAM_STARTS)) + 1:
+        return sum(text.count(start, last_start) for start in _INSTRUCTION_STARTS)
+    if instructions + more > MOST_INSTRUCTIONS:
         raise too_many_instructions(file, 0)
-    return instructions
+    return instructions + more
+
+
+def check_is_text(text: str, file: str) -> None:
+    if not text or text.isspace():
+        raise ReadError("it is empty", file=file)
+    if "\0" in text and re.search(_BINARY, text):
+        raise binary_data(file)
 
 
 def check_lines(text: str, file: str) -> None:
-    """Refuses binary data, and a line that is too long. It looks at one line end in each stretch of that length."""
-    if "\0" in text:
-        raise binary_data(file)
+    """Refuses a line that is too long. It looks at one line end in each stretch of that length."""
     start = 0
     while len(text) - start > LONGEST_LINE:
         end = text.rfind("\n", start, start + LONGEST_LINE + 1)
@@ -76,8 +86,9 @@ def check_lines(text: str, file: str) -> None:
 
 def check_instruction_count(code: str, file: str, line: int) -> None:
     """Counts without reading, so that a program beyond the limit takes neither long nor much memory."""
-    long = len(code) > MOST_INSTRUCTIONS and code.count("\n") >= MOST_INSTRUCTIONS
-    if long and any(islice(re.finditer(_LIKE_AN_INSTRUCTION, f"\n{code}"), MOST_INSTRUCTIONS, None)):
+    room = MOST_INSTRUCTIONS - sum(int(times) - 1 for times in re.findall(_REPEATS, code))
+    long = len(code) >= room and code.count("\n") >= room
+    if long and any(islice(re.finditer(_LIKE_AN_INSTRUCTION, f"\n{code}"), max(room, 0), None)):
         raise too_many_instructions(file, line)
 
 

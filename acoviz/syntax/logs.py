@@ -17,7 +17,8 @@ from acoviz.syntax.aco import stage_of
 
 _MARK = re.compile(
     r"\n(?:[ \t]*(?P<aco>After (?:Instruction Selection|Spilling|RA|lowering to hw instructions):)"
-    r"|shader: MESA_SHADER_(?P<nir>\w+)|(?:(?P<title>[A-Z][\w +]*[Ss]hader[\w +]*)\n)?(?P<disasm>disasm:) *(?=\n))"
+    r"|shader: MESA_SHADER_(?P<nir>\w+)"
+    r"|(?:(?P<title>[A-Z][\w +]{,60}[Ss]hader[\w +]{,60})\n)?(?P<disasm>disasm:) *(?=\n))"
 )
 _CODE = r"(?:BB\d|/[*/]|\[\d+\] |\(inv|[^\n]*\b(?:[svp]|ds|t?buffer|image|flat|global|scratch)_[a-z]\w+(?![\w:]))"
 _END_OF_PRINT = re.compile(rf"\n *\n(?! *\n|{_CODE})")

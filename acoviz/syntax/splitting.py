@@ -13,7 +13,7 @@ from acoviz.ir import Program, Stage
 from acoviz.isa.targets import GFX10, Target, find_target
 from acoviz.syntax import llvm
 from acoviz.syntax.files import Source
-from acoviz.syntax.limits import check_instruction_count, check_lines
+from acoviz.syntax.limits import check_instruction_count, check_is_text, check_lines
 from acoviz.syntax.settings import Settings
 from acoviz.syntax.text import COLOUR, line_end, plain, restored
 
@@ -83,6 +83,7 @@ def split(source: Source, **reading: Unpack[Reading]) -> Iterator[Piece]:
     if unknown := reading.keys() - Reading.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     text, file = without_colours(source.text), source.file
+    check_is_text(text, file)
     shown = plain(text)
     check_lines(shown, file)
     stage = _stage_named(reading.get("stage"))
@@ -93,7 +94,7 @@ def split(source: Source, **reading: Unpack[Reading]) -> Iterator[Piece]:
             return _split_log(text, shown, _settings(shown, file, reading), stage)
     if _is_aco(shown):
         return iter([Piece(text, shown, _settings(shown, file, reading))])
-    code = llvm.without_metadata(shown)
+    code = llvm.without_metadata(shown, file)
     llvm.check_is_assembly(code, file)
     if stage not in (None, Stage.ASM):
         raise ReadError(f"this is assembly, and holds no stage {stage}", file=file, hint="`stage` is for RADV logs.")
@@ -152,7 +153,7 @@ def _split_log(text: str, shown: str, settings: Settings, stage: Stage | None) -
             original, code = text[start:end], shown[start:end]
             around = None
             if printed is Stage.ASM:
-                code = llvm.without_metadata(code)
+                code = llvm.without_metadata(code, settings.file, line)
                 around = llvm.Surroundings(llvm.Symbols(), is_kernel=True, shader_stage=shader.hardware_stage)
             known = _completed(settings, shader.name, llvm.Launch(shader.wave_size, shader.workgroup_size))
             yield Piece(original, original if code == original else code, known, around, start, line)

@@ -22,9 +22,10 @@ def blank(text: str) -> str:
 
 
 def plain(text: str) -> str:
-    """Without carriage returns, odd spaces, Markdown fences and the prose outside them."""
+    """Without carriage returns, NULs, odd spaces, Markdown fences and the prose outside them."""
     if "\r" in text:
         text = text.replace("\r\n", " \n").replace("\r", " " if "\n" in text else "\n")
+    text = text.replace("\0", " ")  # a log ends in these after the machine hung
     if not text.isascii():
         text = _ODD_SPACE.sub(" ", text)
     return _inside_fences(text) if "```" in text or "~~~" in text else text

@@ -26,6 +26,7 @@ FORMS = {
     "latin-1": lambda text: text.replace("the next", "größte, ±").encode("latin-1"),
     "nbsp": lambda text: text.replace(", v", ",\u00a0v").encode(),
     "colour": lambda text: re.sub(r"_add", "\x1b[01;31m\\g<0>\x1b[m\x1b[K", text).encode(),
+    "nul-padded": lambda text: text.encode() + bytes(500),
     "gzip": lambda text: gzip.compress(text.encode()),
     "xz": lambda text: lzma.compress(text.encode()),
 }
@@ -123,6 +124,11 @@ def test_standard_input(monkeypatch):
         (gzip.compress(b"s_endpgm")[:-6], "cannot decompress"),
         (b"\x7fELF\x02\x01", "this ELF file is damaged"),
         (b"__CLANG_OFFLOAD_BUNDLE__\0", "an offload bundle"),
+        (b"BC\xc0\xde\x35\x14", "LLVM bitcode"),
+        ("s_endpgm\n".encode("utf-16-le"), "UTF-16 with its byte-order mark"),
+        (b"12 | s_endpgm\n", ":1: there is text before the instruction"),
+        (b"// target: gfx900\n.rept 2000\n.rept 2000\ns_nop 0\n.endr\n.endr\n", ":3: this repeats its lines more"),
+        (b"// target: gfx900\ns_nop 0\n" + b"(then repeated 9999 times)\n" * 201, "more than 2,000,000 instructions"),
         (b"#define N 4\ns_nop N\n", "#define needs the C preprocessor"),
         (b"s_nop 0\n" + b"x" * (limits.LONGEST_LINE + 1), ":2: the line has more than"),
         (b"s_endpgm\n", "does not say which GPU"),
@@ -148,6 +154,22 @@ def test_the_size_limit_holds_after_decompression(stored, monkeypatch, form):
     monkeypatch.setattr(limits, "MOST_BYTES", 1000)
     with pytest.raises(acoviz.AcovizError, match="it holds more than"):
         acoviz.load(stored(FORMS[form]("s_nop 0\n" * 200)), target="gfx900")
+
+
+@pytest.mark.parametrize(
+    ("unit", "cause"),
+    [(b"\ts_nop 0\n", "more than 500 instructions"), (b"x", "a line has more"), (bytes(range(256)), "binary data")],
+    ids=["instructions", "line", "binary"],
+)
+def test_a_stream_is_refused_before_its_end(monkeypatch, unit, cause):
+    monkeypatch.setattr(limits, "MOST_INSTRUCTIONS", 500)
+    monkeypatch.setattr(limits, "_CHUNK", 1024)
+    stream = io.BytesIO(unit * 20_000)
+    with pytest.raises(acoviz.AcovizError, match=cause):
+        limits.read_within_limits(stream, "", b"", is_text=True)
+    assert stream.tell() < 6000
+    functions = (b".type f,@function\nf:\n" + b"\ts_nop 0\n" * 500) * 9
+    assert limits.read_within_limits(io.BytesIO(functions), "", b"", is_text=True) == functions
 
 
 @pytest.mark.parametrize("line", ["\ts_nop 0\n", "\t v1: %1:v[0] = v_mov_b32 0\n", "l:\n; c\ns_nop 0\n"])

@@ -30,6 +30,8 @@ gfx900  | v_swap_b32 v0, v1                            | v_swap_b32 v0 v1' = v1 
 gfx950  | v_permlane32_swap_b32_e32 v0, v1             | v_permlane32_swap_b32 v0 v1' = v0' v1
 gfx942  | v_smfmac_f32_16x16x32_f16 a[0:3], v[4:5], v[8:11], v1 \
                                                        | v_smfmac_f32_16x16x32_f16 a[0:3] = v[4:5] v[8:11] a[0:3]' v1
+gfx942  | v_mfma_i32_16x16x32i8 a[0:3], v[0:1], v[2:3], 0 | v_mfma_i32_16x16x32_i8 a[0:3] = v[0:1] v[2:3] 0
+gfx1100 | buffer_load_d16_format_x v[0:1], off, s[0:3], 0 tfe | buffer_load_format_d16_x v[0:1] = s[0:3] off 0
 gfx900  | v_mov_b32_sdwa v0, v1 dst_sel:WORD_1 src0_sel:BYTE_0 | v_mov_b32 v0 = v1 v0'
 gfx1030 | v_mov_b32_dpp v0, v1 row_shr:1 bank_mask:0x3 fi:1 | v_mov_b32 v0 = v1
 gfx1030 | v_interp_p2_f32_e32 v0, v1, attr2.y          | v_interp_p2_f32 v0 = v1 m0' v0'
@@ -159,6 +161,8 @@ def test_what_passes_insert_assembles(target):
     [
         ("gfx900", "s_waitcnt vmcnt(17)", 0x4F71),
         ("gfx900", "s_waitcnt 0", 0),
+        ("gfx900", "s_waitcnt(112)", 112),
+        ("gfx900", "s_waitcnt vmcnt(17) # a comment", 0x4F71),
         ("gfx900", "s_waitcnt vmcnt(0) & lgkmcnt(1)", 0x0170),
         ("gfx900", "s_waitcnt vmcnt(0), lgkmcnt (2 - 1)", 0x0170),
         ("gfx803", "s_waitcnt vmcnt_sat(99) expcnt(0)", 0x0F0F),
@@ -251,6 +255,11 @@ def test_a_changed_instruction_loses_its_encoding_and_keeps_its_comment():
     ("text", "cause"),
     [
         ("v_mov_b32 v256, 0", "there is no register v256"),
+        ("v_mov_b32 v0, v99999999999", "there is no register v99999999999"),
+        ("s_mov_b32 s102, 0", "gfx900 has s0 to s101"),
+        ("v_add_u32 v0, vcc, v0, v1", "takes 3 operands, not 4"),
+        ("v_mov_b32 v0, %1", "in inline assembly"),
+        pytest.param("v_mov_b32 v0, " + "[ " * 2000 + "v0" + "]" * 2000, "cannot read", id="lists in lists"),
         ("s_mov_b64 s[3:2], 0", "there is no register s[3:2]"),
         ("v_mov_b32 v[base+1], 0", "the symbol 'base' has no value"),
         ("v_mov_b32 a0, 0", "gfx900 has no accumulation registers"),
@@ -277,6 +286,10 @@ def test_bad_lines_are_named(text, cause):
         ("v_frobnicate_f32 v0, v1", "line 1: v_frobnicate_f32 is not a known opcode"),
         ("global_load_b32 v0, v[0:1], off", "line 1: global_load_b32 is not an instruction of gfx900"),
         ("s_wait_loadcnt 0", "line 1: s_wait_loadcnt is not an instruction of gfx900"),
+        ("v_mov_b32 v0, vO", "line 1: vO is not a register and has no value"),
+        (".set tmp, v4\nv_mov_b32 v0, tmp", "line 2: tmp is not a register and has no value"),
+        ("v_nop\n[...]\nv_nop", "line 2: code is left out here"),
+        (".fill 2, 4, 0xbf800000\nv_nop", "line 1: code that is given only by its encoding"),
         ("v_movrels_b32 v0, v1", "line 1: v_movrels_b32 picks registers by m0"),
         ("v_nop\n.long 0xbf800000\nv_nop", "line 2: code that is given only by its encoding"),
         ("v_nop\n(invalid instruction) ; f4281a0e\nv_nop", "line 2: code that is given only by its encoding"),

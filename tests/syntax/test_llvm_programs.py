@@ -162,6 +162,39 @@ def test_lane_masks_that_objdump_printed_for_the_wrong_wave_size_are_widened():
     assert (first.wave_size, describe_registers(first.instructions[1].operand_reads)) == (64, "s[4:5]")
 
 
+def test_the_vector_masks_of_objdump_do_not_prove_wave32():
+    text = "\tv_cmp_eq_u32_e32 vcc_lo, 0, v0 // 000000001000: 7C940080\n"
+    program = acoviz.parse(text, "gfx1100")
+    assert (program.wave_size, "wave_size" in program.assumed) == (32, True)
+    beside_wave64 = OBJDUMP.replace("\ts_setpc", f"{text}\ts_setpc")
+    assert acoviz.parse(beside_wave64, "gfx1100", name="second").wave_size == 64
+
+
+def test_objdumps_tables_and_data_are_not_code():
+    tables = "SYMBOL TABLE:\n0000000000001000 g F .text 18 first\n\nDisassembly of section .note:\n\n"
+    data = "0000000000000200 <.note>:\n\tv_cndmask_b32_e32 v0, s7, v0, vcc // 000000000200: 00000007\n\n"
+    text = OBJDUMP.replace("Disassembly", f"{tables}{data}Disassembly")
+    first, second = (acoviz.parse(text, "gfx1100", index=index) for index in (0, -1))
+    assert first.instructions == acoviz.parse(OBJDUMP, "gfx1100", index=0).instructions
+    assert str(first) + str(second) == text
+
+
+def test_a_label_that_looks_like_a_compilers_marker_starts_a_block_if_it_is_branched_to():
+    program = acoviz.parse("v_nop\n.Ltmp0:\nv_nop\n.Ltmp1:\ns_cbranch_scc1 .Ltmp0\n", "gfx900")
+    assert edges(program) == {"entry": [], ".Ltmp0": ["entry", ".Ltmp0"]}
+
+
+def test_a_symbol_may_use_one_that_is_assigned_later():
+    text = ".set a, b + 4 # a comment\n.set b, c * 2\nc = 4\nv_mov_b32 v[a], 0\n"
+    assert describe_registers(acoviz.parse(text, "gfx900").instructions[0].writes) == "v12"
+
+
+@pytest.mark.parametrize("opening", ["/* why", ".amdgpu_metadata"])
+def test_what_is_never_closed_hides_no_code(opening):
+    with pytest.raises(acoviz.AcovizError, match=":2: this is never closed"):
+        acoviz.parse(f"v_nop\n{opening}\ns_endpgm\n", "gfx900")
+
+
 def test_repeats_in_a_disassembly_are_instructions():
     text = "BB0:\n\ts_barrier ; bfbd0000\n\t(then repeated 2 times)\n\ts_endpgm ; bfb00000\n"
     program = acoviz.parse(text, "gfx1100")

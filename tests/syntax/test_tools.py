@@ -59,6 +59,12 @@ def test_expanded_code_has_the_lines_and_comments_that_were_written(macros):
 
 
 @needs_llvm
+def test_expanded_code_keeps_a_loop_on_a_numbered_label():
+    program = acoviz.parse(".REPT 2\nv_nop\n.ENDR\n1: v_nop\ns_cbranch_scc1 1b\n", "gfx900")
+    assert (len(program.instructions), program.flow.back_edges) == (4, {(1, 1)})
+
+
+@needs_llvm
 def test_expanded_code_is_not_rewritten(macros):
     assert rewrite(macros, lambda program: program).after == MACROS
     with pytest.raises(acoviz.AcovizError, match="made by macros cannot be rewritten"):

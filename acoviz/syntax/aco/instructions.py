@@ -17,7 +17,7 @@ _new: Any = tuple.__new__  # several times faster than a named tuple's own const
 _HAS_IMMEDIATE = (Format.SOPP, Format.SOPK)
 _SCALAR = r"(?:\(\w+\))*(?:%\d[^\s,]*|null|m0|scc|exec\w*|vcc\w*|s[\d[][^\s,]*)|(?:0x\w+|-?[\d.]+)(?=,| imm:)"
 _OPERANDS_THEN_REST = re.compile(rf"((?:(?:{_SCALAR})(?:, )?)*+)(.*)")
-_MODIFIER = re.compile(r"[a-z][\w.]*(?::\S+|\(\w+\))?|[123]d\w*|\*(?:2|4|0\.5)")
+_MODIFIER = re.compile(r"[a-z][\w.]*(?::\S*|\(\w+\))?|[123]d\w*|\*(?:2|4|0\.5)")
 _REGISTER = re.compile(r"[sv]\d+|m0|scc|vcc\w*|exec|exec_(?:lo|hi)|null")
 
 
@@ -82,6 +82,8 @@ class InstructionReader:
         definitions = tuple(map(operand, left.split(", "))) if equals else ()
         for definition in definitions:
             written |= definition.mask
+        if not equals and rest and (code.is_valu or ("load" in code.traits and "lds" not in rest + name)):
+            raise ValueError(f"{name} has no `=` before it; in inline assembly, read what the compiler makes of it")
         modifiers = NO_MODIFIERS
         operands: tuple[Operand, ...] = ()
         if rest:

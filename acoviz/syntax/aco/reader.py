@@ -27,7 +27,7 @@ _OLD_SHADER_STAGES = {
 }
 _LABEL = re.compile(r"(BB\d+):?")
 _BLOCK_FACTS = re.compile(r"/\* logical preds:([^/]*)/ linear preds:([^/]*)/ kind:([^*]*)\*/")
-_NOT_CODE = re.compile(r"$|//|/\*|[;#]|live (?:in|out):|demand:|\[\d+\] |After .*:$|ACO shader stage")
+_NOT_CODE = re.compile(r"$|//|/\*|[;#]|live (?:in|out):|demand:|\[\d+\] |After .*:|ACO shader stage")
 _COLUMNS = re.compile(r"\s*(?:\( *\d+ vgpr, *\d+ sgpr\)\s*)?(?:\( *\d+ clk\)\s*)?")
 _LANE_MASKS = {
     32: re.compile(r"(?:s1: \S+|\ss\d+|_lo) = v_cmpx?_|saveexec_b32|wrexec_b32|v_dual_|exec_lo = s_wqm_b32"),

@@ -6,6 +6,7 @@ import operator
 import re
 from bisect import bisect_left
 from collections.abc import Callable
+from contextlib import suppress
 from functools import reduce
 
 from acoviz.syntax.limits import DEEPEST_EXPRESSION
@@ -63,6 +64,7 @@ class Symbols:
         self.line = 0
         self.reassigned_at: set[int] = set()
         self._history: dict[str, list[tuple[int, int | None]]] = {}
+        self._unsettled: list[tuple[str, int, str]] = []
 
     def __contains__(self, name: str) -> bool:
         return name in self._history
@@ -74,11 +76,22 @@ class Symbols:
             value = self.evaluate(expression)
         except _TooDeep:
             raise
+        except UndefinedSymbol:
+            value = None
+            self._unsettled.append((name, len(self._history.get(name, ())), expression))
         except ValueError:
             value = None
         if name in self._history:
             self.reassigned_at.add(line)
         self._history.setdefault(name, []).append((line, value))
+
+    def settle_forward_references(self) -> None:
+        """An assignment may use a symbol that is assigned further down."""
+        for name, index, expression in [*self._unsettled, *reversed(self._unsettled), *self._unsettled]:
+            self.line, value = self._history[name][index]
+            with suppress(ValueError):
+                self._history[name][index] = self.line, self.evaluate(expression) if value is None else value
+        self._unsettled.clear()
 
     def value(self, name: str) -> int | None:
         history = self._history.get(name)

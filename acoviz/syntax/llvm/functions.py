@@ -3,38 +3,37 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 from acoviz.errors import ReadError
+from acoviz.syntax.llvm import objdump
 from acoviz.syntax.llvm.expressions import SYMBOL, Symbols
 from acoviz.syntax.text import blank
 
 # Each pattern starts with a fixed character, which makes a search of a large file many times faster.
-_COMMENT_OR_STRING = re.compile(r'/\*.*?(?:\*/|\Z)|//[^\n]*|;[^\n]*|"[^"\n]*"', re.DOTALL)
+_COMMENT_OR_STRING = re.compile(r'/\*.*?(?:(\*/)|\Z)|//[^\n]*|[;#][^\n]*|"[^"\n]*"', re.DOTALL)
 _METADATA = re.compile(
-    r"\.amd(?:gpu_(?:pal_)?metadata|_amdgpu_hsa_metadata|_kernel_code_t)\b.*?(?:\.end_amd\w+|\Z)",
+    r"\.amd(?:gpu_(?:pal_)?metadata|_amdgpu_hsa_metadata|_kernel_code_t)\b.*?(?:(\.end_amd\w+)|\Z)",
     re.DOTALL | re.IGNORECASE,
 )
 _DIRECTIVE = re.compile(
-    r"\n[ \t]*\.(type|globa?l|amdhsa_kernel|amdgpu_hsa_kernel|set|equ|equiv)[ \t]+([^\s,;]+)[ \t]*,?([^\n;]*)",
+    r"\n[ \t]*\.(type|globa?l|amdhsa_kernel|amdgpu_hsa_kernel|set|equ|equiv)[ \t]+([^\s,;]+)[ \t]*,?([^\n;#]*)",
     re.IGNORECASE,
 )
-_ASSIGNMENT = re.compile(rf"\n[ \t]*({SYMBOL})[ \t]*=(?!=)([^\n;]*)")
+_ASSIGNMENT = re.compile(rf"\n[ \t]*({SYMBOL})[ \t]*=(?!=)([^\n;#]*)")
 _RESOURCE_SYMBOL = re.compile(r"\.(?:num_|numbered_|private_seg|uses_|has_|max_num_)")
 """Compilers define these for each function, and no instruction uses them."""
 _LABEL = re.compile(rf'\n[ \t]*({SYMBOL}|"[^"\n]*"):')
-_OBJDUMP_LABEL = re.compile(r"\n(?:[0-9a-fA-F]+ )?<([^\n]+)>:(?=[ \t]*\n)")
 _INSTRUCTION = re.compile(
     r"\n[ \t]*(?:[\w.$]+:[ \t]*)?(?:(?:[sv]|l?ds|t?buffer|image|flat|global|scratch)_\w+|exp|export(?= [mpnd]))"
-    r"(?=[ \t]+[^\s=:]|[ \t]*(?:[\n;/]|\Z))",
+    r"(?=[ \t]+[^\s=:]|[ \t]*(?:[\n;/(]|\Z))",
     re.IGNORECASE,
 )
+_AFTER_A_MARGIN = r"\n[^\n;#/]{1,80}?\b(?:s_waitcnt|s_endpgm|s_nop|(?:[sv]|ds|global|buffer)_\w+ +[sv][\d[]).*"
+_MARGIN_SAMPLE = 1 << 18
 _EXPANDING = re.compile(r"\n[ \t]*(\.(?:macro|rept?|irpc?|if\w*|include))\b(?!\s*[:=])", re.IGNORECASE)
 _PREPROCESSOR = re.compile(r"\n[ \t]*(#(?:define|include|ifdef|ifndef|if))\b")
-_BRANCH_TARGET = re.compile(r"s_c?branch\w*[ \t]+(\S+)(?:[^\n<]*<([^\n+]+)>)?", re.IGNORECASE)
-_ENDED = re.compile(r"\s*(?:s_endpgm|s_setpc|s_branch|s_trap|s_code_end|\.\.\.)", re.IGNORECASE)
 _PRELUDE = re.compile(r"\s*\.(?:type|globa?l|protected|hidden|weak|p2align|amdgpu_hsa_kernel)\b", re.IGNORECASE)
 
 
@@ -52,16 +51,22 @@ class Outline(NamedTuple):
     symbols: Symbols
 
 
-def without_metadata(text: str) -> str:
-    """Blanks what spans lines and is not code: block comments and metadata."""
-    if "/*" in text:
-        text = _COMMENT_OR_STRING.sub(lambda found: blank(found[0]) if found[0][:2] == "/*" else found[0], text)
+def without_metadata(text: str, file: str, first_line: int = 1) -> str:
+    """Blanks what spans lines and is not code: block comments, metadata, and objdump's tables."""
 
     def blanked(found: re.Match[str]) -> str:
-        before = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
-        return found[0] if before.strip() else blank(found[0])
+        if not found[1] and _INSTRUCTION.search(found[0]):
+            line, opening = first_line + text.count("\n", 0, found.start()), found[0].partition("\n")[0]
+            raise ReadError("this is never closed, and hides the code after it", file=file, line=line, text=opening)
+        return blank(found[0])
 
-    return _METADATA.sub(blanked, text)
+    def starts_line(found: re.Match[str]) -> bool:
+        return not text[text.rfind("\n", 0, found.start()) + 1 : found.start()].strip()
+
+    text = objdump.only_code(text)
+    if "/*" in text:
+        text = _COMMENT_OR_STRING.sub(lambda found: blanked(found) if found[0][:2] == "/*" else found[0], text)
+    return _METADATA.sub(lambda found: blanked(found) if starts_line(found) else found[0], text)
 
 
 def needs_expansion(code: str) -> tuple[str, int] | None:
@@ -72,15 +77,18 @@ def needs_expansion(code: str) -> tuple[str, int] | None:
 
 def check_is_assembly(code: str, file: str) -> None:
     """Comes before asking for a target, which would be no help with a file of something else."""
-    if "#" in code and (found := _PREPROCESSOR.search(f"\n{code}")):
-        line, hint = (
-            code.count("\n", 0, found.start()) + 1,
-            "Read the output of: clang -E -P -x assembler-with-cpp FILE",
-        )
-        raise ReadError(f"{found[1]} needs the C preprocessor", file=file, line=line, hint=hint)
-    if not _INSTRUCTION.search(f"\n{code}") and not needs_expansion(code):
+    text = f"\n{code}"
+    if not _INSTRUCTION.search(text) and not needs_expansion(code):
+        if found := re.search(_AFTER_A_MARGIN, text[:_MARGIN_SAMPLE]):
+            hint = "Remove line numbers, time stamps or other marks from the start of the lines."
+            line = text.count("\n", 0, found.start()) + 1
+            raise ReadError("there is text before the instruction", file=file, line=line, text=found[0], hint=hint)
         hint = "acoviz reads AMD GPU assembly, ACO IR, RADV logs and code objects."
-        raise ReadError("it has no instructions" if code.strip() else "it is empty", file=file, hint=hint)
+        raise ReadError("it has no instructions", file=file, hint=hint)
+    if "#" in code and (found := _PREPROCESSOR.search(text)):
+        hint = "Read the output of: clang -E -P -x assembler-with-cpp FILE"
+        line = text.count("\n", 0, found.start()) + 1
+        raise ReadError(f"{found[1]} needs the C preprocessor", file=file, line=line, hint=hint)
 
 
 def outline(code: str, file: str) -> Outline:
@@ -100,21 +108,8 @@ def outline(code: str, file: str) -> Outline:
         starts = [(name, at) for name, at in labels if name in (certain or names)]
     else:
         starts = []
-    starts = starts or (list(_objdump_functions(text)) if ">:" in text else [])
+    starts = starts or (list(objdump.function_starts(text)) if ">:" in text else [])
     return Outline(_tiles(starts, text), frozenset(named["kernel"]), _symbols(sorted(assignments), text, file))
-
-
-def _objdump_functions(text: str) -> Iterator[tuple[str, int]]:
-    """objdump heads functions and labels alike. A label is branched to, or the code before it runs into it."""
-    targets = {name for found in _BRANCH_TARGET.findall(text) for name in found}
-    start = None
-    for found in _OBJDUMP_LABEL.finditer(text):
-        before = reversed(text[start or 0 : found.start()].split("\n"))
-        last = next((line for line in before if line[:1].isspace() and line.split()[:1] not in ([], ["s_nop"])), "")
-        is_local = re.fullmatch(r"L\d+", found[1]) or (start is not None and found[1] in targets)
-        if not is_local and (start is None or _ENDED.match(last)):
-            yield found[1], found.start()
-        start = found.start()
 
 
 def _tiles(starts: list[tuple[str, int]], text: str) -> list[Function]:
@@ -142,4 +137,5 @@ def _symbols(assignments: list[tuple[int, str, str]], text: str, file: str) -> S
                 symbols.assign(name, expression.partition("//")[0], line)
         except ValueError as error:
             raise ReadError(str(error), file=file, line=line, text=f"{name} = {expression}") from None
+    symbols.settle_forward_references()
     return symbols

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import cache, partial
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from acoviz.isa.llvm_signatures import WRITE_HIGH_HALF, WRITE_LOW_HALF
 from acoviz.isa.opcodes import Format, Opcode, is_known, matches, opcode
 from acoviz.isa.registers import NULL, VCC
 from acoviz.isa.targets import GFX10, GFX11, Target
-from acoviz.syntax.llvm.expressions import Symbols
+from acoviz.syntax.llvm.expressions import SYMBOL, Symbols
 from acoviz.syntax.llvm.forms import Form, forms_of, unwritten
 from acoviz.syntax.llvm.immediates import read_immediate
 from acoviz.syntax.llvm.modifiers import EXPORT_TARGET, is_modifier, read_modifiers
@@ -25,6 +25,7 @@ from acoviz.syntax.llvm.words import split_words
 
 _new: Any = tuple.__new__  # several times faster than a named tuple's own constructor
 _MNEMONIC = re.compile(r"([a-z]\w*?)(_e32|_e64)?(_dpp|_sdwa)?", re.ASCII)
+_AFTER_MNEMONIC = re.compile(r"\s+|(?=\()")
 _HAS_SHORT_FORM = (Format.VOP1, Format.VOP2, Format.VOPC, Format.VINTRP)
 _IRREGULAR = (Format.SOPP, Format.SOPK, Format.VOPD, Format.EXP, Format.MIMG)
 
@@ -58,11 +59,14 @@ class _Operands(dict[str, Operand]):
     def __init__(self, target: Target, symbols: Symbols):
         self.target = target
         self.symbols = symbols
+        self.without_value: dict[str, int] = {}
 
     def __missing__(self, text: str) -> Operand:
         operand = read_operand(text, self.target, self.symbols)
         if operand.constant and operand.value is None and is_modifier(text, self.symbols):
             raise ValueError(f"{text} is a modifier")
+        if operand.literal and operand.value is None:
+            self.without_value.setdefault(operand.constant, self.symbols.line)
         self[text] = operand
         return operand
 
@@ -82,6 +86,14 @@ class InstructionReader:
         self._operand = self._operands.__getitem__
         self._plans: dict[tuple[str, int, str], _Plan] = {}
         self._whole: dict[str, Instruction] = {}
+
+    def unknown_symbols(self, labels: Container[str]) -> Iterator[str]:
+        """Notes on names that are left to the linker without a sign of it: often a register that was mistyped."""
+        for text, line in self._operands.without_value.items():
+            names = re.findall(rf"(?<![\w.$@])({SYMBOL})(?![@(])", text)
+            unknown = (name for name in names if name not in labels and self.symbols.value(name) is None)
+            if name := next((name for name in unknown if name[0] != "."), None):
+                yield f"line {line}: {name} is not a register and has no value here, so it is taken as a constant"
 
     def forget_values(self) -> None:
         """A symbol has changed, so the same text may now mean something else."""
@@ -164,7 +176,7 @@ class InstructionReader:
         return _Plan(code, mnemonic.spelling, modifiers, implicit, *arranged)
 
     def _read_freely(self, text: str) -> Instruction:
-        name, rest = (*text.split(None, 1), "")[:2]
+        name, rest = (*_AFTER_MNEMONIC.split(text, maxsplit=1), "")[:2]
         mnemonic = self._mnemonic(name)
         if mnemonic.code.format is not Format.VOPD:
             return self._read_single(mnemonic, rest)
@@ -273,10 +285,15 @@ def _change_of(code: Opcode, name: str, part: str, is_result: bool) -> Change | 
         size = 1 if part.startswith("ubyte") else 2
         return partial(Operand._replace, bytes=size, byte=size * int(part[-1]))
     if name == "d" and matches(code.name, f"{WRITE_LOW_HALF} {WRITE_HIGH_HALF}"):
-        return partial(Operand._replace, bytes=2, byte=2 * matches(code.name, WRITE_HIGH_HALF))
+        return partial(_half, byte=2 * matches(code.name, WRITE_HIGH_HALF))
     if name == "k":
         return partial(Operand._replace, literal=True)
     return _offset if name == "o" else None
+
+
+def _half(result: Operand, byte: int) -> Operand:
+    """With `tfe`, a status register follows."""
+    return result._replace(bytes=2, byte=byte) if result.size == 1 else result
 
 
 @cache

@@ -10,24 +10,26 @@ from typing import Any
 
 from acoviz.errors import ReadError
 from acoviz.ir import Instruction, Layout
-from acoviz.syntax.limits import MOST_INSTRUCTIONS, too_many_instructions
 from acoviz.syntax.llvm.expressions import SYMBOL
 from acoviz.syntax.llvm.instructions import InstructionReader
 
 _new: Any = tuple.__new__  # several times faster than a named tuple's own constructor
 _COMMON_STARTS = frozenset({"ds_", "buf", "glo", *(f"{unit}_{c}" for unit in "sv" for c in "abcdflmnoprswx")})
-_ONLY_COMMENT = re.compile(r"\s*(?:;|//|$)")
+_ONLY_COMMENT = re.compile(r"\s*(?:[;#]|//|$)")
 _LABEL = re.compile(
     rf'\s*(?:({SYMBOL}|\d+|"[^"]*")\s*:(?!:|\s+(?:file format |R_AMDGPU_))|(?:[0-9a-fA-F]+ )?<(.+)>:(?=\s*$))'
 )
 _MARKER = re.compile(r"\.L(?:tmp|func_|post_)", re.IGNORECASE)
-"""Labels that compilers put in the middle of a block."""
+"""Labels that compilers put in the middle of a block. They start one only if a branch goes there."""
+_BRANCH_TO_MARKER = re.compile(r"branch\w*[ \t]+(\.l(?:tmp|func_)[\w.$]*)")
 _NOT_CODE = re.compile(
     rf"{SYMBOL}\s*=|Disassembly of section|.*:\s+(?:file format |R_AMDGPU_)|\[\d+\] [0-9a-f]{{8}}|disasm:",
     re.IGNORECASE,
 )
-_REPEAT = re.compile(r"\(then repeated ([1-9]\d{0,3}) times\)", re.IGNORECASE)
-_RAW_DATA = (".long", ".int", ".word", ".short", ".byte", ".quad", ".inst", ".4byte")
+_REPEAT = re.compile(r"\(then repeated ([1-9]\d{0,3}) times\)")
+_RAW_DATA = (".long", ".int", ".word", ".short", ".byte", ".quad", ".inst", ".4byte", ".fill")
+_DATA_SECTION = re.compile(r"\.(?:section|data|rodata)\b", re.IGNORECASE)
+_ELISION = re.compile(r"[\[(<]?\s*(?:\.{3,}|\u2026|snip)\s*[])>]?")
 _HINT = "Expected AMD GPU assembly, such as `v_add_f32 v0, v1, v2`."
 ENDS_FLOW = frozenset({"jump", "end", "indirect_jump"})
 
@@ -49,11 +51,12 @@ class Lines:
     footer: str = ""
     gaps: set[int] = field(default_factory=set)
     """The positions before which the text has code that it does not show as instructions."""
+    markers_in_use: frozenset[str] = frozenset()
 
 
 def read_lines(text: str, reader: InstructionReader, file: str, numbers: Iterable[int]) -> Lines:
     """`text` has its block comments and metadata blanked out."""
-    found = Lines()
+    found = Lines(markers_in_use=frozenset(_BRANCH_TO_MARKER.findall(text.lower())))
     code, read = found.instructions, reader.read
     above: list[str] = []
     plain = Layout()
@@ -61,12 +64,12 @@ def read_lines(text: str, reader: InstructionReader, file: str, numbers: Iterabl
         if line[:6] == "\t.loc\t":
             above.append(line)
             continue
-        body = line.partition(";")[0].partition("//")[0].strip()
+        body = line.partition(";")[0].partition("//")[0].partition("#")[0].strip()
         if body[:3] not in _COMMON_STARTS or "=" in body or ":" in body.partition(" ")[0]:
             if ":" in body:
                 line = _take_labels(found, above, line, number)
-                body = line.partition(";")[0].partition("//")[0].strip()
-            if not body or body[0] in ".#(" or _NOT_CODE.match(body):
+                body = line.partition(";")[0].partition("//")[0].partition("#")[0].strip()
+            if not body or body[0] in ".(" or _NOT_CODE.match(body) or _ELISION.fullmatch(body):
                 above.append(line)
                 if body:
                     _take_other(found, reader, above, body, number, file)
@@ -91,7 +94,7 @@ def _take_labels(found: Lines, above: list[str], line: str, number: int) -> str:
     while label := _LABEL.match(line, position):
         position = len(line) if _ONLY_COMMENT.match(line, label.end()) else label.end()
         above.append(line[label.start() : position])
-        if not _MARKER.match(name := label[1] or label[2]):
+        if not _MARKER.match(name := label[1] or label[2]) or name.lower() in found.markers_in_use:
             found.labels.append(Label(name.strip('"'), number, len(found.instructions), "".join(above)))
             above.clear()
     return line[position:]
@@ -102,13 +105,17 @@ def _take_other(found: Lines, reader: InstructionReader, above: list[str], body:
     code = found.instructions
     if number in reader.symbols.reassigned_at:
         reader.forget_values()
-    if body[0] == "(" and (repeat := _REPEAT.fullmatch(body)) and code:
-        if len(code) + int(repeat[1]) > MOST_INSTRUCTIONS:
-            raise too_many_instructions(file, number)
+    if body[0] == "(" and (repeat := _REPEAT.fullmatch(body.lower())) and code:
         _repeat(code, int(repeat[1]), number, "".join(above))
         above.clear()
+    elif _ELISION.fullmatch(body):
+        _note_gap(found, reader, f"line {number}: code is left out here, and taken to do nothing")
+    elif body[0] == "(" and not body.lower().startswith("(invalid instruction)"):
+        raise ReadError(f"{body[:40]!r} is not an instruction", file=file, line=number, text=body, hint=_HINT)
     elif body[0] == "(" or body.split(None, 1)[0].lower() in _RAW_DATA:
-        _note_gap(found, reader, body, number, file)
+        _note_gap(found, reader, f"line {number}: code that is given only by its encoding is left out")
+    elif not code and _DATA_SECTION.match(body):
+        found.gaps.add(0)  # so that the data gets no note
 
 
 def _repeat(code: list[Instruction], times: int, line: int, text: str) -> None:
@@ -118,10 +125,9 @@ def _repeat(code: list[Instruction], times: int, line: int, text: str) -> None:
         code.append(model._replace(id=len(code), line=line, text="", layout=Layout("", "", "" if left else text)))
 
 
-def _note_gap(found: Lines, reader: InstructionReader, body: str, line: int, file: str) -> None:
-    if body[0] == "(" and not body.lower().startswith("(invalid instruction)"):
-        raise ReadError(f"{body[:40]!r} is not an instruction", file=file, line=line, text=body, hint=_HINT)
+def _note_gap(found: Lines, reader: InstructionReader, note: str) -> None:
+    """One note for each gap that code can run into."""
     code = found.instructions
-    if code and len(code) not in found.gaps and ENDS_FLOW.isdisjoint(code[-1].opcode.traits):
-        reader.notes.append(f"line {line}: code that is given only by its encoding is left out")
+    if len(code) not in found.gaps and (not code or ENDS_FLOW.isdisjoint(code[-1].opcode.traits)):
+        reader.notes.append(note)
     found.gaps.add(len(code))

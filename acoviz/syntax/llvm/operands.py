@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 
 from acoviz.ir import UNDEFINED, Operand
-from acoviz.isa.registers import NAMED_REGISTERS, REGISTER_FILES, register_name
+from acoviz.isa.registers import NAMED_REGISTERS, REGISTER_FILES, named_sgprs, register_name
 from acoviz.isa.targets import Target
 from acoviz.syntax.llvm.expressions import Symbols, UndefinedSymbol
 
-_REGISTER = re.compile(r"(v|s|ttmp|acc|a)(?:(\d{1,9})|\s*\[([^:\]]+)(?::([^\]]+))?\])(?:\.([lh]))?", re.IGNORECASE)
+_REGISTER = re.compile(r"(v|s|ttmp|acc|a)(?:(\d{1,99})|\s*\[([^:\]]+)(?::([^\]]+))?\])(?:\.([lh]))?", re.IGNORECASE)
 _FLOAT = re.compile(r"-?(?:\d+\.\d*|\.\d+|\d+(?=e))(?:e[-+]?\d+)?", re.IGNORECASE)
 _WRAPPERS = ("neg", "abs", "sext", "lit")
 """Outermost first."""
@@ -70,7 +70,7 @@ def _read_plain(text: str, target: Target, symbols: Symbols) -> Operand:
         return Operand(constant=f"src_{name}")
     if found := _REGISTER.fullmatch(text):
         return _read_register(found, target, symbols)
-    if text.startswith("[") and text.endswith("]") and not text.startswith("[["):
+    if text.startswith("[") and text.endswith("]") and not re.search(r"[\[,(|-]\s*\[", text):
         return _joined([read_operand(each, target, symbols) for each in text[1:-1].split(",")[:_MOST_REGISTERS]], text)
     if _FLOAT.fullmatch(text):
         return Operand(constant=name, literal=abs(float(text)) not in _INLINE_FLOATS)
@@ -93,6 +93,8 @@ def _read_register(found: re.Match[str], target: Target, symbols: Symbols) -> Op
     if not 0 <= first <= last < count or last - first >= _MOST_REGISTERS or (half and last > first):
         name = f"{prefix}[{first}:{last}]" if high else f"{prefix}{first}"
         raise ValueError(f"there is no register {name}")
+    if prefix == "s" and last >= (named := named_sgprs(target.generation)):
+        raise ValueError(f"there is no register s{last}: {target} has s0 to s{named - 1}")
     operand = Operand.register(start + first, last - first + 1)
     if half:
         upper = half in "hH"

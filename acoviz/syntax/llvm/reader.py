@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from acoviz.errors import ReadError
@@ -42,18 +42,24 @@ class Surroundings(NamedTuple):
     wave_size: int | None = None
     """What the lane masks of other functions show."""
 
+    def wave_size_of(self, text: str) -> int | None:
+        """The function's own evidence first, but not the vector masks of objdump."""
+        own = wave_size_shown(text, _LANE_MASKS[::2] if self.wave_size and ADDRESS.search(text) else _LANE_MASKS)
+        return own or self.wave_size
 
-def wave_size_shown(text: str) -> int | None:
-    found = next(filter(None, (re.search(pattern, text.lower()) for pattern in _LANE_MASKS)), None)
+
+def wave_size_shown(text: str, patterns: Sequence[str] = _LANE_MASKS) -> int | None:
+    lowered = text.lower()
+    found = next(filter(None, (re.search(pattern, lowered) for pattern in patterns)), None)
     return None if not found else 32 if found[1] else 64
 
 
 def read_program(text: str, settings: Settings, numbers: Iterable[int], around: Surroundings) -> Program:
     """`text` has its block comments and metadata blanked out, and `numbers` are those of its lines."""
-    wave_size = settings.find_wave_size(lambda: wave_size_shown(text) or around.wave_size)
-    reader = InstructionReader(
-        settings.target, wave_size or 64, around.symbols, narrow_masks=bool(ADDRESS.search(text, 0, 4096))
-    )
+    wave_size = settings.find_wave_size(lambda: around.wave_size_of(text))
+    from_objdump = bool(ADDRESS.search(text))
+    reader = InstructionReader(settings.target, wave_size or 64, around.symbols, narrow_masks=from_objdump)
+    doubtful = from_objdump and wave_size == 32 and not (settings.wave_size or wave_size_shown(text, _LANE_MASKS[::2]))
     with gc_paused():
         lines = read_lines(text, reader, settings.file, numbers)
         code = lines.instructions
@@ -75,6 +81,7 @@ def read_program(text: str, settings: Settings, numbers: Iterable[int], around: 
         entry = Entry.KERNEL
     else:
         entry = Entry.FUNCTION if around.declared else Entry.FRAGMENT
+    unknown_symbols = reader.unknown_symbols(around.functions.union(label.name for label in lines.labels))
     indent = code[0].layout.indent
     program = Program(
         blocks,
@@ -86,8 +93,8 @@ def read_program(text: str, settings: Settings, numbers: Iterable[int], around: 
         file=settings.file,
         shader_stage=around.shader_stage or _shader_stage_shown(code, {each.format for each in opcodes}, settings),
         entry=entry,
-        assumed=frozenset(() if wave_size else ("wave_size",)),
-        notes=(*reader.notes, *branches.notes, *_hidden_registers(code, opcodes, settings)),
+        assumed=frozenset(() if wave_size and not doubtful else ("wave_size",)),
+        notes=(*reader.notes, *branches.notes, *unknown_symbols, *_hidden_registers(code, opcodes, settings)),
         footer=footer,
     )
     return with_settings(program, settings)
