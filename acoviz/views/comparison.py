@@ -33,6 +33,7 @@ class ComparisonReport(View):
                 for total in comparison.totals.values()
             ],
             title=comparison.heading,
+            notes=["Instrs is a count; the other figures are estimates."] * bool(comparison.totals.keys() - {"Instrs"}),
             right=("Before", "After", "Change", "Shaders better", "Shaders worse"),
         )
         self._shaders = comparison.most_affected[:shaders]

@@ -17,12 +17,14 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MARKS = {"zero": "Z", "unwritten": "=", "off": "."}
-_KEY = {"zero": "Z reads 0", "unwritten": "= keeps its old value", "off": ". is off in exec"}
+_KEY = {"zero": "reads 0 instead", "unwritten": "keeps its old value", "off": "is off in exec"}
 _WRONG = "!"
 
 # The picture's rows, in units of a box's height.
 _SOURCE, _READER, _WITH_FI, _WITHOUT_FI = 0.0, 4.0, 5.3, 6.4
 _ROW_PIXELS = 22
+_BOX_PIXELS = 40
+"""A row of lanes is then as wide as the longest title."""
 _LABEL_PIXELS = 170
 _MOST_PIXELS = 1024
 
@@ -34,8 +36,9 @@ class LanePicture(Plot):
         self.shown = range(ROW if _rows_alike(lanes) else lanes.wave_size)
         self.wrong = frozenset(lanes.need_fetch_inactive)
         outcomes = {outcome for lane in lanes for outcome in lane[1:]}
-        key = ["A number is the lane that is read", *(words for outcome, words in _KEY.items() if outcome in outcomes)]
-        self.notes = [self._verdict(), "; ".join(key + [f"{_WRONG} differs"] * bool(self.wrong)) + "."]
+        key = [f'"{_MARKS[outcome]}" {words}' for outcome, words in _KEY.items() if outcome in outcomes]
+        key += [f'"{_WRONG}" goes wrong without fi'] * bool(self.wrong)
+        self.notes = [self._verdict(), ", ".join(["A number is the lane that is read", *key]) + "."]
         if len(self.shown) < lanes.wave_size:
             self.notes.append(f"Every row of {ROW} lanes does the same.")
 
@@ -69,14 +72,14 @@ class LanePicture(Plot):
 
     def draw(self, figure: Figure) -> None:
         count = len(self.shown)
-        box = min(34, (_MOST_PIXELS - _LABEL_PIXELS) / count)
+        box = min(_BOX_PIXELS, (_MOST_PIXELS - _LABEL_PIXELS) / count)
         top, bottom = _SOURCE - 1.9, _WITHOUT_FI + 0.9
         figure.set_size_inches((_LABEL_PIXELS + box * count) / CSS_DPI, (bottom - top) * _ROW_PIXELS / CSS_DPI)
         axes = figure.add_axes((0, 0, 1, 1))
         left = -0.5 - (_LABEL_PIXELS - 10) / box
         axes.set(xlim=(left, count - 0.5 + 10 / box), ylim=(bottom, top))
         axes.set_axis_off()
-        axes.text(left + 8 / box, top + 0.7, self.title, va="center", weight="bold")
+        axes.text(left + 8 / box, top + 0.7, self.title, va="center", weight="bold", family=MONO, size=8.5)
         labels = {_SOURCE: "source lane (grey: off)", _READER: "reading lane"}
         for y, label in (labels | {_WITH_FI: self._label(True), _WITHOUT_FI: self._label(False)}).items():
             axes.text(-0.5 - 8 / box, y, label, ha="right", va="center", weight="bold" if "this" in label else "normal")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
 from acoviz.dataflow import Fact, Step
 from acoviz.dataflow.reasons import name_lines
@@ -12,7 +12,7 @@ from acoviz.views.changes import diff
 from acoviz.views.code_rows import CodeRow, gap_row
 from acoviz.views.fact_changes import FactChange, compare_facts
 from acoviz.views.sections import Sections
-from acoviz.views.side_by_side import SideBySide
+from acoviz.views.side_by_side import BLANK, SideBySide
 from acoviz.views.step import step_rows
 from acoviz.views.table import Row, Table
 from acoviz.views.tokens import Token, counter_token
@@ -42,12 +42,16 @@ def step_pair(replay: Replay, number: int, lead: str = "") -> Sections:
     where = new.instruction.where if new.instruction else "the entry of its block"
     turn = f", round {new.round}" * (new.round > 1)
     title = f"{f'{lead} at step' if lead else 'Step'} {number}: {new.pass_name} at {where}{turn}"
-    rows = list(zip_longest(_code(old), _code(new), fillvalue=CodeRow("", "", ())))
+    (old_added, old_rest), (new_added, new_rest) = _code(old), _code(new)
+    rows = [*zip_longest(old_added, new_added, fillvalue=BLANK), *zip_longest(old_rest, new_rest, fillvalue=BLANK)]
     return Sections(title, [SideBySide(_SIDES, rows, ()), _states(old, new)])
 
 
-def _code(step: Step | None) -> list[CodeRow]:
-    return step_rows(step) if step else [gap_row("no such step")]
+def _code(step: Step | None) -> tuple[list[CodeRow], list[CodeRow]]:
+    """What was inserted, apart from the rest, so that the step's own instruction is level on both sides."""
+    rows = step_rows(step) if step else [gap_row("no such step")]
+    added = list(takewhile(lambda row: row.kind == "added", rows))
+    return added, rows[len(added) :]
 
 
 def _states(old: Step | None, new: Step) -> Table:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -22,7 +23,9 @@ _MOST_ASKED = 1000
 _CHUNK = 400
 """difflib is quadratic, so it sees this many instructions at a time."""
 _TEXT_COLUMN = 64
-_BLANK = CodeRow("", "", ())
+_TEMPORARY = re.compile(r"%\d+:")
+"""In front of a register. Listings leave it out, and any change to a shader renumbers all that follow."""
+BLANK = CodeRow("", "", ())
 
 
 @dataclass(frozen=True, repr=False)
@@ -87,7 +90,7 @@ def side_by_side(
 ) -> SideBySide:
     """`lines` are the left program's."""
     programs = program_of(left), program_of(right)
-    texts = [[instruction.text for instruction in program.instructions] for program in programs]
+    texts = [[_TEMPORARY.sub("", each.text) for each in program.instructions] for program in programs]
     start, stop, asked = select(programs[0], lines, None, None, margin=0)
     limit = sum(map(len, texts)) if lines == "all" else _MOST_ASKED if asked else _PAGE
     rows: list[tuple[CodeRow, CodeRow]] = []
@@ -112,7 +115,7 @@ def side_by_side(
                 break
             add_between(done, old.start, shift, trailing=context if rows else 0, leading=context)
             rows += zip_longest(
-                _side(left, old[:limit], "removed"), _side(right, new[:limit], "added"), fillvalue=_BLANK
+                _side(left, old[:limit], "removed"), _side(right, new[:limit], "added"), fillvalue=BLANK
             )
             if (cut := max(len(old), len(new)) - limit) > 0:
                 rows.append((gap_row(f"{plural(cut, 'more line')} that differ"),) * 2)

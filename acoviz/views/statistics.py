@@ -64,19 +64,20 @@ def statistics_table(statistics: Statistics) -> Table:
 
 def statistics_list_table(statistics: StatisticsList, limit: int = 100) -> Table:
     several_files = len({each.file for each in statistics}) > 1
+    targets = {each.target for each in statistics}
     rows = (
         [
             shader_label(each.name, each.file, with_file=several_files),
-            each.target,
+            *[each.target] * (len(targets) > 1),
             *(str(each.get(name, "")) for name in _LIST_COLUMNS.values()),
         ]
         for each in statistics
     )
     notes = some_of((note for each in statistics for note in each.notes), "notes")
     return Table(
-        ("Shader", "Target", *_LIST_COLUMNS),
+        ("Shader", *["Target"] * (len(targets) > 1), *_LIST_COLUMNS),
         rows,
-        title=plural(len(statistics), "shader"),
+        title=" · ".join([plural(len(statistics), "shader"), *(targets if len(targets) == 1 else ())]),
         notes=["* An estimate."] * bool(statistics) + notes + error_notes(statistics.errors),
         right=_LIST_COLUMNS,
         limit=limit,

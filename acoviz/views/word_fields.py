@@ -8,10 +8,13 @@ from itertools import groupby
 from typing import NamedTuple
 
 from acoviz.encodings import Encoding, Field
+from acoviz.encodings.dpp import DPP8
 from acoviz.views.base import View
 from acoviz.views.palette import counter_style
 from acoviz.views.table import Row, Table
 from acoviz.views.tokens import counter_token
+
+_DPP8_NOTE = "Fetch Inactive is not in this word: the instruction's own src0 field is 0xea with it, and 0xe9 without."
 
 
 class BitRun(NamedTuple):
@@ -49,16 +52,22 @@ def bit_fields(encoding: Encoding) -> BitFields:
         runs.append(BitRun(place, digits, field.name if field else "-", _style(field)))
     rows = [
         Row(
-            [counter_token(field.name, field.counter), field.bits, str(field.value), field.meaning],
+            [counter_token(field.name, field.counter), field.bits, _value(field), field.meaning],
             "muted" * field.idle,
         )
         for field in encoding.fields
     ]
+    columns = "field", "bits", "value", "meaning"
     return BitFields(
         f"{encoding.text} on {encoding.target!r}: {encoding.value:#0{encoding.width // 4 + 2}x}",
         runs,
-        Table(("field", "bits", "value", "meaning"), rows, right=("bits", "value"), code=("field", "bits", "value")),
+        Table(columns, rows, right=columns[1:3], code=columns[:3], notes=[_DPP8_NOTE] * (encoding.kind == DPP8)),
     )
+
+
+def _value(field: Field) -> str:
+    """AMD's manuals give codes and masks in hexadecimal."""
+    return hex(field.value) if field.name.endswith(("_mask", "dpp_ctrl")) else str(field.value)
 
 
 def _style(field: Field | None) -> str:

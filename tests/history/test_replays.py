@@ -83,6 +83,11 @@ def test_where_the_sides_act_differently_the_view_shows_what_they_acted_on():
     assert "ahead of the step" in shown and "products: %5" in shown and "products: %6" in shown
 
 
+def test_a_step_has_its_instruction_level_on_both_sides():
+    code, _ = changes["valu-mask-write"].replay().at_line(3).parts
+    assert [(left.line, right.line) for left, right in code.rows] == [("", ""), ("3", "3")]
+
+
 def test_a_fragment_and_one_of_its_lines():
     replay = changes["valu-mask-write"].replay("s_mov_b32 s9, 0\nv_cndmask_b32 v0, 0, 0, s[4:5]")
     assert "insert_NOPs at line 2" in repr(replay.at_line(2)) and "s[4:5] (read it" in repr(replay.at_line(2))

@@ -141,3 +141,12 @@ def test_the_stats_command_goes_on_after_a_bad_file(tmp_path):
 def test_the_stats_command_reads_standard_input():
     result = CliRunner().invoke(main, ["stats", "-t", "navi31", "-"], input="v_nop\ns_endpgm\n")
     assert (result.exit_code, result.stdout.split("\n")[2].split()[:2]) == (0, ["Instructions", "2"])
+
+
+def test_a_diff_does_not_mark_temporaries_that_were_only_renumbered():
+    text = "v1: %{0}:v[0] = v_mov_b32 0\nv1: %{1}:v[1] = {2} %{0}:v[0]"
+    old, new = (
+        acoviz.parse(text.format(*each), target="gfx900") for each in ((1, 2, "v_not_b32"), (8, 9, "v_mov_b32"))
+    )
+    rows = acoviz.compare([old], [new]).diff().rows
+    assert [(left.kind, right.kind) for left, right in rows] == [("", ""), ("removed", "added")]

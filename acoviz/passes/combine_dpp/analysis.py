@@ -93,7 +93,7 @@ class CombineDpp(Analysis[Writers]):
                 folded = folded.changed(modifiers={**folded.modifiers, "fi": ""})
             taken = self._describe_fold(state, move, user, folded, index, crossed)
             folded = site.replace(folded, *refusals.values(), taken)
-            self._drop_use(state, move, user, site)
+            self._drop_use(state, move, site)
             return folded
         if refusals:
             site.note(*refusals.values())
@@ -144,11 +144,11 @@ class CombineDpp(Analysis[Writers]):
             words += f" Line {exec_write.line} wrote exec, so lanes that it turned off now read as 0."
         return Reason("folded", words, user, (move, exec_write) if exec_write else (move,), move.operand_reads)
 
-    def _drop_use(self, state: Writers, move: Instruction, user: Instruction, site: Site) -> None:
+    def _drop_use(self, state: Writers, move: Instruction, site: Site) -> None:
         left = state.uses[move.id] = max(state.uses.get(move.id, 0) - 1, 0)
         if not left:
             words = f"The move at line {move.line} has no use left, and is removed."
-            site.revise(move, None, Reason("dead-move", words, user, (move,), move.writes))
+            site.revise(move, None, Reason("dead-move", words, move, (move,), move.writes))
             return
         # The source has one more reader now, which matters if it is itself a move's result.
         for register in registers_in(move.operand_reads):

@@ -134,7 +134,7 @@ class FormMad(Analysis[Products]):
         elif temp not in self._values.named_by_dead_code:
             for dead in multiply, *self._values.aliases_of.get(temp, ()):
                 words = f"%{dead.definitions[0].temp} has no use left, and line {dead.line} is removed."
-                site.revise(dead, None, Reason("dead-product", words, fusions[-1][0], (dead,)))
+                site.revise(dead, None, Reason("dead-product", words, dead, (dead,)))
 
 
 def _is_binary(instruction: Instruction) -> bool:
