@@ -12,7 +12,7 @@ from typing import ClassVar
 
 from acoviz.dataflow import Analysis, PassTrace, Reason, Site, Solver
 from acoviz.hazards.dispatch import Call, dispatch_of
-from acoviz.hazards.explain import is_padding, near_misses, purposes
+from acoviz.hazards.explain import effects, is_padding, near_misses, purposes
 from acoviz.hazards.failures import rule_failure, validated
 from acoviz.hazards.hazard import Hazard
 from acoviz.hazards.loops import run_loops
@@ -20,6 +20,7 @@ from acoviz.hazards.past import Past
 from acoviz.hazards.repairs import make_repairs
 from acoviz.hazards.rule import Rule, declared_fields
 from acoviz.hazards.state import HazardState
+from acoviz.hazards.vetting import no_other_state
 from acoviz.hazards.wording import reason_for
 from acoviz.ir import Instruction, Program
 
@@ -36,6 +37,7 @@ class HazardAnalysis(Analysis[HazardState]):
         super().__init__(program)
         self.rules = [bound for rule in rules if (bound := self._bind(rule))]
         self._dispatch = dispatch_of(tuple(map(type, self.rules)))
+        self._effects: dict[int, list[Reason]] | None = None
 
     def _bind(self, rule: Rule) -> Rule | None:
         bound = copy(rule)
@@ -88,7 +90,8 @@ class HazardAnalysis(Analysis[HazardState]):
         return state
 
     def schedule(self, solver: Solver[HazardState]) -> None:
-        run_loops(self, solver)
+        with no_other_state(self.rules):
+            run_loops(self, solver)
 
     def transfer(self, state: HazardState, instruction: Instruction, site: Site) -> None:
         """This is `hazards` and `pass_over` in one, since a call for each instruction is a large part of the cost."""
@@ -102,7 +105,7 @@ class HazardAnalysis(Analysis[HazardState]):
             try:
                 for index, check in checks:
                     if hazard := check(rules[index], instruction, past):
-                        found = [*(found or ()), (index, validated(hazard))]
+                        found = [*(found or ()), (index, validated(hazard, self.program))]
             except Exception as error:
                 raise rule_failure(self.rules[index], error, self.program, instruction) from error
             if found:
@@ -149,7 +152,7 @@ class HazardAnalysis(Analysis[HazardState]):
         for index, check in calls:
             try:
                 if hazard := check(state.rules[index], instruction, past):
-                    found.append((index, validated(hazard)))
+                    found.append((index, validated(hazard, self.program)))
             except Exception as error:
                 raise rule_failure(self.rules[index], error, self.program, instruction) from error
         return found
@@ -190,10 +193,17 @@ class HazardAnalysis(Analysis[HazardState]):
             reasons = self.purposes(trace, instruction)
             if not reasons and is_padding(instruction.opcode):
                 words = f"No hazard that acoviz knows on {self.program.target} needs {instruction.where}."
-                return [Reason("no-hazard", words, instruction)]
+                following = trace.result.blocks[block].instructions[position + 1 : position + 2]
+                misses = [miss for each in following for miss in self._near_misses(trace, each, trace.reasons(each))]
+                return [Reason("no-hazard", " ".join([words, *map(str, misses)]), instruction)]
+        if self._effects is None:
+            self._effects = effects(trace)
+        return [*reasons, *self._near_misses(trace, instruction, reasons), *self._effects.get(instruction.id, ())]
+
+    def _near_misses(self, trace: PassTrace, instruction: Instruction, known: Iterable[Reason]) -> list[Reason]:
         if any(kind == "checks" for kind, _ in self._dispatch.selected(instruction.opcode)):
-            return [*reasons, *near_misses(trace, instruction, {reason.rule for reason in reasons})]
-        return reasons
+            return near_misses(trace, instruction, {reason.rule for reason in known})
+        return []
 
     def purposes(self, trace: PassTrace, instruction: Instruction) -> list[Reason]:
         return purposes(trace, instruction)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 
-from acoviz.dataflow import Reason
+from acoviz.dataflow import PassTrace, Reason, solve
 from acoviz.hazards.analysis import HazardAnalysis
 from acoviz.hazards.choosing import choose_rules
 from acoviz.hazards.dispatch import dispatch_of
+from acoviz.hazards.explain import is_padding, purposes
 from acoviz.hazards.hazard import Hazard
 from acoviz.hazards.rule import Rule
 from acoviz.hazards.wording import Doubt
@@ -36,7 +38,9 @@ class CheckHazards(HazardAnalysis):
         warnings: bool = True,
         silenced: Callable[[Instruction, str], bool] | None = None,
     ):
-        chosen = [rule for rule in choose_rules(rules, without) if rule.in_checker and rule.affects(program.target)]
+        every = choose_rules(rules, without)
+        self._pass_rules = [rule for rule in every if rule.in_pass]
+        chosen = [rule for rule in every if rule.in_checker and rule.affects(program.target)]
         # A rule that would check none of the program's opcodes need not follow it.
         dispatch = dispatch_of(tuple(map(type, chosen)))
         opcodes = {instruction.opcode for instruction in program.instructions}
@@ -47,6 +51,23 @@ class CheckHazards(HazardAnalysis):
 
     def wanted(self, rule: str, hazard: Hazard, instruction: Instruction) -> bool:
         return (self._warnings or not hazard.doubt) and not (self._silenced and self._silenced(instruction, rule))
+
+    def purposes(self, trace: PassTrace, instruction: Instruction) -> list[Reason]:
+        """A compiler's nop may be for a hazard that the checker does not insist on."""
+        reasons = super().purposes(trace, instruction)
+        if reasons or not is_padding(instruction.opcode) or instruction.id not in self.program.places:
+            return reasons
+        caution = " That is a compiler's caution: the checker does not ask for it."
+        return [reason._replace(words=f"{reason}{caution}") for reason in purposes(self._by_the_pass, instruction)]
+
+    @cached_property
+    def _by_the_pass(self) -> PassTrace:
+        return solve(_AsThePass(self.program, self._pass_rules))
+
+
+class _AsThePass(HazardAnalysis):
+    name = "insert_NOPs"
+    hardware = False
 
 
 def is_sure(reason: Reason) -> bool:

@@ -60,12 +60,13 @@ class Dispatch(dict[int, "Plans"]):
 
     def selected(self, code: Opcode) -> list[tuple[str, Call]]:
         if code not in self._selected:
-            self._selected[code] = [
+            calls = [
                 (hook.kind, (index, method))
                 for index, hooks in enumerate(self.hooks)
                 for hook, method in hooks
                 if select(hook.selector)(code)
             ]
+            self._selected[code] = list(dict.fromkeys(calls))  # two marks on one method may both select it
         return self._selected[code]
 
 

@@ -19,6 +19,7 @@ from acoviz.isa.registers import NULL_MASK
 NEAR = 32
 """How many instructions back a hazard that has ended is still a near miss."""
 _MOST_PATHS = 4
+_MOST_EFFECTS = 3
 _LOOK_AHEAD = 1000
 _LONGEST_FIX = 5
 
@@ -90,6 +91,18 @@ def _served(rule: str, hazard: Hazard, consumer: Instruction, fix: Instruction, 
     return Reason(rule, words, consumer, causes_of(hazard), hazard.registers)
 
 
+def effects(trace: PassTrace) -> dict[int, list[Reason]]:
+    """By an instruction's id, the first few repaired hazards whose chains it is part of."""
+    found: dict[int, dict[tuple[str, int], Reason]] = {}
+    for _, edit in trace.edits():
+        for reason in edit.reasons:
+            consumer = (reason.consumer or edit.instruction).id
+            for cause in reason.causes:
+                if cause.id != consumer and len(own := found.setdefault(cause.id, {})) < _MOST_EFFECTS:
+                    own.setdefault((reason.rule, consumer), reason)
+    return {cause: list(own.values()) for cause, own in found.items()}
+
+
 def near_misses(trace: PassTrace, consumer: Instruction, skip: set[str]) -> list[Reason]:
     """For each rule not in `skip`, a hazard that the instruction just avoids, and what ended it."""
     misses: dict[str, Reason] = {}
@@ -97,9 +110,14 @@ def near_misses(trace: PassTrace, consumer: Instruction, skip: set[str]) -> list
         here, ended = WhatIf(trace, block, start), {}
         for index, instruction in enumerate(path):
             # The consumer could have come too early, or this instruction could have been left out.
-            found = here.hazards([consumer]) or _hazards_after(here.fork(), path[index + 1 :], consumer)
-            ended |= {rule: (hazard, index) for rule, hazard in found if hazard.chain and rule not in skip}
+            before = here.state.copy()
+            found = here.hazards([consumer])
             here.run(instruction)
+            if not found and here.state.has_lost(before, consumer.reads | consumer.writes):
+                found = _hazards_after(here.rewound(before), path[index + 1 :], consumer)
+            for rule, hazard in found:
+                if hazard.chain and rule not in skip:
+                    ended[rule] = hazard, index
         still = {rule for rule, _ in here.hazards([consumer])}
         for rule, (hazard, index) in ended.items():
             if rule not in still:
@@ -109,8 +127,6 @@ def near_misses(trace: PassTrace, consumer: Instruction, skip: set[str]) -> list
 
 def _hazards_after(here: WhatIf, path: Sequence[Instruction], consumer: Instruction) -> list[tuple[str, Hazard]]:
     """Only hazards of several steps, which can end before their last step is there."""
-    if not here.state.plans.awake:
-        return []
     for instruction in path:
         here.run(instruction)
     return [(rule, hazard) for rule, hazard in here.hazards([consumer]) if len(hazard.chain) > 1]

@@ -5,9 +5,12 @@ from __future__ import annotations
 from traceback import walk_tb
 
 from acoviz.errors import PassError
-from acoviz.hazards.hazard import Hazard, Link
+from acoviz.hazards.hazard import Hazard, Link, depctr
 from acoviz.hazards.rule import Rule
 from acoviz.ir import Instruction, Program
+from acoviz.isa.targets import GFX10
+
+_DEPCTR = depctr().opcode
 
 
 def rule_failure(rule: Rule, error: Exception, program: Program, instruction: Instruction | None = None) -> PassError:
@@ -26,8 +29,8 @@ def rule_failure(rule: Rule, error: Exception, program: Program, instruction: In
     )
 
 
-def validated(hazard: object) -> Hazard:
-    """What a check returned. Raises TypeError here, where the rule is known, and not later in a view."""
+def validated(hazard: object, program: Program) -> Hazard:
+    """What a check returned. Raises here, where the rule is known, and not later in a view."""
     if type(hazard) is not Hazard:
         raise TypeError(f"a check returns a Hazard or None, not {type(hazard).__name__}")
     fix = hazard.fix
@@ -35,6 +38,11 @@ def validated(hazard: object) -> Hazard:
         isinstance(fix, tuple) and fix and all(type(each) is Instruction for each in fix)
     ):
         raise TypeError(f"a hazard's fix is an instruction, such as nops(1), not {fix!r}")
+    if type(fix) is not Instruction or fix.opcode is not _DEPCTR or program.generation < GFX10:
+        for each in hazard.fixes:
+            if each.id < 0 and (not each.opcode.known or (each.opcode is _DEPCTR and program.generation < GFX10)):
+                raise ValueError(f"its fix is {each.name}, which {program.target} does not have")
+            program.spell(each)  # raises if it cannot be written
     for link in hazard.chain:
         if type(link) is not Link or type(link.instruction) is not Instruction:
             raise TypeError("a hazard's chain is a tuple of Links of instructions, as a field's chain() gives")

@@ -10,6 +10,7 @@ from acoviz.hazards.fields import Field
 from acoviz.hazards.hazard import Chain, Hazard
 from acoviz.ir import Instruction, Program
 from acoviz.isa.opcode_groups import GROUPS, Selector, select
+from acoviz.isa.opcodes import is_known, matches
 from acoviz.isa.targets import Generation, Target
 
 if TYPE_CHECKING:
@@ -23,17 +24,38 @@ class Hook(NamedTuple):
     selector: Selector
 
 
+def selector_error(message: str, selector: object) -> PassError:
+    from acoviz.isa.llvm_names import names_elsewhere
+
+    words = selector.replace("!", "").split() if isinstance(selector, str) else ()
+    renamed = [
+        next(
+            (
+                f"ACO's name for {theirs} is {ours}. "
+                for theirs, ours in names_elsewhere().items()
+                if matches(theirs, word)
+            ),
+            "",
+        )
+        for word in words
+        if word not in GROUPS and not is_known(word)
+    ]
+    usage = "Write one string of groups, patterns and names, such as 'VMEM v_cmp* !v_cmpx*'."
+    return PassError(message, hint=f"{''.join(renamed)}{usage} The groups: {', '.join(sorted(GROUPS))}.")
+
+
 def _decorator(hook: Hook) -> Callable[[Method], Method]:
-    hint = f"Write @{hook.kind}('VALU'), or a pattern such as 'v_cmp*'. The groups: {', '.join(sorted(GROUPS))}."
-    if getattr(getattr(hook.selector, "__code__", None), "co_varnames", ())[:1] == ("self",):
-        raise PassError(f"@{hook.kind} needs the opcodes that it is for", hint=hint)
+    selector = hook.selector
+    is_method = getattr(getattr(selector, "__code__", None), "co_varnames", ())[:1] == ("self",)
+    if is_method or not (isinstance(selector, str) or callable(selector)):
+        raise selector_error(f"@{hook.kind} needs the opcodes that it is for", selector)
     try:
-        select(hook.selector)
+        select(selector)
     except ValueError as error:
-        raise PassError(str(error), hint=hint) from None
+        raise selector_error(str(error), selector) from None
 
     def mark(method: Method) -> Method:
-        method.hook = hook  # type: ignore[attr-defined]
+        method.hooks = (hook, *getattr(method, "hooks", ()))  # type: ignore[attr-defined]
         return method
 
     return mark
@@ -146,7 +168,7 @@ def declared_fields(rule: type[Rule]) -> dict[str, Field]:
 
 
 def declared_hooks(rule: type[Rule]) -> list[tuple[Hook, Callable[..., Any]]]:
-    hooks: dict[str, Hook] = {}
+    marked: dict[str, tuple[Hook, ...]] = {}
     for base in reversed(rule.__mro__):
-        hooks |= {name: value.hook for name, value in vars(base).items() if callable(value) and hasattr(value, "hook")}
-    return [(hook, method) for name, hook in hooks.items() if (method := getattr(rule, name))]
+        marked |= {name: each.hooks for name, each in vars(base).items() if callable(each) and hasattr(each, "hooks")}
+    return [(hook, method) for name, hooks in marked.items() if (method := getattr(rule, name)) for hook in hooks]

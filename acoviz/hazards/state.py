@@ -7,9 +7,10 @@ from typing import Any, final
 
 from acoviz.dataflow import Fact, State
 from acoviz.hazards.dispatch import Plans
+from acoviz.hazards.fields import Ages, Registers
 from acoviz.hazards.past import Past
 from acoviz.hazards.rule import Rule
-from acoviz.isa.registers import describe_registers
+from acoviz.isa.registers import RegisterMask, describe_registers
 
 _new = object.__new__
 _set_attributes = vars(Rule)["__dict__"].__set__
@@ -68,6 +69,16 @@ class HazardState(State):
             for name in names:
                 if theirs[name].value:
                     (self.rules[index] or self.wake(index)).__dict__[name].join(theirs[name])
+
+    def has_lost(self, before: HazardState, registers: RegisterMask) -> bool:
+        """Whether a field has dropped one of these registers since, or a field without registers has gone down."""
+        for index, names in before.plans.stateful:
+            old, new = before.rules[index].__dict__, (self.rules[index] or self.idle[index]).__dict__
+            for name in names:
+                was, now = old[name].value, new[name].value
+                if was != now and (was & ~now & registers if isinstance(old[name], Registers | Ages) else now < was):
+                    return True
+        return False
 
     def meaning(self) -> dict[tuple[int, str], Hashable]:
         """What each field that is not idle holds, by its rule's place and its name."""

@@ -42,6 +42,13 @@ class WhatIf:
         other._site.output = self._site.output.copy()
         return other
 
+    def rewound(self, state: HazardState) -> WhatIf:
+        """A fork in which the last instruction did not run. `state` is the one before it."""
+        other = self.fork()
+        other.state = state
+        other._site.output.pop()
+        return other
+
     def run(self, instruction: Instruction) -> None:
         self._analysis.pass_over(self.state, instruction)
         self._site.output.append(instruction)

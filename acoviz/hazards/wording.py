@@ -81,4 +81,6 @@ def name_fix(hazard: Hazard, consumer: Instruction, program: Program) -> str:
 def _name_instruction(fix: Instruction, program: Program) -> str:
     if fix.name == "s_waitcnt_depctr":
         return " ".join(f"{field}({count})" for field, count in decode_depctr(fix.imm).items())
+    if fix.name == "s_nop" and fix.imm >= 8:  # it may be split
+        return count_wait_states(fix.imm + 1)
     return program.dialect.brief(program.spell(fix))

@@ -13,7 +13,7 @@ TAKES_CARRY = "v_addc_co_u32 v_subb_co_u32 v_subbrev_co_u32"
 CARRY_IN = 2
 """Its place among the operands."""
 
-SELECTS_BYTE = "v_cvt_sr_[bf][fp]8_f32 v_cvt_scalef32_sr_[bf][fp]8_*"
+SELECTS_BYTE = "v_cvt_sr_[bf][fp]8_f32 v_cvt_scalef32_sr_[bf][fp]8_* v_cvt_scalef32_pk_fp4_*"
 """The last two bits of `op_sel` choose a byte of the destination. Elsewhere the last bit chooses a half."""
 ROUNDS_TO_FP4 = "v_cvt_scalef32_sr_pk_fp4_*"
 """These merge a byte into their destination late, whichever byte it is."""

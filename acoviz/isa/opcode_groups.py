@@ -6,12 +6,13 @@ opcode names (`v_permlane*`). A word that starts with `!` takes opcodes out agai
 
 from __future__ import annotations
 
+import fnmatch
 from collections.abc import Callable
 from functools import cache
 from operator import attrgetter
 from typing import TypeAlias
 
-from acoviz.isa.opcodes import Format, Opcode, is_known, matches
+from acoviz.isa.opcodes import Format, Opcode, is_known, known_names, matches
 
 Selector: TypeAlias = str | Callable[[Opcode], bool]
 
@@ -48,6 +49,13 @@ def _test(word: str) -> Callable[[Opcode], bool]:
     if not word.islower() or not (is_known(word) or any(sign in word for sign in "*?[")):
         raise ValueError(f"{word!r} is not a group of opcodes, a pattern, or an opcode under ACO's name")
     return _named(word)
+
+
+@cache
+def idle_patterns(selector: str) -> tuple[str, ...]:
+    """The selector's patterns that fit no known opcode."""
+    words = selector.replace("!", "").split()
+    return tuple(word for word in words if word not in GROUPS and not fnmatch.filter(known_names(), word))
 
 
 @cache

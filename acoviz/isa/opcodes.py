@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 from fnmatch import fnmatchcase
@@ -134,6 +135,10 @@ _GUESSES = {
     "scratch_*": (Format.SCRATCH, "vmem"),
     "p_*": (Format.PSEUDO, "other"),
 }
+
+
+def known_names() -> Collection[str]:
+    return _table().keys()
 
 
 def is_known(name: str) -> bool:

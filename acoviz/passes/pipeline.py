@@ -56,7 +56,7 @@ class Pipeline:
 
     def __init__(self, *passes: Pass, rules: Iterable[Rule | type[Rule]] = (), without: Iterable[str] = ()):
         self.passes = passes
-        self.rules = tuple(rules)
+        self.rules = tuple(rules) if isinstance(rules, Iterable) else (rules,)
         self.without = (without,) if isinstance(without, str) else tuple(without)
         if (self.rules or self.without) and passes and "insert_NOPs" not in passes:
             raise PassError("rules= and without= apply to insert_NOPs, which is not among the passes")

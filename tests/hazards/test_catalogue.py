@@ -1,0 +1,34 @@
+from pathlib import Path
+
+import pytest
+
+import acoviz
+from acoviz.dataflow import solve
+from acoviz.hazards import catalogue
+from acoviz.hazards.checking import CheckHazards
+from acoviz.hazards.documentation import page
+from acoviz.isa.targets import TARGETS
+from acoviz.passes.insert_nops import InsertNops
+
+ENTRIES = {(entry.name, entry.target.name): entry for target in TARGETS for entry in catalogue(target)}
+
+
+@pytest.mark.parametrize("entry", catalogue(), ids=lambda entry: entry.name)
+def test_an_entry_is_complete_and_its_examples_have_the_hazard(entry):
+    assert entry.trigger and entry.mitigation and entry.source and entry.generations
+    for own in (each for (name, _), each in ENTRIES.items() if name == entry.name):
+        record = solve(InsertNops(own.example) if own.rule.in_pass else CheckHazards(own.example))
+        assert entry.name in {reason.rule for _, edit in record.edits() for reason in edit.reasons}, own.target
+
+
+def test_the_catalogue_is_by_chip():
+    assert "VALUTransUseHazard" in catalogue("navi31")
+    assert "VALUTransUseHazard" not in catalogue("gfx1150")
+    assert "MFMAWriteThenUse" in catalogue("mi300")
+    with pytest.raises(acoviz.AcovizError, match="gfx900 has no rule 'MFMAWriteThenUse'"):
+        catalogue("gfx900")["MFMAWriteThenUse"]
+
+
+def test_the_page_is_current():
+    written = (Path(__file__).parents[2] / "docs" / "hazards.md").read_text()
+    assert written == page(), "run: python -m acoviz.hazards.documentation > docs/hazards.md"

@@ -1,0 +1,232 @@
+"""Rules as a user writes them in a cell."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import acoviz
+from acoviz.hazards import (
+    GFX11,
+    Countdown,
+    Hazard,
+    Registers,
+    Rule,
+    Tally,
+    build,
+    checks,
+    depctr,
+    ends,
+    nops,
+    starts,
+)
+from acoviz.hazards.choosing import built_in
+from acoviz.hazards.vetting import vetted
+from tests.hazards.helpers import assemble, faults, insert_nops, inserted
+
+COPY, LOAD = "v_readfirstlane_b32 s0, v0", "global_load_b32 v2, v1, s[0:1]"
+WAIT = "s_waitcnt_depctr 0xf1ff"
+
+
+class LaneThenLoad(Rule):
+    generations = (GFX11,)
+    copied = Registers("copied a lane into {}")
+
+    @starts("v_readfirstlane_b32")
+    def copy(self, instruction):
+        self.copied.add(instruction.writes, instruction)
+
+    @ends("s_waitcnt_depctr")
+    def wait(self, instruction):
+        self.copied.clear()
+
+    @checks("VMEM")
+    def load(self, instruction, past):
+        if read := self.copied & instruction.reads:
+            return Hazard(depctr(va_sdst=0), self.copied.chain(read), "takes its address from {}", read)
+        return None
+
+
+def trace_of(code, rule=LaneThenLoad, target="gfx1100"):
+    return insert_nops(code, target, rules=[rule])
+
+
+def returning(make):
+    class Returns(Rule):
+        @checks("VMEM")
+        def check(self, instruction, past):
+            return make()
+
+    return Returns
+
+
+def test_a_rule_is_applied_and_explained():
+    trace = trace_of(f"{COPY}; v_nop; {LOAD}; {LOAD}")
+    assert [(each.line, each.text) for each in trace.inserted] == [(3, WAIT)]
+    story = "Line 1 copied a lane into s0, line 3 takes its address from it. LaneThenLoad needs va_sdst(0) first."
+    assert repr(trace.why(3)) == repr(trace.why(trace.inserted[0])) == repr(trace.why(1)) == story
+    assert repr(trace.why(4)).endswith("but the s_waitcnt_depctr inserted at line 3 ended the hazard.")
+
+
+def test_a_rule_is_traced_and_drawn():
+    trace = trace_of(f"{COPY}; v_nop; {LOAD}")
+    held = [[f.value for f in step.state.facts() if f.group == "LaneThenLoad"] for step in trace.steps]
+    assert held == [[], ["s0"], ["s0"], []]
+    assert "line 1 copied a lane into it" in trace.steps[2].state._repr_html_()
+    assert re.search(r"LaneThenLoad +copied s0 +line 1 ", repr(trace.bitsets(rules="LaneThenLoad")))
+
+
+@pytest.mark.parametrize(
+    ("code", "line"),
+    [(f"s_cbranch_scc0 .L; {COPY}; .L:; {LOAD}", 4), (f".L:; {LOAD}; {COPY}; s_cbranch_scc0 .L; s_endpgm", 2)],
+)
+def test_a_rule_follows_branches_and_loops(code, line):
+    assert inserted(code, "gfx1100", rules=[LaneThenLoad]) == [(line, WAIT)]
+
+
+def test_a_rule_serves_the_checker():
+    assert faults(f"{COPY}; {LOAD}", "gfx1100", rules=[LaneThenLoad]) == [(2, "LaneThenLoad", True)]
+
+
+def test_a_rule_runs_only_on_its_generations():
+    assert inserted(f"{COPY}; {LOAD}", "gfx1150", rules=[LaneThenLoad]) == []
+
+
+@pytest.mark.parametrize("rules", [LaneThenLoad, LaneThenLoad(), (rule for rule in [LaneThenLoad])])
+def test_rules_may_be_one_class_or_instance(rules):
+    assert inserted(f"{COPY}; {LOAD}", "gfx1100", rules=rules) == [(2, WAIT)]
+
+
+def test_no_state_is_left_for_the_next_run():
+    rule = LaneThenLoad()
+    trace_of(COPY, rule)
+    assert not trace_of(LOAD, rule).inserted
+
+
+def test_a_backward_search_with_a_parameter_and_two_marks():
+    class Slow(Rule):
+        def __init__(self, count):
+            self.count = count
+
+        @checks("VMEM")
+        @checks("DS GLOBAL")
+        def read(self, instruction, past):
+            return past.needs(self.count, instruction.reads, "VALU")
+
+    for user in LOAD, "ds_load_b32 v2, v1", "buffer_load_b32 v2, v1, s[0:3], 0 offen":
+        trace = trace_of(f"v_mov_b32 v1, 0; s_nop 1; {user}", Slow(5))
+        assert [each.text for each in trace.inserted] == ["s_nop 2"]
+        assert (
+            repr(trace.why(3))
+            == "Line 1 wrote v1, line 3 reads it. Slow needs 5 wait states between them, and finds 2."
+        )
+
+
+def test_a_long_wait_is_split():
+    trace = trace_of(LOAD, returning(lambda: Hazard(nops(40))))
+    assert [each.text for each in trace.inserted] == ["s_nop 15", "s_nop 15", "s_nop 7"]
+    assert "needs 40 wait states first" in repr(trace.why(1))
+
+
+def test_switching_a_rule_off():
+    code = "v_rcp_f32 v1, v0; v_mul_f32 v2, v1, v0"
+    assert inserted(code, "gfx1100")
+    assert inserted(code, "gfx1100", without="VALUTransUseHazard") == []
+    with pytest.raises(acoviz.AcovizError, match=r"no built-in rule 'VALUTransUse'\n.*nearest: VALUTransUseHazard"):
+        inserted(code, "gfx1100", without=["VALUTransUse"])
+
+
+def test_a_rule_with_a_built_in_name_takes_its_place():
+    class VALUTransUseHazard(acoviz.hazards.catalogue()["VALUTransUseHazard"].rule):
+        def read(self, instruction, past):
+            hazard = super().read(instruction, past)
+            return hazard and Hazard(nops(3), hazard.chain)
+
+    assert inserted("v_rcp_f32 v1, v0; v_mul_f32 v2, v1, v0", "gfx1100", rules=[VALUTransUseHazard]) == [(2, "s_nop 2")]
+
+
+@pytest.mark.parametrize("method", ["copy", "wait", "load"])
+def test_a_rule_that_raises_is_named_with_the_instruction(method):
+    broken = type("Broken", (LaneThenLoad,), {method: lambda self, instruction, past=None: 1 / 0})
+    with pytest.raises(acoviz.AcovizError, match="the rule Broken raised ZeroDivisionError") as caught:
+        trace_of(f"{COPY}; {LOAD}; {WAIT}", broken)
+    assert caught.value.text == {"copy": COPY, "load": LOAD, "wait": WAIT}[method]
+    assert isinstance(caught.value.__cause__, ZeroDivisionError)
+
+
+def test_a_rule_that_never_settles_is_named_with_the_instruction():
+    class Counts(LaneThenLoad):
+        copies = Tally()
+
+        def copy(self, instruction):
+            self.copies.add(instruction)
+
+    with pytest.raises(acoviz.AcovizError, match="the rule Counts never settles: its field copies") as caught:
+        trace_of(f"v_nop; .L:; {COPY}; s_cbranch_scc0 .L; s_endpgm", Counts)
+    assert (caught.value.line, caught.value.text) == (3, COPY)
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: True, "returns a Hazard or None, not bool"),
+        (lambda: Hazard("s_nop 0"), "fix is an instruction"),
+        (lambda: Hazard(nops(1), "reads {}"), "chain is a tuple of Links"),
+        (lambda: Hazard(nops(0)), "at least 1 wait state"),
+        (lambda: Hazard(depctr(vdst=0)), "no field vdst, only va_vdst"),
+        (lambda: Hazard(depctr(va_vdst=16)), "from 0 to 15, not 16"),
+        (lambda: Hazard(depctr(va_vdst=0)), "s_waitcnt_depctr, which gfx900 does not have"),
+        (lambda: Hazard(build("s_pause")), "s_pause, which gfx900 does not have"),
+        (lambda: Hazard(build("v_add_f32")), "v_add_f32 cannot be written"),
+    ],
+)
+def test_a_bad_hazard_is_refused(make, message):
+    with pytest.raises(acoviz.AcovizError, match=f"the rule Returns .*{message}") as caught:
+        trace_of("v_nop; global_load_dword v2, v1, s[0:1]", returning(make), "gfx900")
+    assert caught.value.line == 2
+
+
+@pytest.mark.parametrize(
+    ("selector", "message"),
+    [("valu", "not a group"), (["VALU"], "needs the opcodes"), ("ds_load_b32", "name for ds_load_b32 is ds_read_b32")],
+)
+def test_a_bad_selector_is_refused(selector, message):
+    with pytest.raises(acoviz.AcovizError, match=message):
+        checks(selector)
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ({"load": None}, "checks nothing"),
+        ({"generations": "GFX11"}, "as its generations"),
+        ({"other": starts("buffer_load_u*8")(lambda self, instruction: None)}, "fits no opcode.*\n.*buffer_load_ubyte"),
+        ({"left": Countdown(counts="valu")}, "'valu' is not a group"),
+        ({"__init__": lambda self: setattr(self, "late", Registers())}, "makes its field late in __init__"),
+        ({"copy": lambda self, instruction: setattr(self, "last", instruction)}, "self.last cannot be assigned"),
+        ({"seen": [], "copy": lambda self, instruction: self.seen.append(instruction)}, "changed self.seen"),
+        ({"seen": set(), "copy": lambda self, instruction: self.seen.add(instruction)}, "changed self.seen"),
+    ],
+)
+def test_a_mistake_that_would_be_silent_is_refused_every_time(body, message):
+    rule = type("Mistaken", (LaneThenLoad,), body)
+    for _ in range(2):
+        with pytest.raises(acoviz.AcovizError, match=f"rule Mistaken.*{message}"):
+            acoviz.run(assemble(f"{COPY}; {LOAD}", "gfx1100"), rules=[rule])
+
+
+@pytest.mark.parametrize("rule", built_in().values(), ids=str)
+def test_built_in_rules_would_pass_as_a_users(rule):
+    assert vetted(rule) is rule
+
+
+def test_the_examples_of_the_manual_run():
+    page = (Path(__file__).parents[2] / "docs" / "rules.md").read_text()
+    names, shown = {}, 0
+    for code, output in re.findall(r"```python\n(.*?)```\n(?:\n```text\n(.*?)```)?", page, re.S):
+        *statements, last = code.splitlines()
+        exec("\n".join(statements) if output else code, names)
+        if output:
+            shown += 1
+            assert repr(eval(last, names)).split() == output.split()
+    assert shown >= 2
