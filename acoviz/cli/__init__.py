@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import warnings
 from importlib import import_module
 from typing import Any
@@ -11,6 +12,8 @@ import click
 from acoviz.errors import AcovizError
 
 BAD_INPUT = 2
+_ALLOCATIONS_PER_COLLECTION = 500_000
+"""Commands make many objects and few cycles. At Python's default, collecting takes a fifth of a short run."""
 
 _COMMANDS = {
     "lab": "Open the notebooks in JupyterLab.",
@@ -39,6 +42,7 @@ class _Commands(click.Group):
             formatter.write_dl(list(_COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = _show_warning

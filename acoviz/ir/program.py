@@ -60,6 +60,9 @@ class Dialect(Protocol):
     def brief(self, instruction: Instruction) -> str:
         """The text for a listing: without what only the compiler needs."""
 
+    def with_newline(self, newline: str) -> Dialect:
+        """The same, ending new lines with `newline`."""
+
 
 class Block(NamedTuple):
     label: str

@@ -15,7 +15,8 @@ from acoviz.errors import ReadError
 from acoviz.ir import Program
 from acoviz.isa.targets import Target
 from acoviz.syntax.files import Source, read_source
-from acoviz.syntax.splitting import Piece, Reading, split
+from acoviz.syntax.piece import Piece
+from acoviz.syntax.splitting import Reading, split
 
 __all__ = ["Piece", "Programs", "Reading", "iter_programs", "load", "load_all", "parse", "pieces"]
 

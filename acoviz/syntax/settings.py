@@ -11,6 +11,7 @@ from acoviz.errors import ReadError
 from acoviz.ir import Program
 from acoviz.isa.immediates import decode_depctr
 from acoviz.isa.targets import GFX10, Target
+from acoviz.syntax.evidence import Launch
 
 LARGEST_WORKGROUP = 1024
 
@@ -24,6 +25,13 @@ class Settings(NamedTuple):
     wgp_mode: bool | None = None
     file: str = ""
     name: str = ""
+
+    def completed(self, name: str, launch: Launch) -> Settings:
+        """For one program of the text. What is known already counts before `launch`."""
+        if self.target.generation < GFX10:
+            launch = launch._replace(wave_size=None)
+        told = {key: value for key, value in launch._asdict().items() if getattr(self, key) is None}
+        return self._replace(name=name, **told)
 
     def find_wave_size(self, from_lane_masks: Callable[[], int | None]) -> int | None:
         if self.wave_size not in (None, 32, 64):

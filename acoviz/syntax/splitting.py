@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import count
+from collections.abc import Iterator
 from typing import TypedDict, Unpack
 
 from acoviz.errors import ReadError, TargetError
-from acoviz.ir import Program, Stage
+from acoviz.ir import Stage
 from acoviz.isa.targets import GFX10, Target, find_target
-from acoviz.syntax import llvm
+from acoviz.syntax.evidence import Launch, target_named, wave_size_named
 from acoviz.syntax.files import Source
-from acoviz.syntax.limits import check_instruction_count, check_is_text, check_lines
+from acoviz.syntax.limits import check_is_text, check_lines
+from acoviz.syntax.piece import Piece
 from acoviz.syntax.settings import Settings
-from acoviz.syntax.text import COLOUR, line_end, plain, restored
+from acoviz.syntax.text import COLOUR, plain
 
 _ACO_SIGNS = re.compile(
     r"= [a-z]+_\w+ (?![-+*/<>|&])|%\d+[:,\s]|logical preds:|(?:block:|p_branch )BB|\bimm:|\b[sv]\[\d+-\d+\]|\bundef\b"
@@ -38,43 +37,6 @@ class Reading(TypedDict, total=False):
     stage: str | None
 
 
-@dataclass(frozen=True)
-class Piece:
-    """All that is needed to read one program. It can be sent to another process."""
-
-    text: str
-    code: str
-    """The text with what is not for the reader hidden."""
-    settings: Settings
-    surroundings: llvm.Surroundings | None = None
-    """None for ACO's IR."""
-    start: int = 0
-    """The offset in the whole text, as `first_line` is the line."""
-    first_line: int = 1
-    lines: Sequence[int] = ()
-    """The line of the file for each of its own, where macros made it."""
-
-    @property
-    def name(self) -> str:
-        return self.settings.name
-
-    def read(self) -> Program:
-        check_instruction_count(self.code, self.settings.file, self.first_line)
-        if self.surroundings:
-            program = llvm.read_program(
-                self.code, self.settings, self.lines or count(self.first_line), self.surroundings
-            )
-        else:
-            from acoviz.syntax import aco
-
-            program = aco.read_program(self.code, self.settings, self.first_line)
-        if self.code == self.text:
-            return program
-        if (newline := line_end(self.text)) != "\n" and hasattr(program.dialect, "newline"):
-            program = replace(program, dialect=replace(program.dialect, newline=newline))  # type: ignore[type-var]
-        return restored(program, self.code, self.text)
-
-
 def without_colours(text: str) -> str:
     return COLOUR.sub("", text) if "\x1b" in text else text
 
@@ -94,17 +56,12 @@ def split(source: Source, **reading: Unpack[Reading]) -> Iterator[Piece]:
             return _split_log(text, shown, _settings(shown, file, reading), stage)
     if _is_aco(shown):
         return iter([Piece(text, shown, _settings(shown, file, reading))])
-    code = llvm.without_metadata(shown, file)
-    llvm.check_is_assembly(code, file)
     if stage not in (None, Stage.ASM):
-        raise ReadError(f"this is assembly, and holds no stage {stage}", file=file, hint="`stage` is for RADV logs.")
-    settings = _settings(shown, file, reading)
-    if directive := llvm.needs_expansion(code):
-        from acoviz.syntax.llvm.macros import expand
+        hint = "`stage` is for RADV logs."
+        raise ReadError(f"this is no RADV log, and holds no stage {stage}", file=file, hint=hint)
+    from acoviz.syntax.llvm.splitting import split_assembly
 
-        code, lines = expand(code, directive, settings)
-        return _split_assembly(code, f"{code}{shown}", code, settings, lines)
-    return _split_assembly(text, shown, code, settings)
+    return split_assembly(text, shown, file, lambda: _settings(shown, file, reading))
 
 
 def _is_aco(text: str) -> bool:
@@ -122,7 +79,7 @@ def _stage_named(name: str | None) -> Stage | None:
 
 def _settings(text: str, file: str, reading: Reading) -> Settings:
     """The caller's word counts before the text's."""
-    target = reading.get("target") or llvm.target_named(text)
+    target = reading.get("target") or target_named(text)
     if target is None:
         hint = 'Pass target=, such as "gfx1100" or "navi31" (--target on the command line).'
         raise TargetError("the text does not say which GPU it is for", file=file, hint=hint)
@@ -132,15 +89,8 @@ def _settings(text: str, file: str, reading: Reading) -> Settings:
         raise TargetError(error.message, file="" if reading.get("target") else file, hint=error.hint) from None
     wave_size = reading.get("wave_size")
     if wave_size is None and found.generation >= GFX10:
-        wave_size = llvm.wave_size_named(text[:_SPACE_FOR_SETTINGS])
+        wave_size = wave_size_named(text[:_SPACE_FOR_SETTINGS])
     return Settings(found, wave_size, reading.get("workgroup_size"), reading.get("wgp_mode"), file)
-
-
-def _completed(settings: Settings, name: str, launch: llvm.Launch) -> Settings:
-    if settings.target.generation < GFX10:
-        launch = launch._replace(wave_size=None)
-    told = {key: value for key, value in launch._asdict().items() if getattr(settings, key) is None}
-    return settings._replace(name=name, **told)
 
 
 def _split_log(text: str, shown: str, settings: Settings, stage: Stage | None) -> Iterator[Piece]:
@@ -151,30 +101,14 @@ def _split_log(text: str, shown: str, settings: Settings, stage: Stage | None) -
         held.update(each.stage for each in shader.prints)
         for printed, start, end, line in [each for each in shader.prints if stage in (None, each.stage)][-1:]:
             original, code = text[start:end], shown[start:end]
-            around = None
+            code = original if code == original else code  # one copy for both
+            known = settings.completed(shader.name, Launch(shader.wave_size, shader.workgroup_size))
             if printed is Stage.ASM:
-                code = llvm.without_metadata(code, settings.file, line)
-                around = llvm.Surroundings(llvm.Symbols(), is_kernel=True, shader_stage=shader.hardware_stage)
-            known = _completed(settings, shader.name, llvm.Launch(shader.wave_size, shader.workgroup_size))
-            yield Piece(original, original if code == original else code, known, around, start, line)
+                from acoviz.syntax.llvm.splitting import shader_piece
+
+                yield shader_piece(original, code, known, shader.hardware_stage, start, line)
+            else:
+                yield Piece(original, code, known, None, start, line)
     if stage and stage not in held:
         hint = f"It holds: {', '.join(each for each in Stage if each in held)}."
         raise ReadError(f"the log holds no {stage.description}", file=settings.file, hint=hint)
-
-
-def _split_assembly(text: str, shown: str, code: str, settings: Settings, lines: Sequence[int] = ()) -> Iterator[Piece]:
-    functions, kernels, symbols = llvm.outline(code, settings.file)
-    launches = llvm.launches(shown) if kernels else {}
-    names = frozenset(function.name for function in functions)
-    # A callable function has no descriptor, and runs as the kernels beside it do.
-    sizes, modes = {each.wave_size for each in launches.values()}, {each.wgp_mode for each in launches.values()}
-    shared = llvm.Launch(sizes.pop() if len(sizes) == 1 else None, None, modes.pop() if len(modes) == 1 else None)
-    unsaid = settings.target.generation >= GFX10 and not (settings.wave_size or shared.wave_size)
-    wave_size = llvm.wave_size_shown(code) if unsaid and len(functions) > 1 else None
-    line = 1
-    for name, start, end in functions:
-        around = llvm.Surroundings(symbols, names, declared=bool(name), is_kernel=name in kernels, wave_size=wave_size)
-        known = _completed(settings, name, launches.get(name, shared))
-        length = code.count("\n", start, end)
-        yield Piece(text[start:end], code[start:end], known, around, start, line, lines[line - 1 : line + length])
-        line += length

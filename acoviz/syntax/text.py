@@ -6,6 +6,8 @@ Hiding replaces characters by spaces, one for one, so that the original can be c
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -39,17 +41,22 @@ def _inside_fences(text: str) -> str:
     return "".join(blank(part) if i % 2 or (paired and i % 4 == 0) else part for i, part in enumerate(parts))
 
 
-def restored(program: Program, shown: str, original: str) -> Program:
-    """The program that was read from `shown`, printing as `original`."""
+def restored(program: Program, shown: str, original: str, unbroken: Sequence[tuple[int, int]] = ()) -> Program:
+    """The program that was read from `shown`, printing as `original`.
+
+    Each `unbroken` stretch stays with the part that it starts in, so that nothing is inserted into it.
+    """
     kept = len(shown) - len(program.footer)
     if shown.endswith(program.footer) and original[:kept] == shown[:kept]:
         return replace(program, footer=original[kept:]) if original != shown else program
-    position = 0
+    position = cut = 0
 
     def same(part: str) -> str:
-        nonlocal position
+        nonlocal position, cut
         position += len(part)
-        return original[position - len(part) : position]
+        index = bisect_left(unbroken, (position,))
+        start, cut = cut, max(position, unbroken[index - 1][1] if index else 0)
+        return original[start:cut]
 
     def as_written(instruction: Instruction) -> Instruction:
         above, indent, text, trailer = map(same, (*instruction.layout[:2], instruction.text, instruction.layout[2]))
@@ -64,7 +71,7 @@ def restored(program: Program, shown: str, original: str) -> Program:
         )
         for block in program.blocks
     )
-    return replace(program, header=header, blocks=blocks, footer=original[position:])
+    return replace(program, header=header, blocks=blocks, footer=original[cut:])
 
 
 def line_end(text: str) -> str:

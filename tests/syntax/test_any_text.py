@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -9,6 +10,7 @@ from tests.syntax.fuzz import TARGETS, read_anything, seeds
 
 SEEDS = [re.findall(r"\w+|\W", text) for text in seeds()]
 WORDS = sorted({word for seed in SEEDS for word in seed})
+FOUND_BY_FUZZING = ["\t v1: %1:v[0] = v_mov_b32 0\t\n\ts_endpgm\n"]
 EDITS = st.lists(
     st.tuples(st.integers(0, 999), st.integers(0, 3), st.sampled_from(WORDS) | st.text(max_size=2)), max_size=3
 )
@@ -28,3 +30,8 @@ def test_damaged_programs(seed, edits, target):
 @given(st.sampled_from(["", "v_mov_b32 ", "s_waitcnt ", "v1: %1 = "]), st.text())
 def test_any_characters(start, text):
     read_anything(start + text, "gfx1100")
+
+
+@pytest.mark.parametrize("text", FOUND_BY_FUZZING)
+def test_what_fuzzing_found(text):
+    read_anything(text, "gfx1100")

@@ -8,7 +8,7 @@ from acoviz.ir.waits import build_depctr, build_waits
 from acoviz.isa.counters import counter_limits
 from acoviz.isa.opcodes import Format
 from acoviz.isa.registers import NULL, VGPR0, describe_registers, register_name
-from acoviz.syntax.llvm import Symbols
+from acoviz.syntax.llvm.expressions import Symbols
 from tests.syntax.llvm_samples import encodings, needs_llvm
 
 TARGETS = ["gfx803", "gfx900", "gfx1010", "gfx1030", "gfx1100", "gfx1150", "gfx1201"]

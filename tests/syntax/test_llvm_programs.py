@@ -97,6 +97,13 @@ def test_code_in_a_block_comment_is_not_read():
     assert str(program) == text
 
 
+@pytest.mark.parametrize("after", ["\n", " "])
+def test_nothing_is_inserted_into_a_block_comment(after):
+    load = "global_load_dword v1, v[2:3], off /* a\nb */"
+    result = acoviz.run(acoviz.parse(f"{load}{after}v_mov_b32 v2, v1\n", "gfx900"), "insert_waitcnt").result
+    assert str(result).startswith(f"{load}\ns_waitcnt vmcnt(0)\n")
+
+
 def test_a_fragment_may_branch_away_but_a_function_may_not():
     fragment = acoviz.parse("s_cbranch_scc1 far\ns_endpgm\n", "gfx900")
     assert fragment.entry is Entry.FRAGMENT

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from acoviz.ir import Instruction, Layout, Program
 from acoviz.isa.opcodes import Format
@@ -31,6 +31,9 @@ class AcoDialect:
             return instruction._replace(text=text)
         indent = self.indent + " " * bool(_CLASS.match(text))
         return instruction._replace(text=text, layout=Layout("", indent, self.newline))
+
+    def with_newline(self, newline: str) -> AcoDialect:
+        return replace(self, newline=newline)
 
     def brief(self, instruction: Instruction) -> str:
         """Temporaries that have registers, classes and liveness notes are left out."""

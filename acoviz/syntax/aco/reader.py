@@ -99,7 +99,7 @@ def _read_lines(text: str, reader: InstructionReader, file: str, first_line: int
             skipped -= 1
             continue
         start = line[:3]
-        if start in usual and not above and line[-1] != " " and "//" not in line and len(line) > 3:
+        if start in usual and not above and not line[-1].isspace() and "//" not in line:
             body, layout = line.strip(), usual[start]
         elif not code and (facts := _BLOCK_FACTS.match(line.lstrip())):
             blocks[-1].facts = facts.groups()

@@ -13,6 +13,7 @@ from acoviz.syntax.text import blank
 
 # Each pattern starts with a fixed character, which makes a search of a large file many times faster.
 _COMMENT_OR_STRING = re.compile(r'/\*.*?(?:(\*/)|\Z)|//[^\n]*|[;#][^\n]*|"[^"\n]*"', re.DOTALL)
+_LINE_END = re.compile(r"[ \t\r]*\n")
 _METADATA = re.compile(
     r"\.amd(?:gpu_(?:pal_)?metadata|_amdgpu_hsa_metadata|_kernel_code_t)\b.*?(?:(\.end_amd\w+)|\Z)",
     re.DOTALL | re.IGNORECASE,
@@ -67,6 +68,13 @@ def without_metadata(text: str, file: str, first_line: int = 1) -> str:
     if "/*" in text:
         text = _COMMENT_OR_STRING.sub(lambda found: blanked(found) if found[0][:2] == "/*" else found[0], text)
     return _METADATA.sub(lambda found: blanked(found) if starts_line(found) else found[0], text)
+
+
+def long_comments(text: str) -> list[tuple[int, int]]:
+    """Where block comments span lines, each with its line end if nothing else follows."""
+    comments = _COMMENT_OR_STRING.finditer(text) if "/*" in text else ()
+    spans = (found.span() for found in comments if found[1] and "\n" in found[0])
+    return [(start, rest.end() if (rest := _LINE_END.match(text, end)) else end) for start, end in spans]
 
 
 def needs_expansion(code: str) -> tuple[str, int] | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from acoviz.errors import PassError
 from acoviz.ir import Instruction, Layout, Operand, Program
@@ -34,6 +34,9 @@ class LlvmDialect:
         above, indent, trailer = instruction.layout if instruction.text else ("", self.indent, self.newline)
         layout = Layout(above, indent, ENCODING.sub(r"\1", trailer))
         return instruction._replace(text=text, layout=layout, spelling="" if spelling == instruction.name else spelling)
+
+    def with_newline(self, newline: str) -> LlvmDialect:
+        return replace(self, newline=newline)
 
     def brief(self, instruction: Instruction) -> str:
         return " ".join(instruction.text.split()) or print_instruction(instruction, self.target)

@@ -1,0 +1,56 @@
+"""One program's share of a text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import TYPE_CHECKING
+
+from acoviz.ir import Program
+from acoviz.syntax.limits import check_instruction_count
+from acoviz.syntax.settings import Settings
+from acoviz.syntax.text import line_end, restored
+
+if TYPE_CHECKING:
+    from acoviz.syntax.llvm.reader import Surroundings
+
+
+@dataclass(frozen=True)
+class Piece:
+    """All that is needed to read one program. It can be sent to another process."""
+
+    text: str
+    code: str
+    """The text with what is not for the reader hidden."""
+    settings: Settings
+    surroundings: Surroundings | None = None
+    """None for ACO's IR."""
+    start: int = 0
+    """The offset in the whole text, as `first_line` is the line."""
+    first_line: int = 1
+    lines: Sequence[int] = ()
+    """The line of the file for each of its own, where macros made it."""
+
+    @property
+    def name(self) -> str:
+        return self.settings.name
+
+    def read(self) -> Program:
+        """Only the reader that is needed is imported."""
+        check_instruction_count(self.code, self.settings.file, self.first_line)
+        if self.surroundings is None:
+            from acoviz.syntax import aco
+
+            return self._as_written(aco.read_program(self.code, self.settings, self.first_line), ())
+        from acoviz.syntax.llvm.functions import long_comments
+        from acoviz.syntax.llvm.reader import read_program
+
+        program = read_program(self.code, self.settings, self.lines or count(self.first_line), self.surroundings)
+        return self._as_written(program, long_comments(self.text))
+
+    def _as_written(self, program: Program, unbroken: Sequence[tuple[int, int]]) -> Program:
+        if self.code == self.text:
+            return program
+        dialect = program.dialect.with_newline(line_end(self.text))
+        return restored(replace(program, dialect=dialect), self.code, self.text, unbroken)
