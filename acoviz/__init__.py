@@ -79,6 +79,10 @@ class _Package(ModuleType):
         if not (name in _HOME_OF and isinstance(value, ModuleType)):
             super().__setattr__(name, value)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A notebook's function that names the package takes it along to the workers.
+        return import_module, (__name__,)
+
     def __dir__(self) -> list[str]:
         return __all__
 

@@ -26,12 +26,7 @@ WORK = {
         "hw",
         "done = acoviz.compare(folder, ['insert_waitcnt'], acoviz.Pipeline(), target=target, jobs=jobs).count",
     ),
-    "check": (
-        "final",
-        "from acoviz.batch import map_programs\n"
-        "findings = lambda program: len(acoviz.check(program).findings)\n"
-        "done = sum(not each.error for each in map_programs(findings, folder, reading={'target': target}, jobs=jobs))",
-    ),
+    "check": ("final", "done = len(acoviz.check(folder, target=target, jobs=jobs))"),
 }
 
 

@@ -57,6 +57,13 @@ def test_results_are_the_same_however_the_work_is_split(tmp_path, with_notebook_
         assert report(executor=threads) == alone
 
 
+def test_a_function_that_names_the_package_can_be_sent():
+    def stripped(program):
+        return acoviz.strip(program)
+
+    assert acoviz.compare(acoviz.examples(stage="final"), [], stripped, jobs=2).affected
+
+
 def test_little_work_starts_no_process():
     assert {each.value for each in map_programs(lambda _: os.getpid(), acoviz.examples())} == {os.getpid()}
 
