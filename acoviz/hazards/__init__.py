@@ -4,7 +4,7 @@ docs/rules.md shows how to write one.
 """
 
 from acoviz.hazards.fields import Ages, Countdown, Flag, Registers, Tally
-from acoviz.hazards.hazard import Hazard, Link, depctr, nops, too_close, waited_for
+from acoviz.hazards.hazard import Hazard, Link, depctr, nops, too_close
 from acoviz.hazards.past import Past
 from acoviz.hazards.rule import Rule, checks, ends, starts
 from acoviz.hazards.rule_catalogue import catalogue
@@ -45,5 +45,4 @@ __all__ = [
     "nops",
     "starts",
     "too_close",
-    "waited_for",
 ]

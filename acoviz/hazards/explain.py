@@ -152,7 +152,7 @@ def _missed(rule: str, hazard: Hazard, consumer: Instruction, path: Sequence[Ins
     if hazard.distance and hazard.distance[1] + wait_states(ender) >= hazard.distance[0]:
         needs, has = hazard.distance
         has += sum(map(wait_states, path[index:]))
-        end = f"it needs {count_wait_states(needs)} between them and has {has}, enough from {ender.where} on"
+        end = f"they are {count_wait_states(has)} apart, and {ender.where} completed the {needs} needed"
     else:
         did = "wrote it anew" if ender.writes & hazard.registers else "ended the hazard"
         end = f"{ender.where}{f' ({ender.mnemonic})' * (not ender.inserted_by)} {did}"

@@ -22,7 +22,7 @@ def rule_failure(rule: Rule, error: Exception, program: Program, instruction: In
     ]
     return PassError(
         f"the rule {rule.name} raised {type(error).__name__}: {error}",
-        file=program.file,
+        file=program.file or program.name,
         line=instruction.line if instruction else 0,
         text=program.dialect.brief(instruction) if instruction else "",
         hint=places[-1] if places else "",

@@ -7,7 +7,6 @@ from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from acoviz.ir import Instruction, build
-from acoviz.ir.dependencies import implied_waits
 from acoviz.ir.waits import build_depctr
 from acoviz.isa.immediates import DEPCTR_FIELDS
 from acoviz.isa.registers import RegisterMask
@@ -62,7 +61,7 @@ def depctr(**fields: int) -> Instruction:
     """An `s_waitcnt_depctr`, such as `depctr(sa_sdst=0)`."""
     for name, count in fields.items():
         if name not in DEPCTR_FIELDS:
-            raise _unknown_field(name)
+            raise ValueError(f"s_waitcnt_depctr has no field {name}, only {', '.join(DEPCTR_FIELDS)}")
         if not 0 <= count <= (most := (1 << DEPCTR_FIELDS[name][1]) - 1):
             raise ValueError(f"{name} is from 0 to {most}, not {count}")
     return build_depctr(**fields)
@@ -71,17 +70,6 @@ def depctr(**fields: int) -> Instruction:
 def too_close(needs: int, has: int, chain: Chain, does: str = "follows", registers: RegisterMask = 0) -> Hazard | None:
     """The hazard of an instruction that `has` fewer wait states after the chain than it `needs`, else None."""
     return Hazard(nops(needs - has), chain, does, registers, (needs, has)) if has < needs else None
-
-
-def waited_for(instruction: Instruction, field: str) -> bool:
-    """Whether a field of `s_waitcnt_depctr` is 0 once the instruction issues, by a wait or by an interlock."""
-    if field not in DEPCTR_FIELDS:
-        raise _unknown_field(field)
-    return implied_waits(instruction).get(field) == 0
-
-
-def _unknown_field(name: str) -> ValueError:
-    return ValueError(f"s_waitcnt_depctr has no field {name}, only {', '.join(DEPCTR_FIELDS)}")
 
 
 def wait_states(instruction: Instruction) -> int:

@@ -66,7 +66,7 @@ def _settle(analysis: HazardAnalysis, solver: Solver[HazardState], body: Sequenc
     raise PassError(
         f"the rule {rule.name} never settles: its field {name} still changes after {MOST_ROUNDS} rounds "
         f"of the loop at {loop.label or f'line {loop.line}'}",
-        file=analysis.program.file,
+        file=analysis.program.file or analysis.program.name,
         line=cause.line if cause else loop.line,
         text=str(cause or ""),
         hint="Give the field a bound, or clear it in an @ends method.",

@@ -9,6 +9,10 @@ from acoviz.errors import PassError
 from acoviz.hazards.fields import Field
 from acoviz.hazards.hazard import Chain, Hazard
 from acoviz.ir import Instruction, Program
+from acoviz.ir.dependencies import implied_waits
+from acoviz.ir.waits import counts_of
+from acoviz.isa.counters import COUNTER_BY_NAME
+from acoviz.isa.immediates import DEPCTR_FIELDS
 from acoviz.isa.opcode_groups import GROUPS, Selector, select
 from acoviz.isa.opcodes import is_known, matches
 from acoviz.isa.targets import Generation, Target
@@ -129,6 +133,13 @@ class Rule:
 
     def after_call(self, call: Instruction) -> None:
         """Set the fields, which have just been cleared, for the instruction after a call."""
+
+    def drains(self, instruction: Instruction, *names: str) -> bool:
+        """Whether one of these counters, or fields of `s_waitcnt_depctr`, is 0 once the instruction issues."""
+        if unknown := [name for name in names if name not in COUNTER_BY_NAME and name not in DEPCTR_FIELDS]:
+            raise ValueError(f"{unknown[0]!r} is not one of {', '.join([*COUNTER_BY_NAME, *DEPCTR_FIELDS])}")
+        counts, waits = counts_of(instruction, self.program.generation) or {}, implied_waits(instruction)
+        return any((waits.get(n) if n in DEPCTR_FIELDS else counts.get(COUNTER_BY_NAME[n])) == 0 for n in names)
 
     def fields(self) -> Iterator[tuple[str, Field]]:
         return ((name, value) for name, value in vars(self).items() if isinstance(value, Field))

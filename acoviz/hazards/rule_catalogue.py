@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from textwrap import dedent
 
@@ -33,7 +33,8 @@ class CatalogueEntry:
         from acoviz.syntax.loading import parse
 
         wave_size = min(self.rule.wave_sizes) if self.target.generation >= GFX10 else 64
-        return parse(dedent(self.rule.example).strip("\n") + "\n", target=self.target.name, wave_size=wave_size)
+        text = dedent(self.rule.example).strip("\n") + "\n"
+        return replace(parse(text, target=self.target.name, wave_size=wave_size), name="example")
 
     @property
     def runs_in(self) -> str:

@@ -122,6 +122,26 @@ def test_a_backward_search_with_a_parameter_and_two_marks():
         )
 
 
+@pytest.mark.parametrize(
+    ("between", "ended"),
+    [
+        ("s_waitcnt vmcnt(0)", True),
+        ("s_waitcnt vmcnt(1) lgkmcnt(0)", False),
+        (WAIT, True),
+        ("s_load_b32 s9, s[4:5]", True),
+        ("s_waitcnt_depctr 0xfffe", False),
+    ],
+)
+def test_drains_knows_counters_fields_and_interlocks(between, ended):
+    class Drained(LaneThenLoad):
+        @ends("ALL")
+        def wait(self, instruction):
+            if self.drains(instruction, "vmcnt", "va_sdst"):
+                self.copied.clear()
+
+    assert bool(trace_of(f"{COPY}; {between}; {LOAD}", Drained).inserted) != ended
+
+
 def test_a_long_wait_is_split():
     trace = trace_of(LOAD, returning(lambda: Hazard(nops(40))))
     assert [each.text for each in trace.inserted] == ["s_nop 15", "s_nop 15", "s_nop 7"]
@@ -204,6 +224,7 @@ def test_a_bad_selector_is_refused(selector, message):
         ({"left": Countdown(counts="valu")}, "'valu' is not a group"),
         ({"__init__": lambda self: setattr(self, "late", Registers())}, "makes its field late in __init__"),
         ({"copy": lambda self, instruction: setattr(self, "last", instruction)}, "self.last cannot be assigned"),
+        ({"copy": lambda self, instruction: self.drains(instruction, "vm")}, "'vm' is not one of expcnt"),
         ({"seen": [], "copy": lambda self, instruction: self.seen.append(instruction)}, "changed self.seen"),
         ({"seen": set(), "copy": lambda self, instruction: self.seen.add(instruction)}, "changed self.seen"),
     ],

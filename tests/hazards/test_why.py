@@ -35,7 +35,7 @@ def test_a_backward_search_counts_the_shortest_path():
 
 def test_a_near_miss_counts_its_wait_states():
     trace = insert_nops("v_readfirstlane_b32 s0, v0; s_nop 2; v_nop; v_nop; v_readlane_b32 s1, v1, s0", "gfx900")
-    assert repr(trace.why(5)).endswith("it needs 4 wait states between them and has 5, enough from line 3 on.")
+    assert repr(trace.why(5)).endswith("they are 5 wait states apart, and line 3 completed the 4 needed.")
 
 
 def test_a_nop_for_a_write_that_was_overwritten_since():
