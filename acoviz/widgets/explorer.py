@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import json
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from os import PathLike
 from typing import Any
 
@@ -12,9 +14,10 @@ from anywidget import AnyWidget
 
 from acoviz.dataflow import Step, Trace
 from acoviz.errors import AcovizError
+from acoviz.gc_pause import gc_paused
 from acoviz.ir import Instruction
 from acoviz.views.base import shorten
-from acoviz.views.explorer.breakpoints import next_stop, registers_named
+from acoviz.views.explorer.breakpoints import check_breakpoint, next_stop, registers_named
 from acoviz.views.explorer.chunks import Chunks
 from acoviz.views.explorer.position import Position, first_position
 from acoviz.views.explorer.scene import Scene
@@ -23,6 +26,16 @@ from acoviz.views.explorer.still import still_view
 from acoviz.views.explorer.what_if import apply_edit
 from acoviz.widgets import assets
 from acoviz.widgets.page import save_page
+
+_SHARED = {"sync": True, "echo_update": False}
+"""The echo of one move could arrive after the next, and undo it."""
+
+
+def _age_all_objects() -> None:
+    """Or the cycle collector would scan a large trace as it ages, and each time hold up a step for a second or more."""
+    if not gc.get_freeze_count():
+        gc.freeze()
+        gc.unfreeze()
 
 
 class _Selection(traitlets.TraitType[int | None, int | Instruction | None]):
@@ -42,24 +55,26 @@ class Explorer(AnyWidget):
     _esm = assets.script("widget.js")
     _css = assets.style_sheet()
 
-    step = traitlets.Int(help="The cursor, as an index into `trace.steps`.").tag(sync=True)
-    selection = _Selection(help="The id of the selected instruction. It can be set to an instruction.").tag(sync=True)
-    register = traitlets.Unicode(help='The register that is followed, such as "v1".').tag(sync=True)
-    shader = traitlets.Int(help="Which of several programs is shown.").tag(sync=True)
-    side = traitlets.Int(help="Which trace of a pair is shown: 0 for before, 1 for after.").tag(sync=True)
-    breakpoints = traitlets.List(traitlets.Dict(), help="Set it to [] to remove them all.").tag(sync=True)
+    step = traitlets.Int(help="The cursor, as an index into `trace.steps`.").tag(**_SHARED)
+    selection = _Selection(help="The id of the selected instruction. It can be set to an instruction.").tag(**_SHARED)
+    register = traitlets.Unicode(help='The register that is followed, such as "v1".').tag(**_SHARED)
+    shader = traitlets.Int(help="Which of several programs is shown.").tag(**_SHARED)
+    side = traitlets.Int(help="Which trace of a pair is shown: 0 for before, 1 for after.").tag(**_SHARED)
+    breakpoints = traitlets.List(traitlets.Dict(), help="Set it to [] to remove them all.").tag(**_SHARED)
     _seed = traitlets.Dict().tag(sync=True)
     _opens_picker = traitlets.Bool().tag(sync=True)
 
     def __init__(self, shaders: Sequence[Shader], *, line: int | None = None, step: int | None = None):
         self._chunks = Chunks(shaders)
-        self._shown = position = first_position(shaders, line, step)
+        self._shown = self._opened_at = position = first_position(shaders, line, step)
         self._edits = 0
-        super().__init__(
-            **position._asdict(),
-            _seed=self._chunks.first_screen(*position[:3]),
-            _opens_picker=len(shaders) > 1 and line is None and step is None,
-        )
+        opens_picker = len(shaders) > 1 and line is None and step is None
+        with gc_paused():
+            seed = self._chunks.first_screen(*position[:3])
+            self._still = lru_cache(1)(still_view)
+            self._still(shaders[position.shader].scenes[position.side], position.step)
+            _age_all_objects()
+        super().__init__(**position._asdict(), _seed=seed, _opens_picker=opens_picker)
         self.on_msg(self._answer)
         self.observe(self._keep_consistent, ["shader", "side", "step", "selection"])
 
@@ -89,8 +104,6 @@ class Explorer(AnyWidget):
             raise AcovizError("break_at needs line=, register= or rule=")
         if line is not None:
             self.trace.at_line(line)
-        if register is not None:
-            registers_named(register)
         if rule is not None and rule not in (rules := self._scene.rules):
             raise AcovizError(f"no rule {rule!r} acts in this trace", hint=f"These do: {', '.join(rules) or 'none'}.")
         self.breakpoints = [*self.breakpoints, *(point for point in points if point not in self.breakpoints)]
@@ -122,14 +135,22 @@ class Explorer(AnyWidget):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one self-contained page that opens where the explorer now is."""
-        save_page(path, self._chunks, self._position, register=self.register, breakpoints=self.breakpoints)
+        unpicked = self._opens_picker and self._position == self._opened_at
+        save_page(
+            path,
+            self._chunks,
+            self._position,
+            register=self.register,
+            breakpoints=self.breakpoints,
+            opens_picker=unpicked,
+        )
 
     def __repr__(self) -> str:
-        return repr(still_view(self._scene, self.step))
+        return repr(self._still(self._scene, self.step))
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
-        still = still_view(self._scene, self.step)
+        still = self._still(self._scene, self.step)
         return data | {"text/plain": repr(still), "text/html": still._repr_html_()}, metadata
 
     @property
@@ -141,7 +162,7 @@ class Explorer(AnyWidget):
         with self.hold_sync(), self.hold_trait_notifications():
             self.shader, self.side, self.step, self.selection = position
 
-    @traitlets.validate("shader", "side", "step", "selection", "register")
+    @traitlets.validate("shader", "side", "step", "selection", "register", "breakpoints")
     def _validate(self, proposal: Any) -> Any:
         name, value = proposal.trait.name, proposal.value
         if name == "step":
@@ -154,6 +175,8 @@ class Explorer(AnyWidget):
             )
         if name == "register" and value:
             registers_named(value)
+        for point in value if name == "breakpoints" else ():
+            check_breakpoint(point, len(self._chunks.predicates))
         if name in ("shader", "side"):
             choices = self._chunks.shaders if name == "shader" else self._chunks.shaders[self.shader].scenes
             if not 0 <= value < len(choices):

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import gzip
-import json
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 
 from jinja2 import Environment, FileSystemLoader
+from tqdm import tqdm
 
 from acoviz.batch import write_atomically
 from acoviz.views.base import printable
@@ -24,14 +24,14 @@ _PACK_SIZE = 200_000
 
 
 def _pack(texts: dict[str, str]) -> Data:
-    joined = "{" + ",".join(f"{json.dumps(key)}:{text}" for key, text in texts.items()) + "}"
+    joined = "\n".join(texts.values())
     return {"keys": list(texts), "data": b64encode(gzip.compress(joined.encode(), 6, mtime=0)).decode()}
 
 
 def _packs(chunks: Chunks, keys: Iterable[str]) -> Iterator[Data]:
     texts: dict[str, str] = {}
     size = 0
-    for key in keys:
+    for key in tqdm(list(keys), "Saving", unit=" parts", delay=2, leave=False, disable=None):
         texts[key] = chunks.json(key)
         size += len(texts[key])
         if size >= _PACK_SIZE:

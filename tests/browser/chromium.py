@@ -18,7 +18,10 @@ def find_chromium():
 def launch_chromium():
     if not find_chromium():
         raise SystemExit(MISSING)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=find_chromium(), **_OPTIONS) as browser:
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=find_chromium(), **_OPTIONS) as browser,
+    ):
         yield browser
 
 

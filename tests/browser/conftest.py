@@ -4,7 +4,7 @@ import pytest
 
 import acoviz
 from tests.browser.chromium import MISSING, collect_errors, find_chromium, launch_chromium
-from tests.browser.lab import Notebook, jupyter_lab, write_empty_notebook
+from tests.browser.lab import PATIENCE, Notebook, jupyter_lab, write_empty_notebook
 from tests.browser.screen import Screen
 from tests.widgets import samples
 
@@ -29,6 +29,7 @@ def lab(browser, tmp_path_factory):
 @pytest.fixture
 def page(browser):
     with browser.new_page(viewport=WINDOW) as opened:
+        opened.set_default_timeout(PATIENCE * 1000)
         errors = collect_errors(opened)
         yield opened
     assert errors == []

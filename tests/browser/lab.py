@@ -70,13 +70,13 @@ class Notebook:
             "code => jupyterapp.shell.currentWidget.model.cells.get(0).sharedModel.setSource(code)", code
         )
         self.command("notebook:clear-all-cell-outputs")
+        self.page.wait_for_selector(".av-explorer", state="detached")
         self.command("notebook:run-cell")
 
     def python(self, code="", value="None"):
         """Runs code outside any cell, and returns an expression whose repr is a literal."""
         reply = self.page.evaluate(
             """async ([code, value]) => {
-                await new Promise((resolve) => setTimeout(resolve, 50));  // until the explorer has sent its traits
                 const { kernel } = jupyterapp.shell.currentWidget.sessionContext.session;
                 return (await kernel.requestExecute({ code, silent: true, user_expressions: { value } }).done).content;
             }""",
@@ -84,6 +84,13 @@ class Notebook:
         )
         assert reply["status"] == reply["user_expressions"]["value"]["status"] == "ok", reply
         return ast.literal_eval(reply["user_expressions"]["value"]["data"]["text/plain"])
+
+    def expect_value(self, expression, wanted):
+        """Traits reach the kernel a moment after the screen shows them."""
+        deadline = time.monotonic() + PATIENCE
+        while (value := self.python(value=expression)) != wanted and time.monotonic() < deadline:
+            time.sleep(0.1)
+        assert value == wanted
 
     def cell_count(self):
         return self.page.evaluate("jupyterapp.shell.currentWidget.model.cells.length")

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=60_000)
 
 
 class Screen:
@@ -29,7 +29,10 @@ class Screen:
         return self.root.get_by_role("region", name=name, exact=True)
 
     def line(self, number):
-        return self.find(f".av-row[data-line='{number}']")
+        return self.find(f".av-rows .av-row[data-line='{number}']")
+
+    def wait(self, text):
+        return self.find(".av-rows .av-row", has_text=text).first
 
     def click(self, label):
         self.root.get_by_role("button", name=re.compile(f"^{re.escape(label)}")).first.click()

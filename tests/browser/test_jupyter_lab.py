@@ -17,7 +17,7 @@ def test_traits_go_both_ways(in_lab, notebook):
     screen = in_lab(f"{TWO_LOADS}\nseen = []\ne.observe(lambda change: seen.append(change.new), 'step')")
     screen.line(4).locator(".av-opcode").click()
     screen.expect_line(4)
-    assert notebook.python(value="e.step, e.selected.line, seen") == (4, 4, [4])
+    notebook.expect_value("e.step, e.selected and e.selected.line, seen", (4, 4, [4]))
     notebook.python("e.step = 2")
     screen.expect_line(2)
     notebook.python("e.selection = e.trace.at_line(5); e.register = 'v3'")
@@ -31,6 +31,7 @@ def test_two_explorers_keep_apart_until_they_are_linked(in_lab, notebook):
     first.press("ArrowRight", "ArrowRight")
     first.expect_step(2)
     second.expect_step(0)
+    notebook.expect_value("e.step, other.step", (2, 0))
     notebook.python("import ipywidgets; link = ipywidgets.link((e, 'step'), (other, 'step'))")
     first.press("ArrowRight")
     second.expect_step(3)
@@ -42,6 +43,15 @@ def test_keys_do_not_reach_the_notebook(in_lab, notebook):
     for key in ("b", "a", "x", "d", "d", "Shift+Enter", "Escape", "j", "ArrowDown"):
         notebook.page.keyboard.press(key)
     screen.expect_line(3)
+    assert notebook.cell_count() == 1
+
+
+def test_the_key_that_saves_the_notebook_still_does(in_lab, notebook):
+    screen = in_lab(TWO_LOADS)
+    notebook.page.evaluate("void jupyterapp.commands.commandExecuted.connect((_, { id }) => (window[id] = true))")
+    screen.press("Control+s")
+    notebook.page.wait_for_function("window['docmanager:save']")
+    screen.press("b")
     assert notebook.cell_count() == 1
 
 
@@ -60,6 +70,7 @@ def test_an_edit_is_run_in_place_and_a_syntax_error_keeps_it(in_lab, notebook):
     text.fill(samples.TWO_LOADS.replace("s3, v1", "s3, v2"))
     screen.click("Run again")
     expect(screen.find(".av-row.av-absent", has_text="vmcnt(1)")).to_contain_text("only in original")
+    expect(screen.find(".av-row.av-absent", has_text="s_waitcnt")).to_have_count(2)
     expect(screen.line(4)).to_contain_text("only in edited")
     assert notebook.python(value="[str(each) for each in e.trace.inserted if 'wait' in each.name]") == [
         "s_waitcnt vmcnt(0)"
@@ -101,12 +112,13 @@ def test_the_first_notebook_runs_and_its_widget_steps(lab, page):
     # JupyterLab draws only the cells near the view.
     page.evaluate("""() => {
         const { content } = jupyterapp.shell.currentWidget;
-        const shows = (cell) => cell.outputs?.toJSON().some((each) => each.data?.["application/vnd.jupyter.widget-view+json"]);
+        const type = "application/vnd.jupyter.widget-view+json";
+        const shows = (cell) => cell.outputs?.toJSON().some((each) => each.data?.[type]);
         return content.scrollToItem([...content.model.cells].findIndex(shows), "start");
     }""")
     screen = Screen(page)
     expect(page.locator(".jp-RenderedText[data-mime-type='application/vnd.jupyter.error']")).to_have_count(0)
-    step, state = int(screen.root.get_attribute("data-step")), screen.state.inner_text()
+    step, state = int(screen.root.get_attribute("data-step")), screen.state.text_content()
     screen.click("Next step")
     screen.expect_step(step + 1)
-    assert screen.state.inner_text() != state
+    expect(screen.state).not_to_have_text(state)

@@ -10,7 +10,7 @@ TWO_LOADS = "e = acoviz.explore(TWO_LOADS, target='gfx1030', step=0)"
 
 def test_clicking_a_wait_lights_its_producer_and_consumer_in_every_pane(show):
     screen = show(TWO_LOADS)
-    screen.find(".av-row", has_text="vmcnt(1)").locator(".av-opcode").click()
+    screen.wait("vmcnt(1)").locator(".av-opcode").click()
     expect(screen.find(".av-row.av-producer")).to_have_attribute("data-line", "1")
     expect(screen.find(".av-row.av-consumer")).to_have_attribute("data-line", "4")
     expect(screen.find(".av-arrow")).to_have_count(1)
@@ -20,6 +20,30 @@ def test_clicking_a_wait_lights_its_producer_and_consumer_in_every_pane(show):
     expect(screen.explanation).to_contain_text("vmcnt counts vector memory loads")
     screen.press("p")
     screen.expect_line(1)
+
+
+def test_a_producer_out_of_view_is_pinned_and_leads_there(show):
+    screen = show("e = acoviz.explore(TWO_LOADS.replace('v_mov_b32 v4, 1.0', 'v_nop\\n' * 200), target='gfx1030')")
+    pinned = screen.find(".av-pinned .av-row")
+    expect(pinned).to_contain_text("buffer_load_dword v1")
+    pinned.locator(".av-opcode").click()
+    screen.expect_line(1)
+
+
+def test_the_lane_that_is_explained_is_in_view_among_many(show):
+    loads = "''.join(f'global_load_dword v{n}, v0, s[4:5]\\n' for n in range(1, 21))"
+    screen = show(f"e = acoviz.explore({loads} + 'v_mov_b32 v30, v19\\ns_endpgm', target='gfx1030')")
+    timeline = screen.pane("Timeline")
+    expect(timeline).to_contain_text("more lanes")
+    lane, pane = timeline.locator(".av-lane:has(.av-producer)").bounding_box(), timeline.bounding_box()
+    assert pane["y"] < lane["y"] < lane["y"] + lane["height"] <= pane["y"] + pane["height"] + 1
+
+
+def test_a_users_rule_is_drawn_and_explained(show):
+    screen = show("exec(OWN_RULE)\ne = acoviz.explore(own_trace)")
+    expect(screen.explanation).to_contain_text("A square root is read at once.")
+    expect(screen.state).to_contain_text("SqrtThenRead")
+    expect(screen.find(".av-row.av-producer")).to_contain_text("v_sqrt_f32")
 
 
 def test_clicking_a_register_follows_it_and_a_bar_or_block_goes_there(show):
@@ -49,7 +73,11 @@ def test_a_report_opens_at_its_error(show):
     screen.expect_line(5)
     expect(screen.line(5)).to_contain_text("missing-wait")
     expect(screen.find(".av-row.av-producer")).to_have_attribute("data-line", "2")
-    screen.press("Home", "f")
+    expect(screen.state.locator("tr", has_text="v2")).to_contain_text("no wait")
+    screen.press("Home", "w")
+    screen.expect_line(3)
+    expect(screen.explanation).to_contain_text("line 4 reads v1, loaded at line 1")
+    screen.press("f")
     screen.expect_line(5)
 
 
@@ -110,8 +138,10 @@ _CUT_OFF = """root => {
 def test_it_takes_the_theme_and_fits_a_900_pixel_window(show, theme):
     screen = show("e = acoviz.explore(acoviz.example('lighting', target='gfx1100'))", theme)
     screen.page.set_viewport_size({"width": 900, "height": 900})
+    step = screen.root.get_attribute("data-step")
     screen.press("i")
-    expect(screen.root).to_have_attribute("aria-busy", "false")
+    expect(screen.root).not_to_have_attribute("data-step", step)
+    screen.settle()
     for part in (screen.root, screen.cursor, screen.explanation):
         paper, ink = part.evaluate(_BRIGHTNESS)
         assert (ink - paper if theme == "dark" else paper - ink) > 150

@@ -33,3 +33,28 @@ RACE = TWO_LOADS.replace("v_mov_b32 v4, 1.0", "s_waitcnt vmcnt(1)")
 """Line 5 reads v2 too early."""
 
 MARKUP = "<img src=x onerror=alert(1)></script><b>&amp;"
+
+OWN_RULE = """
+from acoviz.hazards import Hazard, Registers, Rule, checks, ends, nops, starts
+
+class SqrtThenRead(Rule):
+    trigger = "A square root is read at once."
+    roots = Registers("wrote {}")
+
+    @starts("v_sqrt_f32")
+    def write(self, instruction):
+        self.roots.add(instruction.writes, instruction)
+
+    @ends("s_nop")
+    def rest(self, instruction):
+        self.roots.clear()
+
+    @checks("VALU")
+    def read(self, instruction, past):
+        if read := self.roots & instruction.reads:
+            return Hazard(nops(1), self.roots.chain(read), "reads {}", read)
+
+own_program = acoviz.parse("v_sqrt_f32 v1, v0\\nv_mov_b32 v2, v1\\ns_endpgm", target="gfx900")
+own_trace = acoviz.run(own_program, rules=[SqrtThenRead])
+"""
+"""Code to run, as in a notebook's cell."""

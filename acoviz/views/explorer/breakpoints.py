@@ -19,6 +19,18 @@ def registers_named(name: str) -> RegisterMask:
     return tokens[0].registers
 
 
+def check_breakpoint(point: Data, predicates: int) -> None:
+    match point:
+        case {"line": int()} | {"rule": str()}:
+            pass
+        case {"register": str(name)}:
+            registers_named(name)
+        case {"predicate": str(), "number": int(number)} if 0 <= number < predicates:
+            pass
+        case _:
+            raise AcovizError(f"{point!r} is not a breakpoint", hint="Set one with break_at or break_when.")
+
+
 def _listed_steps(point: Data, sheet: Sheet) -> Iterable[int]:
     if "line" in point:
         return sheet.line_steps(point["line"])

@@ -4,7 +4,7 @@ catalogue                       chunk sizes and register names
 shaders, counts/N               the picker's rows
 source/SHADER                   the text and settings to edit (never in a saved page)
 SHADER/SIDE/scene               a trace's passes, blocks and findings
-SHADER/SIDE/why/N, graph/N      reasons by instruction; a part of the control-flow graph
+SHADER/SIDE/why/ID, graph/N     an instruction's reasons; a part of the control-flow graph
 SHADER/SIDE/sheet/PASS          which instruction each row has, and which row each step
 SHADER/SIDE/rows/PASS/N, steps/PASS/N
 SHADER/SIDE/text/PASS, registers/PASS, hits/PASS/PREDICATE/N       for searches and breakpoints
@@ -27,7 +27,7 @@ from acoviz.views.explorer.shader import Shader
 from acoviz.views.explorer.steps import step_chunk
 from acoviz.views.explorer.wire import as_differences
 
-SIZES = {"rows": 32, "steps": 32, "why": 4, "blocks": 24, "hits": 1024, "shaders": 8}
+SIZES = {"rows": 32, "steps": 32, "blocks": 24, "hits": 1024, "shaders": 8}
 """Small enough that a jump's chunks are made within a frame or two."""
 
 
@@ -74,7 +74,7 @@ class Chunks:
             case ["scene"]:
                 return shader.summary(side)
             case ["why", number]:
-                return scene.why(_part("why", number))
+                return scene.why(number)
             case ["graph", number]:
                 return flow_chunk(scene.trace.program, _part("blocks", number))
             case ["sheet", index]:
@@ -111,7 +111,7 @@ class Chunks:
         scene = shader.scenes[side]
         yield "scene"
         yield from (f"graph/{number}" for number in _numbers("blocks", len(scene.trace.program.blocks)))
-        yield from (f"why/{number}" for number in _numbers("why", max(scene.instructions, default=0) + 1))
+        yield from (f"why/{number}" for number in scene.instructions)
         for index, record in enumerate(scene.trace.passes):
             yield f"sheet/{index}"
             yield from (f"rows/{index}/{number}" for number in _numbers("rows", len(shader.sheet(side, index).rows)))
@@ -132,10 +132,10 @@ class Chunks:
         def around(kind: str, middle: int, reach: int, total: int) -> range:
             return range(max(middle - reach, 0) // SIZES[kind], min(middle + reach, total - 1) // SIZES[kind] + 1)
 
-        near = range(max(row - 4, 0), min(row + 12, len(sheet.ids)))
+        near = range(max(row - 2, 0), min(row + 6, len(sheet.ids)))
         paths = [
             *("scene", f"sheet/{index}", f"graph/{step.block // SIZES['blocks']}"),
-            *(f"why/{sheet.ids[each] // SIZES['why']}" for each in near if sheet.ids[each] >= 0),
+            *(f"why/{sheet.ids[each]}" for each in near if sheet.ids[each] >= 0),
             *(f"rows/{index}/{each}" for each in around("rows", row, 32, len(sheet.rows))),
             *(f"steps/{index}/{each}" for each in around("steps", step.number, 72, step.trace.step_count)),
         ]

@@ -52,7 +52,8 @@ def _sentences(step: Step, rows: Sequence[JoinRow]) -> list[str]:
         sentences.append(f"Its one predecessor, {block_name(program, preds[0])}, hands on its state.")
     elif len(visited) > 1:
         forced = [
-            f"{' and '.join(block_name(program, pred) for pred in row.forced_by[:2])} forced {row.fact.subject}: {row.fact.value}"
+            " and ".join(block_name(program, pred) for pred in row.forced_by[:2])
+            + f" forced {row.fact.subject}: {row.fact.value}"
             for row in telling
             if row.forced_by
         ]

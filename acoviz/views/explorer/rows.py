@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -48,6 +49,11 @@ def _with_removed(code: Sequence[Instruction], earlier: Sequence[Instruction]) -
     return [each for instruction in code for each in (*before.get(instruction.id, ()), instruction)] + removed
 
 
+def _after_previous(given: Sequence[int], row: int) -> int:
+    earlier = bisect_left(given, row)
+    return given[earlier - 1] + 1 if earlier else 0
+
+
 def _row_differences(
     both: Sequence[Sequence[Instruction | int]], texts: Sequence[Sequence[str]]
 ) -> Iterator[tuple[range, range]]:
@@ -60,10 +66,14 @@ def _row_differences(
         anchors.append([*(n for n in given[side] if n not in skipped), len(both[side])])
     i = j = 0
     for next_i, next_j in zip(*anchors, strict=True):
-        left, right = texts[0][i:next_i], texts[1][j:next_j]
-        for one, other in differences(left, right, 0, 0) if left != right else ():
-            yield range(i + one.start, i + one.stop), range(j + other.start, j + other.stop)
-        i, j = next_i + 1, next_j + 1
+        # What was inserted straight before the next matched row belongs to that, not to the changed rows above it.
+        own = _after_previous(given[0], next_i), _after_previous(given[1], next_j)
+        for stop_i, stop_j in (own, (next_i, next_j)):
+            left, right = texts[0][i:stop_i], texts[1][j:stop_j]
+            for one, other in differences(left, right, 0, 0) if left != right else ():
+                yield range(i + one.start, i + one.stop), range(j + other.start, j + other.stop)
+            i, j = stop_i, stop_j
+        i, j = i + 1, j + 1
 
 
 def paired_rows(first: PassTrace, second: PassTrace, side: int) -> tuple[list[Row], list[range]]:

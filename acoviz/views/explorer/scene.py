@@ -151,16 +151,12 @@ class Scene:
             "mentions": mentions.by_id,
         }
 
-    def why(self, ids: range) -> Data:
-        """`Trace.why` for a run of instructions, with each reason's pass."""
+    def why(self, instruction_id: int) -> Data:
+        """`Trace.why`, with each reason's pass."""
         mentions = Mentions(self.trace.program)
-        reasons = {
-            number: [
-                mentions.reason(reason) | {"pass": index}
-                for index, record in enumerate(self.trace.passes)
-                for reason in record.analysis.explain(record, instruction)
-            ]
-            for number in ids
-            if (instruction := self.instructions.get(number))
-        }
-        return {"reasons": {number: found for number, found in reasons.items() if found}, "mentions": mentions.by_id}
+        reasons = [
+            mentions.reason(reason) | {"pass": index}
+            for index, record in enumerate(self.trace.passes)
+            for reason in record.analysis.explain(record, self.instructions[instruction_id])
+        ]
+        return {"reasons": reasons, "mentions": mentions.by_id}

@@ -19,6 +19,6 @@ def still_view(scene: Scene, number: int) -> Code:
     near = min((each.line for each in code), key=lambda other: abs(other - line))
     return replace(
         listing(scene.trace, lines=(near - _LINES_BEFORE, near + _LINES_AFTER)),
-        title=f"Explorer of {program_name(scene.trace.program)}, at step {number} of {scene.firsts[-1] - 1} ({step.pass_name})",
+        title=f"Explorer of {program_name(scene.trace.program)}, at step {number} ({step.pass_name})",
         notes=["Run this cell in JupyterLab to step through it."],
     )

@@ -59,7 +59,7 @@ def source_of(shader: Shader) -> Data:
         "wave_size": program.wave_size,
         "mode": "run" if original.findings is None else "check",
         "modes": list(_MODES.items())[: None if program.stage in (Stage.HW, Stage.ASM) else 1],
-        "rules": sorted({*on, *off}),
+        "rules": sorted({*on, *off, *(rule.name for rule in _own_rules(original))}),
         "without": off,
     } | shader.edit
 
@@ -114,6 +114,5 @@ def apply_edit(shader: Shader, edit: Data | None) -> Data:
     except AcovizError as error:
         return {"error": {"line": error.line, "message": " ".join(filter(None, [f"{error.message}.", error.hint]))}}
     shader.show_edited(scene, edit)
-    return {
-        "summary": f"Edited: {_outcome(scene)}. Original: {_outcome(shader.originals[-1])}. Rows that differ are marked ≠."
-    }
+    before, after = map(_outcome, shader.scenes)
+    return {"summary": f"Edited: {after}. Original: {before}. Rows that differ are marked ≠."}

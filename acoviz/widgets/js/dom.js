@@ -54,6 +54,24 @@ export function changeDetector() {
   };
 }
 
+/**
+ * A function that fills `parent` from a list of `[key, inputs, make]`. An element whose inputs are as they were last
+ * time is left in the page, which spares the browser most of a step's work.
+ */
+export function patcher(parent) {
+  let kept = new Map();
+  return (wanted) => {
+    kept = new Map(wanted.map(([key, inputs, make]) => {
+      const entry = kept.get(key) ?? { changed: changeDetector() };
+      if (entry.changed(...inputs)) entry.element = make();
+      return [key, entry];
+    }));
+    const elements = new Set([...kept.values()].map(({ element }) => element));
+    for (const child of [...parent.children]) if (!elements.has(child)) child.remove();
+    [...elements].forEach((element, index) => parent.children[index] === element || parent.insertBefore(element, parent.children[index] ?? null));
+  };
+}
+
 /** Scrolls `box` alone, and only if needed. `margin` is kept clear at the top. `scrollIntoView` would move the notebook too. */
 export function keepVisible(box, element, margin = 24) {
   if (!element) return;

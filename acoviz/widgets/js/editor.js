@@ -74,6 +74,7 @@ export function editorPane(session) {
 
   async function submit(request) {
     fill(outcome, span("muted", "Running…"));
+    session.save();
     const { error, summary } = await session.backend.ask(request);
     errorLine = error?.line ?? 0;
     fill(outcome, error ? span("error", `✖ ${error.line ? `Line ${error.line}: ` : ""}${error.message}`) : summary);

@@ -1,12 +1,13 @@
 // Why: the reasons for the step or the selection in words, with the instructions that they name.
 
-import { changeDetector, div, fill, html, pane, span, words } from "./dom.js";
+import { changeDetector, div, fill, html, pane, plural, span, words } from "./dom.js";
 import { severityMark, tokensAt } from "./listing.js";
 import { goToInstruction } from "./moves.js";
 import { codeText, counterStyle, sentence } from "./text.js";
 
 const VERBS = { insert: "Inserted", replace: "Rewritten as", remove: "Removed" };
-const MOST_INVOLVED = 12;
+const MOST_INVOLVED = 6;
+const REMEMBERED_HEIGHTS = 24;
 const MOST_TRACKED = 3;
 
 const reasonLine = (frame, reason) => div(words("reason", reason.rule === "retires" && "muted"), sentence(frame, reason.text));
@@ -72,12 +73,13 @@ function involved(session, frame) {
   const order = { producer: 0, anchor: 1, consumer: 2 };
   const named = [...frame.roles].filter(([id, role]) => frame.mentions[id] && role !== "anchor");
   named.sort(([a, x], [b, y]) => order[x] - order[y] || frame.mentions[a].line - frame.mentions[b].line);
-  return named.slice(-MOST_INVOLVED).map(([id, role]) => {
+  const shown = named.slice(-MOST_INVOLVED).map(([id, role]) => {
     const mention = frame.mentions[id];
     const onclick = () => session.act(() => goToInstruction(session, id, { earlier: role === "producer", round: role === "producer" ? undefined : frame.round }));
     return html("div", words("mention", role), { onclick, title: `Go to ${mention.where}: ${mention.text}` },
       span(`tag ${role}`, role), span("mono muted", `${mention.inserted ? "+" : ""}${mention.line}`), span("mono", mention.text));
   });
+  return [named.length > shown.length && div("lessons", `${plural(named.length - shown.length, "earlier producer")}, and:`), shown];
 }
 
 export function explanationPane(session) {
@@ -88,13 +90,13 @@ export function explanationPane(session) {
   const box = html("div", "scroller", { tabindex: -1 }, content);
   const [changed, resized] = [changeDetector(), changeDetector()];
   const element = pane("explanation", "Explanation", box);
-  let tallest = 0;
+  let heights = [];
 
-  /** It grows to what it has to say and stays so, since panes that moved at each step would be hard to read. */
+  /** It grows to what it has to say, and shrinks only later: panes that moved at each step would be hard to read. */
   function makeRoom() {
-    if (resized(element.offsetWidth)) tallest = 0;
-    tallest = Math.max(tallest, content.offsetHeight + 1);
-    element.parentElement.style.setProperty("--av-story", `${tallest}px`);
+    if (resized(element.offsetWidth)) heights = [];
+    heights = [content.offsetHeight + 1, ...heights.slice(0, REMEMBERED_HEIGHTS)];
+    element.parentElement.style.setProperty("--av-story", `${Math.max(...heights)}px`);
   }
 
   return {
@@ -106,8 +108,8 @@ export function explanationPane(session) {
       else fill(text, editLines(session, frame));
       fill(cast, involved(session, frame));
       fill(background, lessons(frame));
-      makeRoom();
       box.scrollTop = 0;
+      makeRoom();
     },
   };
 }

@@ -5,7 +5,7 @@ import { onKey } from "./commands.js";
 import { button, changeDetector, div, fill, html } from "./dom.js";
 import { editorPane } from "./editor.js";
 import { explanationPane } from "./explanation.js";
-import { currentFrame } from "./frame.js";
+import { currentFrame, prefetch } from "./frame.js";
 import { graphPane } from "./graph.js";
 import { headerBar } from "./header.js";
 import { helpPanel } from "./help.js";
@@ -62,6 +62,7 @@ export function mountExplorer(host, model, backend) {
     if (frame) {
       for (const part of [...bars, breakpoints, ...panes]) part.paint(frame);
       root.dataset.step = frame.step;
+      prefetch(session, frame);
     }
     root.ariaBusy = String(!frame || !session.resources.complete);
     paintMessage();

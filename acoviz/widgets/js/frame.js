@@ -1,6 +1,7 @@
 // What every pane paints from: the step at the cursor, and the instructions that its explanation ties together.
 
-import { Sheet } from "./sheet.js";
+import { clamp } from "./dom.js";
+import { Sheet, beyond } from "./sheet.js";
 
 function linksOf(edits, reasons, findings, subject) {
   const links = [];
@@ -21,6 +22,22 @@ function rolesOf(links) {
   return roles;
 }
 
+/** A row's reasons, and the rows above it, at it and below it. */
+function peekAround(session, sheet, pass, row, options) {
+  const id = sheet.ids[row];
+  const rows = [-16, 0, 16].map((offset) => session.peekRow(pass, clamp(row + offset, 0, sheet.ids.length - 1), options));
+  return [id < 0 ? { reasons: [], mentions: {} } : session.peek(`why/${id}`, options), ...rows];
+}
+
+/** Asks for the frames of the likeliest moves, so that those need not wait for the kernel. */
+export function prefetch(session, { scene, sheet, pass, local }) {
+  const jumps = [scene.verdict ? sheet.waitSteps : sheet.editSteps, sheet.visitSteps].flatMap((steps) => [1, -1].map((way) => beyond(steps, local, way)));
+  for (const step of [local + 1, local + 2, local - 1, ...jumps].filter((each) => each in sheet.stepRows)) {
+    session.peekStep(pass, step, { urgent: false });
+    peekAround(session, sheet, pass, sheet.stepRows[step], { urgent: false });
+  }
+}
+
 /** Null until all that it needs is here, so that panes never show parts of two different steps. */
 export function currentFrame(session) {
   const scene = session.catalogue && session.peek("scene");
@@ -36,14 +53,11 @@ export function currentFrame(session) {
   const selected = selection !== null && sheet.rowOf(selection) >= 0 ? selection : null;
   const focusRow = selected === null ? row : sheet.rowOf(selected);
   const subject = sheet.ids[focusRow];
-  const size = session.catalogue.chunks.why;
-  const why = subject < 0 ? { reasons: {}, mentions: {} } : session.peek(`why/${Math.floor(subject / size)}`);
-  const around = [-16, 0, 16].map((offset) => Math.max(0, Math.min(focusRow + offset, sheet.ids.length - 1)));
-  const rows = around.map((near) => session.peekRow(pass, near));
+  const [why, ...rows] = peekAround(session, sheet, pass, focusRow);
   if (!record || !why || !rows.every(Boolean)) return null;
 
   const edits = record.edits.filter((edit) => focusRow === row || edit.id === subject);
-  const reasons = why.reasons[subject] ?? [];
+  const reasons = why.reasons;
   const findings = scene.findings.filter((finding) => finding.id === subject);
   const own = reasons.filter((reason) => reason.pass === pass);
   const links = linksOf(edits, own.some((reason) => reason.causes.length) ? own : reasons, findings, subject);

@@ -1,6 +1,6 @@
 // The control-flow graph, as Graphviz laid it out: the part around the cursor, if it is large.
 
-import { changeDetector, div, fill, html, keepVisible, pane, span, svg, tooltip, words } from "./dom.js";
+import { changeDetector, div, fill, html, keepVisible, pane, patcher, span, svg, tooltip, words } from "./dom.js";
 import { goToBlock } from "./moves.js";
 
 const SMALLEST_SCALE = 0.7;
@@ -16,25 +16,26 @@ function edgeElement(edge, lit) {
     tooltip(edge.about), svg("path", "shaft", { d: edge.path }), svg("path", "", { d: edge.head }));
 }
 
-function nodeElement(session, frame, node, producing) {
+function nodeElement(session, frame, node, produces) {
   const { block, x, y, width, height } = node;
-  const style = words("node", block === frame.block && "current", producing.has(block) && "producer", node.outside && "outside");
+  const style = words("node", block === frame.block && "current", produces && "producer", node.outside && "outside");
   const finding = frame.scene.findings.find((each) => each.block === block);
   return svg("g", style, { transform: `translate(${x} ${y})`, "data-block": block, onclick: () => session.act(() => goToBlock(session, block)) },
     tooltip(node.about),
     svg("rect", "", { x: -width / 2, y: -height / 2, width, height, rx: 5 }),
     svg("text", "", { y: node.lines ? -2 : 4 }, node.label),
     node.lines && svg("text", "lines", { y: 10 }, node.lines),
-    producing.has(block) && svg("circle", "", { cx: -width / 2, cy: 0, r: 3.5 }),
+    produces && svg("circle", "", { cx: -width / 2, cy: 0, r: 3.5 }),
     finding && svg("text", `marks ${finding.severity}`, { x: width / 2, y: -height / 2 + 5 }, "!"));
 }
 
 export function graphPane(session) {
-  const box = html("div", "scroller", { tabindex: -1 });
+  const picture = svg("svg");
+  const patch = patcher(picture);
+  const box = html("div", "scroller", { tabindex: -1 }, picture);
   const key = div("graph-key");
-  const [changed, moved] = [changeDetector(), changeDetector()];
+  const [changed, moved, opened, resized, keyChanged] = Array.from({ length: 5 }, changeDetector);
   const element = pane("graph", "Control-flow graph", div("caption", "Control flow"), box, key);
-  const opened = changeDetector();
   return {
     element,
     paint(frame) {
@@ -46,11 +47,14 @@ export function graphPane(session) {
       const sources = litEdges(frame);
       const scale = Math.max(SMALLEST_SCALE, Math.min(1, (box.clientWidth - 2) / graph.width));
       const size = { viewBox: `0 0 ${graph.width} ${graph.height}`, width: graph.width * scale, height: graph.height * scale };
-      fill(box, svg("svg", "", size,
-        graph.edges.map((edge) => edgeElement(edge, edge.to === frame.block && sources.includes(edge.from))),
-        graph.nodes.map((node) => nodeElement(session, frame, node, producing))));
+      if (resized(graph, scale)) for (const [name, value] of Object.entries(size)) picture.setAttribute(name, value);
+      const isLit = (edge) => edge.to === frame.block && sources.includes(edge.from);
+      patch([
+        ...graph.edges.map((edge) => [edge, [isLit(edge)], () => edgeElement(edge, isLit(edge))]),
+        ...graph.nodes.map((node) => [node, [node.block === frame.block, producing.has(node.block)], () => nodeElement(session, frame, node, producing.has(node.block))]),
+      ]);
       const has = (test) => graph.edges.some(test);
-      fill(key,
+      if (keyChanged(graph, producing.size > 0)) fill(key,
         producing.size > 0 && span("", span("warning", "● "), "has a producer"),
         has((edge) => edge.kind === "linear") && html("span", "", { title: "A linear edge: the wave goes this way, and scalar state with it" }, span("sample linear"), "wave only"),
         has((edge) => edge.kind === "logical") && html("span", "", { title: "A logical edge: lanes go this way, and vector state with them" }, span("sample logical"), "lanes only"),

@@ -15,7 +15,7 @@ function allLanes(records) {
   records.forEach((record, column) => {
     for (const fact of record.after) {
       const key = `${fact.group} ${laneName(fact)} ${fact.counter}`;
-      if (!lanes.has(key)) lanes.set(key, { name: laneName(fact), fact, bars: [] });
+      if (!lanes.has(key)) lanes.set(key, { key, name: laneName(fact), fact, bars: [] });
       const { bars } = lanes.get(key);
       let bar = bars.findLast((each) => each.fact.key === fact.key);
       if (bar?.end !== column) bars.push((bar = { fact, start: column, pieces: [] }));

@@ -2,7 +2,7 @@
 
 import { ROW_HEIGHT, gutterArrows } from "./arrows.js";
 import { toggleBreakpoint } from "./breakpoints.js";
-import { changeDetector, clamp, div, fill, html, pane, span, words } from "./dom.js";
+import { changeDetector, clamp, div, fill, html, pane, patcher, span, words } from "./dom.js";
 import { goToRow } from "./moves.js";
 import { codeText } from "./text.js";
 
@@ -65,6 +65,13 @@ function rowElement(session, frame, index, row) {
     tags.length > 0 && span("tags", tags));
 }
 
+/** All that `rowElement` depends on. */
+function looksOf(session, frame, index, row) {
+  const id = frame.sheet.ids[index];
+  const stage = row ? [editMark(row, frame.local)[1], tokensAt(row, frame.local)] : [];
+  return [row, ...stage, frame.roles.get(id), index === frame.row, id === frame.selected, frame.round, session.get("register"), session.get("breakpoints"), session.search];
+}
+
 /** Producers and consumers that are out of view, to be pinned to the edge that they lie beyond. */
 function rowsBeyond({ roles, sheet, focusRow }, first, last) {
   if (focusRow < first + MOST_PINNED || focusRow > last - MOST_PINNED) return [[], []];
@@ -81,6 +88,7 @@ export function listingPane(session) {
   const rows = html("div", "rows", { role: "list" });
   const extent = div("extent", rows);
   const scroller = html("div", "scroller", { onscroll: () => session.repaint(), tabindex: -1 }, extent);
+  const patchRows = patcher(rows);
   const meaning = span("key");
   const pins = [div("pinned above"), div("pinned below")];
   const [moved, changed] = [changeDetector(), changeDetector()];
@@ -131,7 +139,10 @@ export function listingPane(session) {
       style.setProperty("--av-right", `${scroller.offsetWidth - scroller.clientWidth}px`);
       style.setProperty("--av-bottom", `${scroller.offsetHeight - height}px`);
       pinned.forEach((edge, side) => fill(pins[side], edge.map(([index, row]) => rowElement(session, frame, index, row))));
-      fill(rows, data.map((row, offset) => rowElement(session, frame, first + offset, row)), gutterArrows(frame, first, size));
+      patchRows([
+        ...data.map((row, offset) => [first + offset, looksOf(session, frame, first + offset, row), () => rowElement(session, frame, first + offset, row)]),
+        ["arrows", [frame], () => gutterArrows(frame, first, size)],
+      ]);
     },
   };
 }

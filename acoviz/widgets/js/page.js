@@ -6,7 +6,7 @@ const PAGE_FORMAT = 1;
 const URL_DELAY = 150; // Browsers limit how often the address may change.
 const MOST_PACKS_KEPT = 24;
 
-/** Packs are gzipped JSON objects of chunks. Each lists its keys. */
+/** A pack is gzipped lines of JSON, a chunk to a line, and lists their keys. */
 function embeddedChunks(packs) {
   const packOf = new Map(packs.flatMap((pack) => pack.keys.map((key) => [key, pack])));
   const opened = new Map();
@@ -14,11 +14,14 @@ function embeddedChunks(packs) {
     if (!opened.has(pack)) {
       if (opened.size >= MOST_PACKS_KEPT) opened.delete(opened.keys().next().value);
       const bytes = Uint8Array.from(atob(pack.data), (character) => character.charCodeAt(0));
-      opened.set(pack, new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json());
+      opened.set(pack, new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).text().then((text) => text.split("\n")));
     }
     return opened.get(pack);
   }
-  const chunk = async (key) => (packOf.has(key) ? (await open(packOf.get(key)))[key] : { failure: "This page does not hold that." });
+  async function chunk(key) {
+    const pack = packOf.get(key);
+    return pack ? JSON.parse((await open(pack))[pack.keys.indexOf(key)]) : { failure: "This page does not hold that." };
+  }
   return async (keys) => Object.fromEntries(await Promise.all(keys.map(async (key) => [key, await chunk(key)])));
 }
 

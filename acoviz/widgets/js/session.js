@@ -7,6 +7,7 @@ import { Sheet, lastAtMost } from "./sheet.js";
 import { stepIn } from "./steps.js";
 
 const TRAITS = ["shader", "side", "step", "selection", "register", "breakpoints"];
+const SAVE_DELAY = 50;
 
 export class Session {
   /** `backend` has `fetch(keys)` and, if there is a kernel, `ask(request)`. */
@@ -43,7 +44,13 @@ export class Session {
     for (const [name, value] of Object.entries(traits)) this.model.set(name, value);
     this.repaint();
     // The kernel answers in order, so what the screen needs goes first.
-    setTimeout(() => this.model.save_changes());
+    this.unsaved ??= setTimeout(() => this.save(), SAVE_DELAY);
+  }
+
+  save() {
+    clearTimeout(this.unsaved);
+    this.unsaved = null;
+    this.model.save_changes();
   }
 
   /** Sets what only this view keeps: the open panel, the message, the search. */

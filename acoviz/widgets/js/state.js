@@ -33,7 +33,7 @@ function factRow(session, frame, fact) {
 function factTable(session, frame, facts) {
   const waits = facts.some((fact) => fact.counter);
   const headings = [facts[0].group === "registers" ? "register" : "", waits ? "safe after" : "value", "from line", ""];
-  return html("table", words("facts", waits && "queue"), {},
+  return html("table", words("facts", waits && facts[0].group !== "barriers" && "queue"), {},
     html("thead", "", {}, html("tr", "", {}, headings.map((heading) => html("th", "", { scope: "col" }, heading)))),
     html("tbody", "", {}, facts.map((fact) => factRow(session, frame, fact))));
 }

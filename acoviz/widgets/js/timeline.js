@@ -1,6 +1,6 @@
 // The recorded states over the steps around the cursor: a lane for each register, a bar while it is pending.
 
-import { changeDetector, clamp, div, fill, html, pane, plural, span, svg, tooltip, words } from "./dom.js";
+import { changeDetector, clamp, div, fill, html, pane, patcher, plural, span, svg, tooltip, words } from "./dom.js";
 import { isExplained, lanesOf } from "./lanes.js";
 import { goToInstruction, goToStep } from "./moves.js";
 import { overlap } from "./registers.js";
@@ -69,12 +69,18 @@ function columnMarks(frame, start, records, x, height) {
   return records.map((record, column) => [
     frame.sheet.visitSteps[frame.sheet.visitAt(start + column)] === start + column && svg("path", "boundary", { d: `M${x(column - 0.5)} 0v${height}` }),
     isMarked(frame, start + column, record) && svg("path", "wait-line", { d: `M${x(column)} 0v${height}` }),
-    column === frame.column && svg("rect", "now", { x: x(column - 0.5), width: x(1) - x(0), height }),
   ]);
 }
 
 export function timelinePane(session) {
-  const box = html("div", "scroller", { tabindex: -1 });
+  let stepAt = () => undefined;
+  const onclick = (event) => {
+    const step = stepAt(event.clientX - box.getBoundingClientRect().left);
+    if (step !== undefined) goToStep(session, step);
+  };
+  const [axis, picture] = ["axis", "lanes"].map((style) => svg("svg", style, { onclick }));
+  const box = html("div", "scroller", { tabindex: -1 }, axis, picture);
+  const patch = patcher(picture);
   const changed = changeDetector();
   let start = -Infinity;
   const [key, more] = [span("key"), span("more")];
@@ -85,13 +91,14 @@ export function timelinePane(session) {
       const width = box.clientWidth;
       if (!width) return;
       const size = Math.min(Math.floor((width - NARROWEST_MARGIN) / COLUMN), sheet.stepRows.length);
-      if (local < start + size * 0.2 || local > start + size * 0.9) start = local - Math.round(size * 0.6);
+      if (local < start + size * 0.2 || local > start + size * 0.9) start = local - Math.round(size * 0.55);
       start = clamp(start, 0, sheet.stepRows.length - size);
       const records = Array.from({ length: size }, (_, column) => session.peekStep(pass, start + column, { urgent: false }));
       box.style.opacity = records.every(Boolean) ? "" : 0.3;
       if (!records.every(Boolean) || !changed(...frame.signature, start, width, box.clientHeight)) return;
 
       const view = { ...frame, column: local - start };
+      box.scrollTop = 0;
       const inView = Math.floor((box.clientHeight - AXIS_HEIGHT) / LANE_HEIGHT);
       const lanes = lanesOf(view, records, inView);
       fill(key, lanes.some((lane) => lane.fact.counter) ? "bar: in flight · number: the count to wait for · ▼ a wait" : "bar: tracked by the pass · number: its value in the state · ▼ a wait or an edit");
@@ -99,26 +106,33 @@ export function timelinePane(session) {
       const margin = clamp(Math.max(0, ...lanes.map(({ name }) => name.length)) * CHARACTER + 10, NARROWEST_MARGIN, Math.max(width * 0.4, NARROWEST_MARGIN));
       const pitch = Math.min((width - margin) / (size + 0.5), 3 * COLUMN);
       const x = (column) => margin + (column + 0.5) * pitch;
-      const onclick = (event) => {
-        const column = Math.floor((event.clientX - box.getBoundingClientRect().left - margin) / pitch);
-        if (records[column]) goToStep(session, frame.first + start + column);
+      stepAt = (left) => {
+        const column = Math.floor((left - margin) / pitch);
+        return records[column] && frame.first + start + column;
       };
       const height = Math.max(lanes.length * LANE_HEIGHT, box.clientHeight - AXIS_HEIGHT);
       const room = Math.floor((margin - 8) / CHARACTER);
-      const laneElements = lanes.map(({ name, fact, bars }, index) => {
-        const y = index * LANE_HEIGHT;
+      const layout = [sheet, start, size, width, margin];
+      const laneElement = ({ name, fact, bars }, y, followed) => {
         const deepest = fact.group === "counters" && Math.max(...bars.flatMap((bar) => bar.pieces.map((piece) => piece.number)));
-        const followed = overlap(fact.registers, frame.followed);
         return svg("g", words("lane", followed && "following"), {},
           svg("rect", "stripe", { y, width, height: LANE_HEIGHT }),
           svg("text", "name", { x: margin - 6, y: y + LANE_HEIGHT - 4 }, tooltip(`${fact.group}: ${name}`), shortened(name, room)),
           bars.map((bar) => barElement(session, view, bar, x, y, deepest)));
-      });
-      fill(box,
-        svg("svg", "axis", { width, height: AXIS_HEIGHT, onclick }, svg("text", "name", { x: margin - 14, y: 21 }, "line"), axisMarks(view, start, records, x)),
-        svg("svg", "lanes", { width, height, onclick }, columnMarks(view, start, records, x, height), laneElements,
-          !lanes.length && svg("text", "idle", { x: 8, y: 24 }, "The pass tracks nothing in these steps.")));
-      box.scrollTop = 0;
+      };
+      Object.assign(axis.style, { width: `${width}px`, height: `${AXIS_HEIGHT}px` });
+      Object.assign(picture.style, { width: `${width}px`, height: `${height}px` });
+      fill(axis, svg("text", "name", { x: margin - 14, y: 21 }, "line"), axisMarks(view, start, records, x));
+      patch([
+        ["cursor", [...layout, height, local], () => svg("rect", "now", { x: x(view.column - 0.5), width: pitch, height })],
+        ["columns", [...layout, height], () => svg("g", "", {}, columnMarks(view, start, records, x, height))],
+        ...lanes.map((lane, index) => {
+          const followed = overlap(lane.fact.registers, frame.followed);
+          const inputs = [...layout, index, followed, lane.name, ...lane.bars.map((bar) => isExplained(view, bar))];
+          return [lane.key, inputs, () => laneElement(lane, index * LANE_HEIGHT, followed)];
+        }),
+        ["idle", [lanes.length > 0], () => svg("text", "idle", { x: 8, y: 24 }, !lanes.length && "The pass tracks nothing in these steps.")],
+      ]);
     },
   };
 }

@@ -1,0 +1,35 @@
+"""Asks an explorer what its front end would."""
+
+import json
+from unittest.mock import patch
+
+
+def _exchange(explorer, **request):
+    with patch.object(explorer, "send") as send:
+        explorer._handle_custom_msg({"ticket": "t", **request}, [])
+    return send.call_args.args
+
+
+def chunk(explorer, path):
+    """One of the shown trace's."""
+    _, buffers = _exchange(explorer, keys=[f"{explorer.shader}/{explorer.side}/{path}"])
+    return json.loads(buffers[0])
+
+
+def source(explorer):
+    return json.loads(_exchange(explorer, keys=[f"source/{explorer.shader}"])[1][0])
+
+
+def edit(explorer, **changes):
+    """Runs the editor's fields again, with some of them changed."""
+    fields = source(explorer)
+    unchanged = {name: fields[name] for name in ("text", "target", "wave_size", "mode", "without")}
+    return _exchange(explorer, edit=unchanged | changes)[0]
+
+
+def revert(explorer):
+    return _exchange(explorer, edit=None)[0]
+
+
+def text_of(row):
+    return "".join(token if isinstance(token, str) else token[0] for token in row["tokens"])

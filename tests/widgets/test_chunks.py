@@ -1,0 +1,37 @@
+"""What the front end is sent is what the passes recorded."""
+
+import pytest
+
+import acoviz
+from tests.widgets.kernel import chunk, text_of
+from tests.widgets.samples import RACE, TWO_LOADS
+
+
+@pytest.mark.parametrize(("name", "target"), [("histogram", "gfx1201"), ("reduce", "gfx900")])
+def test_each_step_has_the_state_of_the_trace(name, target):
+    explorer = acoviz.explore(acoviz.example(name, target=target))
+    for index, record in enumerate(explorer.trace.passes):
+        sent = []
+        while len(sent) < record.step_count:
+            part = chunk(explorer, f"steps/{index}/{len(sent) // 32}")
+            for step in part["steps"]:
+                facts = (part["facts"][number] for number in part["states"][step["states"][1]])
+                sent.append([(part["entries"][entry][1], value) for entry, value, _ in facts])
+        states = (record.step(number).state for number in range(record.step_count))
+        assert sent == [[(fact.subject, fact.value) for fact in state.facts()] for state in states]
+
+
+def notes(explorer, index):
+    return {text_of(row): row["note"] for row in chunk(explorer, f"rows/{index}/0") if "note" in row}
+
+
+def test_a_wait_is_noted_with_what_it_is_for_and_not_with_all_that_it_finishes():
+    explorer = acoviz.explore(TWO_LOADS.replace("s3, v1", "s3, v2"), target="gfx900")
+    assert notes(explorer, 0) == notes(explorer, 1) == {"s_waitcnt vmcnt(0)": "for v2 from line 2"}
+    assert notes(acoviz.explore(RACE, target="gfx900"), 0) == {"s_waitcnt vmcnt(1)": "for v1 from line 1"}
+
+
+def test_every_built_in_pass_says_what_it_does():
+    subjects = [acoviz.example("saxpy", stage=stage) for stage in ("ssa", "ra", "hw")]
+    for subject in (*subjects, acoviz.parse(RACE, target="gfx900")):
+        assert all(each["meaning"][:1].islower() for each in chunk(acoviz.explore(subject), "scene")["passes"])
