@@ -17,6 +17,15 @@ def _reversed(preds: Edges) -> list[list[int]]:
     return succs
 
 
+def _outermost(folded: dict[int, int], block: int) -> int:
+    path = []
+    while block in folded:
+        path.append(block)
+        block = folded[block]
+    folded.update(dict.fromkeys(path, block))
+    return block
+
+
 class Flow:
     """Blocks are indices. ACO prints its blocks in a forward order; assembly may lay them out in any."""
 
@@ -34,21 +43,27 @@ class Flow:
         """(latch, header) pairs."""
         if self._sorted_already:
             return frozenset((p, block) for block, preds in enumerate(self.preds) for p in preds if p >= block)
-        found, seen, on_path = set(), set(), set()
+        spans = self._search_spans
+        edges = ((pred, block) for block, preds in enumerate(self.preds) for pred in preds)
+        return frozenset((pred, block) for pred, block in edges if spans[pred].start in spans[block])
+
+    @cached_property
+    def _search_spans(self) -> dict[int, range]:
+        """In the order of a depth-first search: the times at which each block and those below it were entered."""
+        spans: dict[int, range] = {}
         for root in range(len(self.preds)):
-            stack = [] if root in seen else [(root, iter(self.succs[root]))]
+            stack = [] if root in spans else [(root, len(spans), iter(self.succs[root]))]
+            spans.setdefault(root, range(0))
             while stack:
-                block, successors = stack[-1]
-                seen.add(block)
-                on_path.add(block)
+                block, entered, successors = stack[-1]
                 successor = next(successors, None)
                 if successor is None:
-                    on_path.remove(stack.pop()[0])
-                elif successor in on_path:
-                    found.add((block, successor))
-                elif successor not in seen:
-                    stack.append((successor, iter(self.succs[successor])))
-        return frozenset(found)
+                    spans[block] = range(entered, len(spans))
+                    stack.pop()
+                elif successor not in spans:
+                    stack.append((successor, len(spans), iter(self.succs[successor])))
+                    spans[successor] = range(0)
+        return spans
 
     @cached_property
     def loops(self) -> dict[int, frozenset[int]]:
@@ -73,10 +88,20 @@ class Flow:
 
     @cached_property
     def loop_depths(self) -> list[int]:
+        """Inner loops are folded into their headers first, so the time does not grow with the depth."""
+        spans, headers = self._search_spans, {header for _, header in self.back_edges}
+        enclosing: dict[int, int] = {}
+        folded: dict[int, int] = {}
+        for header in filter(headers.__contains__, reversed(spans)):
+            work = list(self.preds[header])
+            while work:
+                block = _outermost(folded, work.pop())
+                if block != header and spans[block].start in spans[header]:
+                    enclosing[block] = folded[block] = header
+                    work += self.preds[block]
         depths = [0] * len(self.preds)
-        for body in self.loops.values():
-            for block in body:
-                depths[block] += 1
+        for block in spans:
+            depths[block] = (block in headers) + (depths[enclosing[block]] if block in enclosing else 0)
         return depths
 
     @cached_property

@@ -17,6 +17,7 @@ def test_a_latch_laid_out_before_its_header_comes_after_it():
 
 def test_nested_loops_have_depths():
     assert flow([[], [0, 3], [1, 2], [2], [3]]).loop_depths == [0, 1, 2, 1, 0]
+    assert flow([[], [0, 6], [1, 3], [2], [3, 4], [4], [5], [6]]).loop_depths == [0, 1, 2, 2, 2, 1, 1, 0]
 
 
 graphs = st.integers(1, 9).flatmap(
