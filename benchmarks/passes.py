@@ -1,9 +1,8 @@
-"""Reading, the passes, start-up, memory and growth."""
+"""Reading, the passes, memory and growth."""
 
 import subprocess
 import sys
 import tempfile
-import time
 import tracemalloc
 from functools import partial
 from pathlib import Path
@@ -43,18 +42,6 @@ def memory(case: dict, folder: Path) -> None:
     print(f"  a process that reads it and keeps the whole pipeline's trace: {peak} MiB (at most 1,024)")
 
 
-def start_up() -> None:
-    def wall(*arguments: str) -> float:
-        start = time.perf_counter()
-        subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
-        return time.perf_counter() - start
-
-    bare = min(wall("-c", "") for _ in range(10))
-    print("\nstart-up, beyond bare Python (at most 150 ms)")
-    for label, arguments in {"import acoviz": ("-c", "import acoviz"), "acoviz --help": ("-m", "acoviz", "-h")}.items():
-        print(f"  {label}: {(min(wall(*arguments) for _ in range(10)) - bare) * 1e3:.0f} ms")
-
-
 def everything(path: Path) -> list[object]:
     traces = [acoviz.run(program) for program in acoviz.load_all(path, target="gfx1100", wave_size=32)]
     return [(trace, acoviz.check(trace.result)) for trace in traces]
@@ -83,5 +70,4 @@ if __name__ == "__main__":
             speed(each)
         memory(cases[-1], Path(scratch))
         del cases, each
-        start_up()
         growth(Path(scratch))

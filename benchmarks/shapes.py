@@ -28,11 +28,17 @@ def log(shaders: int) -> str:
     return f"Compute Shader\ndisasm:\nBB0:\n{straight(40)}\ts_endpgm\n\n" * shaders
 
 
+def functions(count: int) -> str:
+    body = f"{straight(40)}\ts_setpc_b64 s[30:31]\n"
+    return "".join(f"\t.type f{n},@function\nf{n}:\n{body}" for n in range(count))
+
+
 DIRECTIONS = {
     "instructions": (straight, 2000),
     "blocks": (branching, 400),
     "loop depth": (nested, 10),
     "registers in flight": (in_flight, 24),
     "shaders in a log": (log, 50),
+    "functions in a file": (functions, 50),
 }
 """Each generator with its usual size."""

@@ -20,7 +20,7 @@ TOOL_MEMORY = 1 << 30
 """For one run of `llvm-mc` or `llvm-objdump`, as is the time."""
 
 _CHUNK = 1 << 22
-_QUICKEST_CHUNK = 1 << 18
+_QUICKEST_CHUNK = 1 << 16
 _SCREENED = 1 << 27
 """Holds the most instructions at 64 bytes a line."""
 _PROGRAM_STARTS = (b".type", b".glob", b"_kernel ", b">:", b"disasm:", b"after ")
@@ -41,7 +41,7 @@ def read_within_limits(stream: BinaryIO, file: str, head: bytes, *, is_text: boo
     kept = io.BytesIO()
     kept.write(head)
     instructions = 0 if is_text else None
-    while chunk := stream.read(_QUICKEST_CHUNK if instructions is None else _CHUNK):
+    while chunk := stream.read(_QUICKEST_CHUNK if instructions is None or kept.tell() < _CHUNK // 4 else _CHUNK):
         check_size(kept.tell() + len(chunk), file)
         if instructions is not None and len(chunk) == _CHUNK:
             instructions = _screen(chunk, instructions, file) if kept.tell() < _SCREENED else None

@@ -164,10 +164,11 @@ def test_the_size_limit_holds_after_decompression(stored, monkeypatch, form):
 def test_a_stream_is_refused_before_its_end(monkeypatch, unit, cause):
     monkeypatch.setattr(limits, "MOST_INSTRUCTIONS", 500)
     monkeypatch.setattr(limits, "_CHUNK", 1024)
+    monkeypatch.setattr(limits, "_QUICKEST_CHUNK", 256)
     stream = io.BytesIO(unit * 20_000)
     with pytest.raises(acoviz.AcovizError, match=cause):
         limits.read_within_limits(stream, "", b"", is_text=True)
-    assert stream.tell() < 6000
+    assert stream.tell() < 7000
     functions = (b".type f,@function\nf:\n" + b"\ts_nop 0\n" * 500) * 9
     assert limits.read_within_limits(io.BytesIO(functions), "", b"", is_text=True) == functions
 

@@ -87,12 +87,12 @@ class InstructionReader:
         self._plans: dict[tuple[str, int, str], _Plan] = {}
         self._whole: dict[str, Instruction] = {}
 
-    def unknown_symbols(self, labels: Container[str]) -> Iterator[str]:
+    def unknown_symbols(self, *labels: Container[str]) -> Iterator[str]:
         """Notes on names that are left to the linker without a sign of it: often a register that was mistyped."""
         for text, line in self._operands.without_value.items():
             names = re.findall(rf"(?<![\w.$@])({SYMBOL})(?![@(])", text)
-            unknown = (name for name in names if name not in labels and self.symbols.value(name) is None)
-            if name := next((name for name in unknown if name[0] != "."), None):
+            unknown = (name for name in names if self.symbols.value(name) is None and name[0] != ".")
+            if name := next((name for name in unknown if not any(name in each for each in labels)), None):
                 yield f"line {line}: {name} is not a register and has no value here, so it is taken as a constant"
 
     def forget_values(self) -> None:

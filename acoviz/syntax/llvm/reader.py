@@ -81,7 +81,7 @@ def read_program(text: str, settings: Settings, numbers: Iterable[int], around: 
         entry = Entry.KERNEL
     else:
         entry = Entry.FUNCTION if around.declared else Entry.FRAGMENT
-    unknown_symbols = reader.unknown_symbols(around.functions.union(label.name for label in lines.labels))
+    unknown_symbols = reader.unknown_symbols({label.name for label in lines.labels}, around.functions)
     indent = code[0].layout.indent
     program = Program(
         blocks,
