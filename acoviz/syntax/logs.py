@@ -11,7 +11,7 @@ from itertools import pairwise
 from math import prod
 from typing import NamedTuple
 
-from acoviz.errors import AcovizWarning
+from acoviz.errors import AcovizWarning, ReadError
 from acoviz.ir import Stage
 from acoviz.syntax.aco import stage_of
 
@@ -67,7 +67,7 @@ class Shader:
 
 
 def is_log(text: str) -> bool:
-    return ("After " in text or "disasm:" in text) and any(not mark["nir"] for mark in _MARK.finditer(f"\n{text}"))
+    return _MARK.search(f"\n{text}") is not None
 
 
 def shaders(text: str, file: str) -> Iterator[Shader]:
@@ -77,8 +77,9 @@ def shaders(text: str, file: str) -> Iterator[Shader]:
         if shader:
             yield shader
         before, shader = shader, following
-    if shader is None:
-        return
+    if shader is None or not (shader.prints or before):
+        hint = "Run with RADV_DEBUG=shaders,nocache, and keep all of standard error."
+        raise ReadError("the log holds neither ACO's IR nor a disassembly", file=file, hint=hint)
     if not shader.prints:
         _warn(file, "the log ends before ACO's output for its last shader")
     elif not _is_cut_off(shader, before, text):
@@ -90,6 +91,10 @@ def shaders(text: str, file: str) -> Iterator[Shader]:
         _warn(file, f"the log is cut off, so its shader is read as {shader.prints[-1].stage.description}")
         yield shader
     else:
+        only = shader.prints[0]
+        if only.stage is Stage.ASM or "MESA_SHADER_" in text:  # else it is a part that someone pasted
+            _warn(file, "the log is cut off in its only shader, which is read as far as it goes")
+            shader.prints[0] = only._replace(end=max(text.rfind("\n", 0, only.end) + 1, only.start))
         yield shader
 
 

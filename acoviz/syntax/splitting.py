@@ -49,7 +49,7 @@ def split(source: Source, **reading: Unpack[Reading]) -> Iterator[Piece]:
     shown = plain(text)
     check_lines(shown, file)
     stage = _stage_named(reading.get("stage"))
-    if "After " in shown or "disasm:" in shown:
+    if "After " in shown or "disasm:" in shown or "shader: MESA_SHADER_" in shown:
         from acoviz.syntax.logs import is_log
 
         if is_log(shown):

@@ -63,6 +63,18 @@ def test_the_only_shader_of_a_cut_log_is_read_at_an_earlier_stage(tmp_path):
     assert program.stage is Stage.HW
 
 
+def test_the_only_print_of_a_cut_log_is_read_to_its_last_whole_line(tmp_path):
+    text = "Compute Shader\ndisasm:\nBB0:\n\ts_barrier ; bfbd0000\n\tv_add_f32_e32 v0, v"
+    with pytest.warns(acoviz.AcovizWarning, match="as far as it goes"):
+        (program,) = read(tmp_path, text)
+    assert [each.name for each in program.instructions] == ["s_barrier"]
+
+
+def test_a_log_with_only_nir_says_what_to_do(tmp_path):
+    with pytest.raises(acoviz.AcovizError, match=r"neither ACO's IR nor a disassembly\n.*RADV_DEBUG"):
+        read(tmp_path, LOG[: LOG.index("After ")])
+
+
 def test_programs_are_read_only_when_asked_for(tmp_path):
     (tmp_path / "radv.log").write_text(LOG.replace("exp mrt0", "exp what"))
     programs = iter_programs(tmp_path / "radv.log", target="gfx1100")
