@@ -10,7 +10,7 @@ from acoviz.check.findings import KINDS, SEVERITIES, Finding
 from acoviz.check.hazard_findings import edits_by_consumer, hazard_findings
 from acoviz.check.missing import missing_waits
 from acoviz.check.patching import Patch, RepairWaits, branches_by_offset
-from acoviz.check.queues import CheckWaits
+from acoviz.check.queues import CheckWaits, check_waits
 from acoviz.check.report import Repair, Report, Verdict
 from acoviz.check.silencing import Silence, idle_comments
 from acoviz.dataflow import PassTrace, Trace, solve
@@ -27,7 +27,7 @@ class Checker:
     """The options of a check. It can be sent to other processes."""
 
     def __init__(self, rules: Iterable[Rule | type[Rule]] = (), without: Iterable[str] = ()):
-        self._rules = tuple(rules)
+        self._rules = tuple(rules) if isinstance(rules, Iterable) else (rules,)
         self._names = [*KINDS, *conflicts.RULES, *needless.RULES, *(rule.name for rule in choose_rules(self._rules))]
         off = [without] if isinstance(without, str) else list(map(str, without))
         for name in off:
@@ -56,7 +56,11 @@ class Checker:
 
     def fix(self, program: Program, *, warnings: bool) -> Repair:
         with gc_paused():
-            _, _, passes = self._waits(program, repair_warnings=warnings, checkpoints=True)
+            _, repairs, passes = self._waits(program, repair_warnings=warnings, checkpoints=True)
+            # With fewer loads in flight, lanes are known better, and what was a warning can turn out to be an error.
+            while repairs:
+                _, repairs, more = self._waits(passes[-1].result, repair_warnings=warnings, checkpoints=True)
+                passes += more if repairs else ()
             repair = Repair(program, [*passes, self._hazards(passes[-1].result, warnings=warnings, checkpoints=True)])
         if repair.inserted and (branches := list(filter(branches_by_offset, program.instructions))):
             trouble = f"the offsets of branches are numbers ({name_lines(branches)}), and the repair moves code"
@@ -69,7 +73,7 @@ class Checker:
         if program.stage not in CheckWaits.stages:
             message = f"only finished code can be checked, and this is {program.stage.description}"
             raise PassError(message, file=program.file, hint="Load the last stage of the log, or its disassembly.")
-        passes = [solve(CheckWaits(program, self._silence, repair_warnings=repair_warnings), checkpoints=checkpoints)]
+        passes = [check_waits(program, self._silence, repair_warnings=repair_warnings, checkpoints=checkpoints)]
         findings, repairs = missing_waits(passes[0], repair_warnings=repair_warnings)
         if repairs:
             passes.append(solve(RepairWaits(repairs), checkpoints=False))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache
+from operator import le
 from typing import NamedTuple, Self
 
 from acoviz.check.lanes import EXEC_BIT, Lane, MaskStep, after_step, enclosing_after
@@ -77,7 +78,7 @@ class InFlight(State):
         "unwritable",
     )
 
-    def __init__(self, generation: Generation):
+    def __init__(self, generation: Generation, *, by_lane: bool):
         self.generation = generation
         self.pending: dict[Key, Pending] = {}
         self.clocks = [0] * len(Queue)
@@ -89,7 +90,7 @@ class InFlight(State):
         """The counters on which a missing wait has been assumed since their last real one."""
         self.unreadable: RegisterMask = 0
         self.unwritable: RegisterMask = 0
-        self.masks: RegisterMask = EXEC_MASK
+        self.masks: RegisterMask = EXEC_MASK if by_lane else 0
         """The scalar registers that anything is known about. Like the two above, it may hold too many."""
 
     def copy(self) -> Self:
@@ -110,11 +111,13 @@ class InFlight(State):
             if (younger := clocks[index] - entry.stamp) < capacities[index]:
                 yield key, entry, younger
 
-    def issue(self, operation: Operation, producers: tuple[Instruction, ...], marks: int = 0) -> None:
+    def issue(
+        self, operation: Operation, producers: tuple[Instruction, ...], marks: int = 0, *, by_lane: bool = False
+    ) -> None:
         queue, key, lane = operation.queue, (operation, True), None
         self.clocks[queue.index] += queue.in_order
         registers = operation.writes | operation.holds
-        if registers & VECTOR_MASK:
+        if by_lane:
             lane = Lane(sum(self.enclosing) | EXEC_BIT, 0, EXEC_BIT, sure=True, moved=False)
             if (older := self.pending.get(key)) and older.lane:
                 lane = lane.join(older.lane)
@@ -177,15 +180,16 @@ class InFlight(State):
     def join(self, other: InFlight) -> bool:
         """Add what another path brings. Returns whether that was anything new."""
         pending, clocks, changed = self.pending, self.clocks, False
-        for key, entry, younger in other.unfinished():
-            stamp = clocks[key[0].queue.index] - younger
-            mine = pending.get(key)
-            if mine is entry and stamp == entry.stamp:
+        capacities = _capacities(self.generation)
+        # Most entries are from before the paths parted. The path that has put least behind them decides.
+        shared = set(map(id, pending.values())) if all(map(le, clocks, other.clocks)) else ()
+        for key, entry in [item for item in other.pending.items() if id(item[1]) not in shared]:
+            index = key[0].queue.index
+            if (younger := other.clocks[index] - entry.stamp) >= capacities[index]:
                 continue
-            theirs = Pending(stamp, entry[1], entry[2], entry[3])
+            mine, theirs = pending.get(key), Pending(clocks[index] - younger, entry[1], entry[2], entry[3])
             if (joined := mine.join(theirs) if mine else theirs) != mine:
-                changed = True
-            pending[key] = joined
+                pending[key], changed = joined, True
         enclosing = tuple(mask for mask in self.enclosing if mask in other.enclosing)
         changed |= enclosing != self.enclosing or not other.landed <= self.landed
         changed |= not other.forestalled <= self.forestalled

@@ -162,7 +162,14 @@ def turns_to_other_lanes(code: Iterable[Instruction], wave_size: int) -> bool:
 
     That is, whether it inverts the exec bit of a lane that all the masks from before it include.
     """
-    steps = [mask_step(each, wave_size) for each in code if each.writes & SCALAR_MASK]
+    scalar = [each for each in code if each.writes & SCALAR_MASK]
+    while scalar and not scalar[-1].writes & EXEC_MASK:
+        scalar.pop()
+    return _inverts_exec(tuple(mask_step(each, wave_size) for each in scalar))
+
+
+@lru_cache(maxsize=4096)
+def _inverts_exec(steps: tuple[MaskStep, ...]) -> bool:
     for was_active in (False, True):
         start = Lane(~EXEC_BIT | EXEC_BIT * was_active, EXEC_BIT * (not was_active), 0, sure=False, moved=False)
         cases = {start}

@@ -7,11 +7,14 @@ order nothing counts as behind, so only a wait for 0 does. A join keeps every op
 An instruction that comes too early is noted as a `Fault`, and the state goes on as if the wait had been there. The
 code is never changed here, so only a block's last visit counts. Nothing is shared with `insert_waitcnt`, so that this
 can judge it.
+
+Following lanes is costly and seldom matters. So a first run ignores them, and only collects the operations that
+something comes too early for. If there are any, a second run follows their lanes and notes the faults.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 
 from acoviz.check.conflicts import Conflict, Fault, barrier_conflicts, register_conflicts, return_conflicts
@@ -19,10 +22,10 @@ from acoviz.check.explaining import Explainer
 from acoviz.check.in_flight import EXCUSED, WARNED, Flight, InFlight
 from acoviz.check.lanes import leaves_no_lanes, mask_form, mask_step, turns_to_other_lanes
 from acoviz.check.lds_loads import LdsLoads
-from acoviz.check.operations import Role, issues_operations, operations_of, unknown_operations
+from acoviz.check.operations import Operation, Role, issues_operations, operations_of, unknown_operations
 from acoviz.check.retirement import Retirement
 from acoviz.check.silencing import Silence
-from acoviz.dataflow import Analysis, PassTrace, Reason, Site, Solver
+from acoviz.dataflow import Analysis, PassTrace, Reason, Site, Solver, solve
 from acoviz.dataflow.reasons import name_lines
 from acoviz.dataflow.record import advance
 from acoviz.ir import Entry, Instruction, Program
@@ -31,7 +34,7 @@ from acoviz.isa.counters import EXP, VM, Counts, counter_limits
 from acoviz.isa.immediates import decode_depctr
 from acoviz.isa.opcodes import Format, Opcode, matches
 from acoviz.isa.queues import BARRIER_ARRIVALS
-from acoviz.isa.registers import span
+from acoviz.isa.registers import VECTOR_MASK, span
 from acoviz.isa.targets import GFX10
 
 _RETURN_ADDRESS = span(30, 2)
@@ -45,8 +48,14 @@ class CheckWaits(Analysis[InFlight]):
     tracks = "counters"
     strippable = False
 
-    def __init__(self, program: Program, silence: Silence, *, repair_warnings: bool):
+    def __init__(
+        self, program: Program, silence: Silence, suspects: Collection[Operation] | None, *, repair_warnings: bool
+    ):
+        """`suspects` is None for the first run, and what that one `met` for the second."""
         super().__init__(program)
+        self.met: set[Operation] = set()
+        self._is_first_run = suspects is None
+        self._followed = {each for each in suspects or () if (each.writes | each.holds) & VECTOR_MASK}
         self._silence = silence
         self.repair_warnings = repair_warnings
         self._generation = program.generation
@@ -55,7 +64,7 @@ class CheckWaits(Analysis[InFlight]):
         self._actions: dict[Opcode, Action | None] = {}
 
     def initial(self) -> InFlight:
-        state = InFlight(self._generation)
+        state = InFlight(self._generation, by_lane=bool(self._followed))
         if self.program.entry is not Entry.KERNEL:
             self._forget(state)
         return state
@@ -78,7 +87,8 @@ class CheckWaits(Analysis[InFlight]):
         left = solver.exit_state(source)
         if not (left and left.pending and leaves_no_lanes(self.program, source, target)):
             return left
-        return (self._after_then_side(source, solver) or left).without_active_lanes()
+        left = self._after_then_side(source, solver) or left
+        return left.without_active_lanes() if self._followed else left
 
     def _after_then_side(self, block: int, solver: Solver[InFlight]) -> InFlight | None:
         """For a block between the sides of a branch: its exit, less the paths that skipped the then-side.
@@ -101,12 +111,13 @@ class CheckWaits(Analysis[InFlight]):
         arriving = [self.initial()] if block == 0 else []
         arriving += filter(None, [self._along(pred, block, solver) for pred in self.program.blocks[block].linear_preds])
         if not arriving:
-            arriving.append(InFlight(self._generation))
+            arriving.append(InFlight(self._generation, by_lane=bool(self._followed)))
             self._forget(arriving[0])
         # Going on as if repaired can shrink a state, so a loop's header keeps all that it has seen, and settles.
         earlier = solver.entry_state(block) if block in self._loop_headers else None
         if earlier is None and len(arriving) == 1:
             return arriving[0]
+        arriving.sort(key=lambda state: -sum(state.clocks))
         state = (earlier or arriving.pop()).copy()
         changes = [state.join(other) for other in arriving]
         return state if earlier is None or any(changes) else None
@@ -132,7 +143,7 @@ class CheckWaits(Analysis[InFlight]):
             return self._interpolate
         if "call" in code.traits or "indirect_jump" in code.traits:
             return self._leave
-        if mask_form(code, self.program.wave_size):
+        if self._followed and mask_form(code, self.program.wave_size):
             return self._combine_masks
         return self._order_lds if code.name == "s_waitcnt_depctr" else None
 
@@ -140,7 +151,9 @@ class CheckWaits(Analysis[InFlight]):
         conflicts = list(more)
         if instruction.reads & state.unreadable or instruction.writes & state.unwritable:
             conflicts += register_conflicts(state, instruction, self.program)
-        if conflicts:
+        if conflicts and self._is_first_run:
+            self.met.update(conflict.flight.operation for conflict in conflicts)
+        elif conflicts:
             self._report(state, instruction, site, conflicts)
         if instruction.writes & state.masks:
             state.follow(mask_step(instruction, self.program.wave_size))
@@ -158,7 +171,7 @@ class CheckWaits(Analysis[InFlight]):
             if operation.role is Role.LOAD_INTO_LDS:
                 self._lds_loads.issue(state, operation, instruction)
             else:
-                state.issue(operation, (instruction,))
+                state.issue(operation, (instruction,), by_lane=operation in self._followed)
 
     def _finish(self, state: InFlight, counts: Counts) -> list[Flight]:
         finished = state.wait(counts)
@@ -226,6 +239,15 @@ class CheckWaits(Analysis[InFlight]):
     def explain(self, trace: PassTrace, instruction: Instruction) -> Sequence[Reason]:
         self._explainer = self._explainer or Explainer(trace)
         return self._explainer.reasons(instruction)
+
+
+def check_waits(program: Program, silence: Silence, *, repair_warnings: bool, checkpoints: bool) -> PassTrace:
+    first = CheckWaits(program, silence, None, repair_warnings=repair_warnings)
+    record = solve(first, checkpoints=checkpoints)
+    if not first.met:
+        return record
+    del record
+    return solve(CheckWaits(program, silence, first.met, repair_warnings=repair_warnings), checkpoints=checkpoints)
 
 
 def waited_for(instruction: Instruction, program: Program) -> Counts:
