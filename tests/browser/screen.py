@@ -42,6 +42,13 @@ class Screen:
         for key in keys:
             self.page.keyboard.press(key)
 
+    def move(self, key):
+        """Presses a key that changes the step, and waits until all of that step is shown."""
+        step = self.root.get_attribute("data-step")
+        self.press(key)
+        expect(self.root).not_to_have_attribute("data-step", step)
+        self.settle()
+
     def enter(self, key, text):
         """Types into the field that a key opens."""
         self.press(key)

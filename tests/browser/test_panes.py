@@ -138,10 +138,7 @@ _CUT_OFF = """root => {
 def test_it_takes_the_theme_and_fits_a_900_pixel_window(show, theme):
     screen = show("e = acoviz.explore(acoviz.example('lighting', target='gfx1100'))", theme)
     screen.page.set_viewport_size({"width": 900, "height": 900})
-    step = screen.root.get_attribute("data-step")
-    screen.press("i")
-    expect(screen.root).not_to_have_attribute("data-step", step)
-    screen.settle()
+    screen.move("i")
     for part in (screen.root, screen.cursor, screen.explanation):
         paper, ink = part.evaluate(_BRIGHTNESS)
         assert (ink - paper if theme == "dark" else paper - ink) > 150

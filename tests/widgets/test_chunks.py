@@ -31,6 +31,11 @@ def test_a_wait_is_noted_with_what_it_is_for_and_not_with_all_that_it_finishes()
     assert notes(acoviz.explore(RACE, target="gfx900"), 0) == {"s_waitcnt vmcnt(1)": "for v1 from line 1"}
 
 
+def test_a_wait_that_is_too_weak_is_not_credited_with_its_repair():
+    explorer = acoviz.explore(TWO_LOADS.replace("v_mov_b32 v4, 1.0", "s_waitcnt vmcnt(2)"), target="gfx900")
+    assert notes(explorer, 0) == {}
+
+
 def test_every_built_in_pass_says_what_it_does():
     subjects = [acoviz.example("saxpy", stage=stage) for stage in ("ssa", "ra", "hw")]
     for subject in (*subjects, acoviz.parse(RACE, target="gfx900")):

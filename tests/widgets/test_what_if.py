@@ -40,7 +40,7 @@ def test_a_users_rule_lasts_through_edits_and_can_be_switched_off():
     names = {"acoviz": acoviz}
     exec(OWN_RULE, names)
     explorer = acoviz.explore(names["own_trace"])
-    edit(explorer, without=["SqrtThenRead"])
+    assert "error" not in edit(explorer, without=["SqrtThenRead"])
     assert not explorer.trace.inserted
     assert "SqrtThenRead" in source(explorer)["rules"]
     edit(explorer, without=[])
@@ -58,6 +58,7 @@ def test_checked_code_is_checked_again():
     "subject",
     [
         lambda: acoviz.load_all(acoviz.example_log(), target="gfx1100")[-1],
+        lambda: acoviz.history.changes["valu-mask-write"].replay(),
         lambda: acoviz.example("lighting", target="gfx1201"),
         lambda: acoviz.example("saxpy", target="gfx900", stage="ssa"),
         lambda: acoviz.example("reduce", target="gfx900", stage="ra"),

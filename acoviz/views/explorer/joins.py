@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from acoviz.dataflow import Fact, Step
 from acoviz.dataflow.reasons import name_lines
+from acoviz.ir import Program
 from acoviz.views.code_rows import edge_kind
 from acoviz.views.explorer.wire import Data
 from acoviz.views.fact_changes import JoinRow, join_rows
@@ -41,6 +42,17 @@ def _news(row: JoinRow) -> str:
     return f"{fact.subject} went from {row.previous.value} to {fact.value}"
 
 
+def _forcing(program: Program, rows: Sequence[JoinRow]) -> str:
+    forced = [row for row in rows if row.forced_by]
+    by_preds: dict[tuple[int, ...], list[str]] = {}
+    for row in [row for row in forced if row.fact.group != "counters"] or forced:
+        by_preds.setdefault(row.forced_by, []).append(f"{row.fact.value} for {row.fact.subject}")
+    return " ".join(
+        f"The path from {' or '.join(block_name(program, pred) for pred in preds[:2])} forces {_listed(values)}."
+        for preds, values in list(by_preds.items())[:_MOST_NAMED]
+    )
+
+
 def _sentences(step: Step, rows: Sequence[JoinRow]) -> list[str]:
     program = step.trace.program
     preds, visited = program.flow.preds[step.block], step.incoming
@@ -51,13 +63,7 @@ def _sentences(step: Step, rows: Sequence[JoinRow]) -> list[str]:
     elif len(preds) == 1 and visited:
         sentences.append(f"Its one predecessor, {block_name(program, preds[0])}, hands on its state.")
     elif len(visited) > 1:
-        forced = [
-            " and ".join(block_name(program, pred) for pred in row.forced_by[:2])
-            + f" forced {row.fact.subject}: {row.fact.value}"
-            for row in telling
-            if row.forced_by
-        ]
-        outcome = f"{_listed(forced)}." if forced else "No one path forced anything here."
+        outcome = _forcing(program, telling) or "No one path forced anything here."
         sentences.append(f"The code below must be safe on every path, so the merge keeps the worst case. {outcome}")
     if unvisited := [block_name(program, pred) for pred in preds if pred not in visited]:
         sentences.append(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache, reduce
 from operator import or_
 
-from acoviz.dataflow import Reason, Trace
+from acoviz.dataflow import PassTrace, Reason, Trace
 from acoviz.dataflow.reasons import name_lines
 from acoviz.hazards.explain import is_padding
 from acoviz.ir import Instruction
@@ -25,14 +25,16 @@ def is_wait(opcode: Opcode) -> bool:
     return opcode.is_counter_wait or is_padding(opcode)
 
 
-def _reasons(trace: Trace, row: Instruction) -> Sequence[Reason]:
+def _reasons(trace: Trace, record: PassTrace, row: Instruction) -> Sequence[Reason]:
     if row.inserted_by:
         return [reason for each in trace.passes if each.name == row.inserted_by for reason in each.reasons(row)]
-    return [reason for each in trace.passes if is_wait(row.opcode) for reason in each.analysis.explain(each, row)]
+    # A later pass may tighten a counter's wait, and its reasons are then not this row's.
+    passes = trace.passes[: trace.passes.index(record) + 1] if row.opcode.is_counter_wait else trace.passes
+    return [reason for each in passes if is_wait(row.opcode) for reason in each.analysis.explain(each, row)]
 
 
-def row_note(trace: Trace, row: Instruction) -> str:
-    reasons = _reasons(trace, row)
+def row_note(trace: Trace, record: PassTrace, row: Instruction) -> str:
+    reasons = _reasons(trace, record, row)
     caused = [reason for reason in reasons if producers_of(reason)]
     words = ["not in the log"] * any(reason.rule == NOT_IN_LOG for reason in reasons)
     if caused:

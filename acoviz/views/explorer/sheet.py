@@ -148,6 +148,6 @@ class Sheet:
                 data.setdefault("rewrites", []).append((step, tokens_of(edit.instruction, program)))
         if row.inserted_by:
             data["by"] = row.inserted_by
-        if note := row_note(self._trace, row):
+        if note := row_note(self._trace, self.record, row):
             data["note"] = note
         return {"tokens": tokens_of(forms[0] if forms else row, program), **data}

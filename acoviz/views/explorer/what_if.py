@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from acoviz.errors import AcovizError
 from acoviz.hazards import Rule
 from acoviz.hazards.analysis import HazardAnalysis
 from acoviz.hazards.choosing import built_in
+from acoviz.hazards.rule import declared_fields
 from acoviz.ir import Program, Stage
 from acoviz.isa.targets import GFX10, TARGETS, find_target
 from acoviz.passes.pipeline import PASSES, Pass, late_pipeline
@@ -26,9 +28,17 @@ def _hazard_analyses(scene: Scene) -> list[HazardAnalysis]:
     return [record.analysis for record in scene.trace.passes if isinstance(record.analysis, HazardAnalysis)]
 
 
+def _unbound(rule: Rule) -> Rule:
+    """As the user gave it, without what a run added."""
+    fresh = copy(rule)
+    for name in ("program", "hardware", *declared_fields(type(rule))):
+        vars(fresh).pop(name, None)
+    return fresh
+
+
 def _own_rules(scene: Scene) -> list[Rule]:
     rules = [rule for analysis in _hazard_analyses(scene) for rule in analysis.rules]
-    return [rule for rule in rules if type(rule) is not type(built_in().get(rule.name))]
+    return [_unbound(rule) for rule in rules if type(rule) is not type(built_in().get(rule.name))]
 
 
 def _rules_on_and_off(scene: Scene) -> tuple[list[str], list[str]]:
@@ -115,4 +125,5 @@ def apply_edit(shader: Shader, edit: Data | None) -> Data:
         return {"error": {"line": error.line, "message": " ".join(filter(None, [f"{error.message}.", error.hint]))}}
     shader.show_edited(scene, edit)
     before, after = map(_outcome, shader.scenes)
-    return {"summary": f"Edited: {after}. Original: {before}. Rows that differ are marked ≠."}
+    differs = any(shader.sheet(1, index).differing for index in range(len(scene.trace.passes)))
+    return {"summary": f"Edited: {after}. Original: {before}." + " Rows that differ are marked ≠." * differs}

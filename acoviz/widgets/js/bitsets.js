@@ -42,6 +42,6 @@ export function bitsetGrid(session, frame, field, before, after) {
     return div("bits", span("from", registerName([start, bits.length], table).replace(/\[(\d+):(\d+)\]/, "$1-$2")), bits.map((bit) => bitElement(session, frame, bit, old, now, false)));
   });
   const values = after.slice(0, MOST_SPELLED).map((fact) => fact.value).join(" · ") + (after.length > MOST_SPELLED ? " …" : "");
-  const heading = html("div", "field", { title: `Set by an instruction that ${(after[0] ?? before[0]).kind}` }, span("muted", `${field} `), values);
+  const heading = html("div", "field", { title: `Set by an instruction that ${(after[0] ?? before[0]).kind}` }, span("muted", `${field} `), values || "cleared");
   return div("bitset", heading, rows, special.length > 0 && div("bits", span("from"), special.map((bit) => bitElement(session, frame, bit, old, now, true))));
 }

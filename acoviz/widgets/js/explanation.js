@@ -64,7 +64,7 @@ function lessons({ links, edits, subjectRow, scene }) {
       const { name, meaning } = scene.counters[counter];
       return div("lesson", !index && "The GPU does not wait by itself. ", span(`count ${counterStyle(counter)}`, name), ` counts ${meaning}; ${name}(N) waits until at most N are left.`);
     }),
-    [...rules].map((rule) => div("lesson", html("b", "", {}, rule), ` is a sequence that the GPU gets wrong. ${scene.hazards[rule]}`)),
+    [...rules].map((rule) => div("lesson", "Hazard ", html("b", "", {}, rule), `: ${scene.hazards[rule]}`)),
     [...opcodes].map((opcode) => div("lesson", scene.opcodes[opcode])),
   ];
 }

@@ -10,6 +10,7 @@ const SYMBOLS = [
   ["●→", "From a producer, which started something, to the wait for it"],
   ["≠ ∅", "Only in this trace of a pair, only in the other"],
   ["↑ ↓", "A producer or consumer out of view, pinned to the listing's edge"],
+  ["■ + ×", "A bit of a hazard rule's set of registers: set, just set, just cleared"],
   ["★", "At a join, the predecessor that forced the merged value"],
   ["✖ ▲ ●", "A finding: error, warning, note"],
 ];

@@ -4,7 +4,7 @@ import { isLit } from "./facts.js";
 import { overlap } from "./registers.js";
 
 function laneName(fact) {
-  if (fact.group === "counters") return `all ${fact.subject}`;
+  if (fact.group === "counters") return `${fact.subject} total`;
   return fact.bitset ? `${fact.subject} ${fact.value.split(": ")[0]}` : fact.subject;
 }
 
@@ -32,6 +32,7 @@ export const isExplained = (frame, bar) => bar.start <= frame.column && frame.co
 /** Lower for a lane that matters more at the cursor. */
 function remoteness(frame, { fact, bars }) {
   if (bars.some((bar) => isExplained(frame, bar))) return -3;
+  if (fact.group === "counters") return 8; // The state pane has these too.
   if (overlap(fact.registers, frame.followed)) return -2;
   if (bars.some((bar) => bar.start === frame.column || bar.end === frame.column)) return -1;
   return Math.min(...bars.map((bar) => Math.max(bar.start - frame.column, frame.column - bar.end, 0)));
