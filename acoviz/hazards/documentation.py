@@ -21,8 +21,11 @@ these rules as ACO does. `check` applies them as the hardware needs them, going 
 has been tried on a GPU. `acoviz.hazards.catalogue("gfx1100")` gives the same in a notebook, each entry with its
 `.example` as a program. To add a rule or switch one off, see [Writing a hazard rule](rules.md).
 
-ACO has none of the rules that only CDNA needs. They follow LLVM 22 and AMD's guides, and the pass waits as long as
-either asks. The checker reports an error where the two agree or only one speaks, and a warning where they differ.
+ACO has none of the rules that only CDNA needs. They follow LLVM 22 and AMD's guides. The checker reports an error
+where the two agree or only one speaks, and a warning where they differ. The pass takes the longer wait. LLVM pads in
+a few more places, for which `why` finds no hazard: after a VALU write that has been overwritten since, between a
+load and DPP, between `v_cmpx` and a memory instruction, and on gfx908 between two writes of an AGPR and where two
+MFMAs are in flight.
 
 A wait state is one instruction; `s_nop N` is N + 1 of them. `sa_sdst(0)` and the like are fields of
 `s_waitcnt_depctr`, which GFX12 calls `s_wait_alu`. A rule has ACO's name where ACO has one.

@@ -6,7 +6,6 @@ header's exit state has not changed. Inner loops are not iterated anew inside it
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from acoviz.dataflow import Solver
@@ -26,8 +25,7 @@ def run_loops(analysis: HazardAnalysis, solver: Solver[HazardState]) -> None:
     for position, block in enumerate(flow.order):
         solver.visit(block)
         for start in starts_by_end.get(position, ()):
-            body = flow.order[start : position + 1]
-            _settle(analysis, solver, body, [each for each in body if each in headers])
+            _settle(analysis, solver, range(start, position + 1), headers)
 
 
 def _loop_spans(flow: Flow) -> dict[int, list[int]]:
@@ -47,14 +45,19 @@ def _loop_spans(flow: Flow) -> dict[int, list[int]]:
     return starts_by_end
 
 
-def _settle(analysis: HazardAnalysis, solver: Solver[HazardState], body: Sequence[int], headers: Sequence[int]) -> None:
+def _settle(analysis: HazardAnalysis, solver: Solver[HazardState], span: range, headers: set[int]) -> None:
+    flow = analysis.program.flow
+    first = flow.order[span.start]
+    inside = [block for block in flow.succs[first] if solver.history[block] and (first, block) not in flow.back_edges]
     for turn in range(MOST_ROUNDS):
-        before = solver.exit_state(body[0])
-        solver.visit(body[0])
-        if turn or _differ(analysis, solver.exit_state(body[0]), before):
-            for block in body[1:]:
+        before = solver.exit_state(first)
+        solver.visit(first)
+        reached = [first, *inside]
+        if turn or _differ(analysis, solver.exit_state(first), before):
+            reached = flow.order[span.start : span.stop]
+            for block in reached[1:]:
                 solver.visit(block)
-        unsettled = next(filter(None, (_news(analysis, solver, header) for header in headers)), None)
+        unsettled = next(filter(None, (_news(analysis, solver, block) for block in reached if block in headers)), None)
         if not unsettled:
             return
     assert unsettled
@@ -62,7 +65,7 @@ def _settle(analysis: HazardAnalysis, solver: Solver[HazardState], body: Sequenc
     rule = state.rules[index]
     chains = [row.chain for row in getattr(rule, name).rows() if row.chain]
     cause = chains[0][-1].instruction if chains else None
-    loop = analysis.program.blocks[body[0]]
+    loop = analysis.program.blocks[first]
     raise PassError(
         f"the rule {rule.name} never settles: its field {name} still changes after {MOST_ROUNDS} rounds "
         f"of the loop at {loop.label or f'line {loop.line}'}",

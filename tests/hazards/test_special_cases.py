@@ -45,6 +45,12 @@ def test_a_low_priority_is_raised_only_where_exports_need_it():
     assert inserted("s_setprio 1; s_endpgm", "gfx1150") == inserted(f"{EXPORT}; s_endpgm", "gfx1100") == []
 
 
+def test_a_hazard_goes_from_an_inner_header_straight_to_the_outer_one():
+    code = ".Louter:; s_mov_b32 s0, 0; .Linner:; buffer_store_dword v0, v1, s[0:3], 0 offen; s_cbranch_scc0 .Louter"
+    code += "; v_nop; s_cbranch_scc1 .Linner; s_endpgm"
+    assert inserted(code, "gfx1010") == [(2, "s_waitcnt_depctr 0xffe3")]
+
+
 def test_the_checker_finds_the_loop_hazard_that_aco_misses():
     body = "v_mov_b32 v1, s6; v_readfirstlane_b32 s6, v2"
     code = f"v_mov_b32 v0, s6; .Lloop:; s_cbranch_execz .Lend; {body}; s_branch .Lloop; .Lend:; s_endpgm"

@@ -1,6 +1,6 @@
 """The wait states that only CDNA chips need.
 
-ACO has none of these rules. They follow LLVM and AMD's ISA guides. The pass inserts whatever either asks for. The
+ACO has none of these rules. They follow LLVM and AMD's ISA guides. The pass takes the longer wait. The
 checker reports an error where they agree or only one of them speaks, and a warning where they contradict each other.
 """
 
