@@ -22,8 +22,9 @@ def speed(case: dict) -> None:
     text = case["ir"]["before insert_waitcnt"]
     baseline, program = regex_split_seconds(text), parse_case(case)
     reading = cpu_seconds(partial(parse_case, case), 5)
-    waits = cpu_seconds(partial(acoviz.run, program, "insert_waitcnt"), 5)
-    whole = cpu_seconds(partial(acoviz.run, program), 5)
+    # By turns, so that a busy spell of the machine slows both.
+    both = partial(acoviz.run, program, "insert_waitcnt"), partial(acoviz.run, program)
+    waits, whole = map(min, zip(*([cpu_seconds(work, 1) for work in both] for _ in range(9)), strict=True))
     print(f"\n{case['instructions']:,} instructions on {case['target']}; a regex split takes {baseline * 1e3:.0f} ms")
     print(f"  reading and tracing insert_waitcnt: {(reading + waits) / baseline:.1f} times the split (at most 8)")
     print(f"  the whole pipeline: {whole / waits:.1f} times insert_waitcnt (at most 4)")
