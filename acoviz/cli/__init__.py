@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import warnings
 from importlib import import_module
@@ -12,7 +13,7 @@ import click
 from acoviz.errors import AcovizError
 
 BAD_INPUT = 2
-_ALLOCATIONS_PER_COLLECTION = 500_000
+_COLLECTION_THRESHOLDS = 300_000, 2, 2
 """Commands make many objects and few cycles. At Python's default, collecting takes a fifth of a short run."""
 
 _COMMANDS = {
@@ -42,7 +43,8 @@ class _Commands(click.Group):
             formatter.write_dl(list(_COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
-        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+        gc.set_threshold(*_COLLECTION_THRESHOLDS)
+        atexit.register(gc.freeze)  # spares the last collection, which would only delay the exit
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = _show_warning

@@ -46,7 +46,7 @@ class Branches:
         if "call" in branch.opcode.traits:
             return
         name = self._direct(position) if branch.targets else self._long(position)
-        if name is not None:
+        if name is not None and (name,) != branch.targets:
             code[position] = branch._replace(targets=(name,))
 
     def _direct(self, position: int) -> str | None:

@@ -31,6 +31,8 @@ _IRREGULAR = (Format.SOPP, Format.SOPK, Format.VOPD, Format.EXP, Format.MIMG)
 
 Change = Callable[[Operand], Operand]
 Picker = Callable[[Sequence[Operand]], tuple[Operand, ...]]
+_Meaning = tuple[tuple[Any, ...], str]
+"""What the text alone decides: an instruction's fields up to `writes`, and its spelling."""
 
 
 class _Mnemonic(NamedTuple):
@@ -85,7 +87,8 @@ class InstructionReader:
         self._operands = _Operands(target, symbols)
         self._operand = self._operands.__getitem__
         self._plans: dict[tuple[str, int, str], _Plan] = {}
-        self._whole: dict[str, Instruction] = {}
+        self._known: dict[str, _Meaning] = {}
+        self._branches: dict[str, Instruction] = {}
 
     def unknown_symbols(self, *labels: Container[str]) -> Iterator[str]:
         """Notes on names that are left to the linker without a sign of it: often a register that was mistyped."""
@@ -97,28 +100,36 @@ class InstructionReader:
 
     def forget_values(self) -> None:
         """A symbol has changed, so the same text may now mean something else."""
-        for remembered in (self._operands, self._plans, self._whole):
+        for remembered in (self._operands, self._plans, self._known):
             remembered.clear()
 
     def read(self, text: str, number: int, line: int, layout: Layout) -> Instruction:
-        """Text spaced as compilers space it takes the short way, and any other `_read_freely`."""
-        self.symbols.line = line
+        if (known := self._known.get(text)) is None:
+            self.symbols.line = line
+            known = self._known[text] = self._read_new(text)
+        instruction: Instruction = _new(Instruction, (*known[0], number, line, text, layout, known[1], ""))
+        return instruction
+
+    def _read_new(self, text: str) -> _Meaning:
+        """Text spaced as compilers space it takes a short way, and any other `_read_freely`."""
         name, _, rest = text.partition(" ")
         words = rest.split(", ")
         words[-1], _, tail = words[-1].partition(" ")
         try:
-            plan = self._plans.get((name, len(words), tail)) or self._learn(text, name, len(words), tail)
-            values = [*map(self._operand, words)] if plan else []
+            if plan := self._plans.get((name, len(words), tail)) or self._learn(text, name, len(words), tail):
+                return _follow(plan, [*map(self._operand, words)]), plan.spelling
         except ValueError:
-            plan = None
-        if plan is None:
-            whole = self._whole.get(text) or self._whole.setdefault(text, self._read_freely(text))
-            instruction: Instruction = _new(Instruction, (*whole[:10], number, line, text, layout, *whole[14:]))
-            return instruction
-        return _follow(plan, values, number, line, text, layout)
+            pass
+        if name in self._branches and rest and not tail and len(words) == 1:
+            model = self._branches[name]
+            return (*model[:5], (rest,), *model[6:10]), model.spelling
+        whole = self._read_freely(text)
+        if whole.targets == (rest,):
+            self._branches[name] = whole
+        return whole[:10], whole.spelling
 
     def _learn(self, text: str, name: str, count: int, tail: str) -> _Plan | None:
-        if text in self._whole or not (mnemonic := self._mnemonic(name)).regular or text == name:
+        if not (mnemonic := self._mnemonic(name)).regular or text == name:
             return None
         words = split_words(tail)
         if not all(is_modifier(word, self.symbols) for word in words):
@@ -203,7 +214,8 @@ class InstructionReader:
         form = self._form(mnemonic, modifiers, len(words))
         slots = dict(zip(form.written, words, strict=True))
         values = [self._read_slot(code, slot, word) for slot, word in slots.items()]
-        instruction = _follow(self._plan(mnemonic, modifiers, form), values, -1, 0, "", Layout())
+        fields = _follow(self._plan(mnemonic, modifiers, form), values)
+        instruction = Instruction(*fields)._replace(spelling=mnemonic.spelling)
         if "l" in slots:
             return instruction._replace(targets=(slots["l"],))
         if "i" in slots:
@@ -236,8 +248,8 @@ class InstructionReader:
         return image._replace(operands=(resource, sampler, data, *addresses), modifiers=modifiers)
 
 
-def _follow(plan: _Plan, values: list[Operand], number: int, line: int, text: str, layout: Layout) -> Instruction:
-    code, spelling, modifiers, implicit, fixed, derived, pick_definitions, pick_operands = plan
+def _follow(plan: _Plan, values: list[Operand]) -> tuple[Any, ...]:
+    code, _, modifiers, implicit, fixed, derived, pick_definitions, pick_operands = plan
     values += fixed
     for index, change in derived:
         values.append(change(values[index]))
@@ -249,9 +261,7 @@ def _follow(plan: _Plan, values: list[Operand], number: int, line: int, text: st
         written |= each.mask
     for each in operands:
         read |= each.mask
-    fields = code, definitions, operands, modifiers, 0, (), (), read, read | implicit, written
-    instruction: Instruction = _new(Instruction, (*fields, number, line, text, layout, spelling, ""))
-    return instruction
+    return code, definitions, operands, modifiers, 0, (), (), read, read | implicit, written
 
 
 @cache
