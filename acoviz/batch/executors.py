@@ -6,13 +6,14 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 
-from acoviz.errors import AcovizError
+from acoviz.errors import AcovizError, AcovizWarning
 
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS = 30
 
 
 def core_count() -> int:
@@ -49,8 +50,8 @@ def local_pool(jobs: int) -> Iterator[Executor]:
 
 
 @contextmanager
-def dask_cluster(address: str) -> Iterator[tuple[Executor, int]]:
-    """The executor of a running scheduler, and how many threads its workers have."""
+def dask_cluster(address: str) -> Iterator[tuple[Executor, int | None]]:
+    """The executor of a running scheduler, and how many threads its workers have, if it has any."""
     try:
         from distributed import Client
     except ImportError:
@@ -61,4 +62,9 @@ def dask_cluster(address: str) -> Iterator[tuple[Executor, int]]:
         hint = "Give the address that `dask scheduler` prints."
         raise AcovizError(f"cannot reach a Dask scheduler at {address}: {error}", hint=hint) from None
     with client:
-        yield client.get_executor(pure=False), max(1, sum(client.nthreads().values()))  # type: ignore[no-untyped-call]
+        threads = sum(client.nthreads().values())  # type: ignore[no-untyped-call]
+        if not threads:
+            warnings.warn(
+                f"the scheduler at {address} has no workers yet: waiting for one", AcovizWarning, stacklevel=1
+            )
+        yield client.get_executor(pure=False), threads or None  # type: ignore[no-untyped-call]
