@@ -75,5 +75,5 @@ CHANGE = Change(
         s_mov_b32 s0, 0
     """,
     example_target="gfx1010",
-    load_shader=lambda: recorded_shader("stage.comp", "gfx1010"),
+    load_shader=lambda: recorded_shader("tiles.comp", "gfx1010"),
 )

@@ -19,15 +19,19 @@ from acoviz.views.tokens import Token, counter_token
 
 _SIDES = "before", "after"
 _MOST_EQUAL_FACTS = 6
+_STRIP = "It has waits already, and passes only add to them. To start without them, replay acoviz.strip(program)."
 
 
 def replay_view(replay: Replay) -> Sections:
     first, edit = replay.first_difference, replay.first_edit
+    hint = [_STRIP] * any(each.opcode.is_counter_wait for each in replay.after.program.instructions)
     if first is None:
-        return Sections(replay.title, (), [f"The two traces are the same on this program, for {_target(replay)}."])
+        return Sections(
+            replay.title, (), [f"The two traces are the same on this program, for {_target(replay)}.", *hint]
+        )
     if edit is None:
         parts = [step_pair(replay, first, "The traces part")]
-        return Sections(replay.title, parts, ["Only their states differ: they make the same code."])
+        return Sections(replay.title, parts, ["Only their states differ: they make the same code.", *hint])
     parts = [step_pair(replay, first, "The traces part")]
     parts += [step_pair(replay, edit, "The code first differs")] if edit != first else []
     return Sections(replay.title, [*parts, Sections("The results", [diff(replay.before.result, replay.after.result)])])

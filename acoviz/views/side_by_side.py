@@ -106,7 +106,7 @@ def side_by_side(
         return add_equal(last - leading, last, shift)
 
     done, shift, notes = 0, 0, []
-    for old, new in differences(*texts, 0, 0):
+    for old, new in differences(texts[0], texts[1], 0, 0):
         if old.stop >= start:
             if old.start > stop or len(rows) >= limit:
                 line = programs[0].instructions[min(old.start, len(texts[0]) - 1)].line

@@ -51,6 +51,13 @@ def test_a_program_that_the_change_does_not_touch():
     assert "the same" in repr(replay)
 
 
+def test_finished_code_has_to_be_stripped_and_the_view_says_so():
+    change = changes["valu-mask-write"]
+    finished = acoviz.parse(str(change.today(change.shader).result), target="gfx1100")
+    assert "acoviz.strip" in repr(change.replay(finished))
+    assert change.replay(acoviz.strip(finished)).first_edit is not None
+
+
 def test_states_can_differ_where_the_code_does_not():
     program = acoviz.parse("v_cndmask_b32 v0, 0, 0, s[0:1]", target="gfx1100", wave_size=64)
     replay = changes["valu-mask-write"].replay(program)
