@@ -3,6 +3,5 @@
 from acoviz.check.api import check, fix
 from acoviz.check.findings import Finding, LineEdit
 from acoviz.check.report import Repair, Report, Verdict
-from acoviz.check.verdicts import Verdicts
 
-__all__ = ["Finding", "LineEdit", "Repair", "Report", "Verdict", "Verdicts", "check", "fix"]
+__all__ = ["Finding", "LineEdit", "Repair", "Report", "Verdict", "check", "fix"]

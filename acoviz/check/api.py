@@ -6,10 +6,8 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, overload
 
-from acoviz.batch import Source, map_programs
 from acoviz.check.checker import Checker
 from acoviz.check.report import Repair, Report
-from acoviz.check.verdicts import Verdicts
 from acoviz.dataflow import Trace
 from acoviz.errors import AcovizError
 from acoviz.hazards import Rule
@@ -17,6 +15,9 @@ from acoviz.ir import Program
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+
+    from acoviz.batch import Source
+    from acoviz.check.verdicts import Verdicts
 
 Rules = Iterable[Rule | type[Rule]]
 
@@ -57,15 +58,9 @@ def check(
         return checker.check(programs)
     if not isinstance(programs, os.PathLike | Iterable):
         raise _not_a_program(programs)
-    verdicts, errors = [], []
-    for outcome in map_programs(
-        checker.verdict, programs, reading=reading, jobs=jobs, executor=executor, progress=progress
-    ):
-        if outcome.error:
-            errors.append(outcome.error)
-        elif outcome.value:
-            verdicts.append(outcome.value)
-    return Verdicts(tuple(verdicts), tuple(errors))
+    from acoviz.check.verdicts import verdicts_of
+
+    return verdicts_of(checker, programs, reading=reading, jobs=jobs, executor=executor, progress=progress)
 
 
 def fix(program: Program, *, warnings: bool = False, rules: Rules = (), without: Iterable[str] = ()) -> Repair:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from warnings import warn
 
 from acoviz.check import conflicts, needless
 from acoviz.check.findings import KINDS, SEVERITIES, Finding
-from acoviz.check.hazard_findings import edits_by_consumer, hazard_findings
+from acoviz.check.hazard_findings import hazard_findings
+from acoviz.check.hazard_trial import new_hazards
 from acoviz.check.missing import missing_waits
 from acoviz.check.patching import Patch, RepairWaits, branches_by_offset
 from acoviz.check.queues import CheckWaits, check_waits
@@ -45,7 +47,7 @@ class Checker:
     def check(self, program: Program, *, checkpoints: bool = True) -> Report:
         with gc_paused():
             findings, repairs, passes = self._waits(program, repair_warnings=False, checkpoints=checkpoints)
-            hazards = self._hazards(passes[-1].result, warnings=True, checkpoints=checkpoints)
+            hazards = solve(self._hazards(passes[-1].result, warnings=True), checkpoints=checkpoints)
             findings += *hazard_findings(hazards), *self._needless(passes[0], repairs, hazards)
         findings.sort(key=lambda finding: (finding.line, SEVERITIES.index(finding.severity)))
         notes = *program.notes, *idle_comments(program, self._names)
@@ -61,7 +63,7 @@ class Checker:
             while repairs:
                 _, repairs, more = self._waits(passes[-1].result, repair_warnings=warnings, checkpoints=True)
                 passes += more if repairs else ()
-            repair = Repair(program, [*passes, self._hazards(passes[-1].result, warnings=warnings, checkpoints=True)])
+            repair = Repair(program, [*passes, solve(self._hazards(passes[-1].result, warnings=warnings))])
         if repair.inserted and (branches := list(filter(branches_by_offset, program.instructions))):
             trouble = f"the offsets of branches are numbers ({name_lines(branches)}), and the repair moves code"
             warn(AcovizWarning(f"{program.file or '<text>'}: {trouble}: use labels before assembling it"), stacklevel=3)
@@ -79,25 +81,21 @@ class Checker:
             passes.append(solve(RepairWaits(repairs), checkpoints=False))
         return findings, repairs, passes
 
-    def _hazards(self, program: Program, *, warnings: bool, checkpoints: bool) -> PassTrace:
-        analysis = CheckHazards(
-            program,
-            self._rules,
-            warnings=warnings,
-            silenced=lambda instruction, rule: self._silence.covers(instruction, rule, "hazard"),
+    def _hazards(self, program: Program, *, warnings: bool) -> CheckHazards:
+        return CheckHazards(
+            program, self._rules, warnings=warnings, silenced=partial(self._silence.covers, kind="hazard")
         )
-        return solve(analysis, checkpoints=checkpoints)
 
     def _needless(self, waits: PassTrace, repairs: Patch, hazards: PassTrace) -> list[Finding]:
-        """A wait can also be a wait state, or end a hazard. So the edits are tried, and those that do harm dropped."""
+        """The edits are tried against the hazard rules, and those that do harm dropped."""
         if "needless-wait" in self._silence.everywhere:
             return []
         chosen, repaired = needless.relaxations(waits, repairs, self._silence), hazards.result
         while chosen:
             findings, patch = needless.patch_of(repaired, chosen)
-            trial = self._hazards(solve(RepairWaits(patch), checkpoints=False).result, warnings=True, checkpoints=False)
-            harm = [reason for edits in edits_by_consumer(trial).values() for edit in edits for reason in edit.reasons]
-            if not harm:
+            trial = solve(RepairWaits(patch), checkpoints=False)
+            changed = [visit.block for visit in trial.visits if visit.edits]
+            if not (harm := new_hazards(self._hazards(trial.result, warnings=True), hazards, changed)):
                 return findings
             chosen = needless.without_harm(chosen, harm, repaired)
         return []

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from acoviz.dataflow import Reason
 from acoviz.display import views
 from acoviz.ir import Instruction
 from acoviz.isa.registers import RegisterMask
@@ -38,7 +39,8 @@ class Finding:
     kind: Kind
     severity: Severity
     rule: str
-    message: str
+    words: str | Reason = field(compare=False)
+    """What `message` is made from, when it is read."""
     instruction: Instruction
     """The consumer that comes too early, or the wait that is needless."""
     causes: tuple[Instruction, ...]
@@ -54,6 +56,10 @@ class Finding:
     @property
     def line(self) -> int:
         return self.instruction.line
+
+    @property
+    def message(self) -> str:
+        return str(self.words)
 
     @property
     def advice(self) -> str:

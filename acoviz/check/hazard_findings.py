@@ -26,7 +26,7 @@ def hazard_findings(record: PassTrace) -> list[Finding]:
         consumer = reason.consumer or edits[0].instruction
         path = path_through(record.program, (*reason.causes, consumer))
         changes = tuple(_line_edit(record, edit, consumer) for edit in edits)
-        details = reason.rule, str(reason), consumer, reason.causes, path, changes, reason.registers
+        details = reason.rule, reason, consumer, reason.causes, path, changes, reason.registers
         findings.append(Finding("hazard", "error" if is_sure(reason) else "warning", *details))
     return findings
 

@@ -39,7 +39,9 @@ class Pending(NamedTuple):
     def join(self, other: Pending) -> Pending:
         """The worse of two paths. Their stamps are by the same clock."""
         producers = self.producers if self.stamp >= other.stamp else other.producers
-        if self.stamp == other.stamp and self.producers is not other.producers:
+        if (self.marks ^ other.marks) & EXCUSED:
+            producers = other.producers if self.marks & EXCUSED else self.producers
+        elif self.stamp == other.stamp and self.producers is not other.producers:
             both = {producer.id: producer for producer in (*self.producers, *other.producers)}
             producers = tuple(both[number] for number in sorted(both)[:_MOST_PRODUCERS])
         lane = self.lane.join(other.lane) if self.lane and other.lane else None

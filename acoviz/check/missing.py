@@ -27,7 +27,7 @@ def missing_waits(record: PassTrace, *, repair_warnings: bool) -> tuple[list[Fin
     for fault, reason in settled_faults(record):
         repairs = patch if repair_warnings or not fault.doubt else Patch(record.program)
         edits = tuple(repairs.require(fault.counts, fault.consumer, reason))
-        details = reason.rule, str(reason), fault.consumer, reason.causes, _path(record, fault), edits, reason.registers
+        details = reason.rule, reason, fault.consumer, reason.causes, _path(record, fault), edits, reason.registers
         findings.append(Finding("missing-wait", "warning" if fault.doubt else "error", *details))
     return findings, patch
 

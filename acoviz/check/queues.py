@@ -16,9 +16,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from acoviz.check.conflicts import Conflict, Fault, barrier_conflicts, register_conflicts, return_conflicts
-from acoviz.check.explaining import Explainer
 from acoviz.check.in_flight import EXCUSED, WARNED, Flight, InFlight
 from acoviz.check.lanes import leaves_no_lanes, mask_form, mask_step, turns_to_other_lanes
 from acoviz.check.lds_loads import LdsLoads
@@ -36,6 +36,9 @@ from acoviz.isa.opcodes import Format, Opcode, matches
 from acoviz.isa.queues import BARRIER_ARRIVALS
 from acoviz.isa.registers import VECTOR_MASK, span
 from acoviz.isa.targets import GFX10
+
+if TYPE_CHECKING:
+    from acoviz.check.explaining import Explainer
 
 _RETURN_ADDRESS = span(30, 2)
 
@@ -237,6 +240,8 @@ class CheckWaits(Analysis[InFlight]):
                 state.pending[conflict.key] = entry._replace(marks=entry.marks | WARNED)
 
     def explain(self, trace: PassTrace, instruction: Instruction) -> Sequence[Reason]:
+        from acoviz.check.explaining import Explainer
+
         self._explainer = self._explainer or Explainer(trace)
         return self._explainer.reasons(instruction)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from acoviz.check.findings import Finding
@@ -39,7 +39,8 @@ class Report:
 
     @property
     def verdict(self) -> Verdict:
-        return Verdict(self.program.file, self.program.name, str(self.program.target), self.findings, self.notes)
+        findings = tuple(replace(finding, words=finding.message) for finding in self.findings)
+        return Verdict(self.program.file, self.program.name, str(self.program.target), findings, self.notes)
 
     def why(self, subject: Instruction | int) -> Explanation:
         return self.trace.why(subject)

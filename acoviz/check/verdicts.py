@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from acoviz.batch import Exportable
+from acoviz.batch import Exportable, Source, map_programs
+from acoviz.check.checker import Checker
 from acoviz.check.findings import Finding
 from acoviz.check.report import Verdict
 from acoviz.display import views
@@ -86,3 +87,14 @@ class Verdicts(Sequence[Verdict], Exportable):
 
     def _repr_html_(self) -> str:
         return str(views().verdicts_table(self)._repr_html_())
+
+
+def verdicts_of(checker: Checker, programs: Source | Iterable[Source], **options: Any) -> Verdicts:
+    """`options` are those of `map_programs`."""
+    verdicts, errors = [], []
+    for outcome in map_programs(checker.verdict, programs, **options):
+        if outcome.error:
+            errors.append(outcome.error)
+        elif outcome.value:
+            verdicts.append(outcome.value)
+    return Verdicts(tuple(verdicts), tuple(errors))

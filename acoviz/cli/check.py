@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from acoviz.check import Verdicts, check
+from acoviz.check import check
+from acoviz.check.verdicts import Verdicts
 from acoviz.cli.batch_options import batch_options
 from acoviz.cli.options import reading_options
 from acoviz.cli.table_output import deliver, output_option

@@ -14,7 +14,8 @@ from acoviz.views.header import describe_settings, describe_size, program_name
 from acoviz.views.report_findings import FindingCard, finding_card
 
 if TYPE_CHECKING:
-    from acoviz.check import Repair, Report, Verdict, Verdicts
+    from acoviz.check import Repair, Report, Verdict
+    from acoviz.check.verdicts import Verdicts
 
 _MOST_SHOWN = {"error": 20, "warning": 10, "note": 5}
 _MOST_NOTES = 5
@@ -39,7 +40,7 @@ def count_findings(findings: Iterable[Finding]) -> str:
     return ", ".join(["no errors"] * (not tally["error"]) + counts) if counts else "no findings"
 
 
-def _finding_list(name: str, heading: Sequence[str], verdict: Verdict) -> FindingList:
+def _finding_list(name: str, heading: Sequence[str], verdict: Report | Verdict) -> FindingList:
     cards, left_out = [], []
     for severity, most in _MOST_SHOWN.items():
         findings = [finding for finding in verdict.findings if finding.severity == severity]
@@ -54,7 +55,7 @@ def _finding_list(name: str, heading: Sequence[str], verdict: Verdict) -> Findin
 
 def report_view(report: Report) -> FindingList:
     program = report.program
-    return _finding_list(program_name(program), [describe_settings(program), describe_size(program)], report.verdict)
+    return _finding_list(program_name(program), [describe_settings(program), describe_size(program)], report)
 
 
 def verdict_view(verdict: Verdict) -> FindingList:
