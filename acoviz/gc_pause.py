@@ -6,6 +6,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_MANY_OBJECTS = 20_000
+
 
 @contextmanager
 def gc_paused() -> Iterator[None]:
@@ -16,4 +18,8 @@ def gc_paused() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
+                # This moves them to the oldest generation at once, where each younger one would scan them in turn.
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()

@@ -42,7 +42,8 @@ if TYPE_CHECKING:
 
 _RETURN_ADDRESS = span(30, 2)
 
-Action = Callable[[InFlight, Instruction, Site], None]
+Action = Callable[["CheckWaits", InFlight, Instruction, Site], None]
+"""Unbound, so that the analysis is in no reference cycle and is freed with its trace."""
 
 
 class CheckWaits(Analysis[InFlight]):
@@ -131,24 +132,24 @@ class CheckWaits(Analysis[InFlight]):
         except KeyError:
             action = self._actions[instruction.opcode] = self._action_of(instruction.opcode)
         if action:
-            action(state, instruction, site)
+            action(self, state, instruction, site)
         elif instruction.reads & state.unreadable or instruction.writes & (state.unwritable | state.masks):
             self._execute(state, instruction, site)
 
     def _action_of(self, code: Opcode) -> Action | None:
         if code.is_counter_wait or code.name == "s_wait_idle":
-            return self._wait
+            return CheckWaits._wait
         if matches(code.name, BARRIER_ARRIVALS):
-            return self._barrier
+            return CheckWaits._barrier
         if issues_operations(code):
-            return self._issue
+            return CheckWaits._issue
         if code.format is Format.VINTERP_INREG:
-            return self._interpolate
+            return CheckWaits._interpolate
         if "call" in code.traits or "indirect_jump" in code.traits:
-            return self._leave
+            return CheckWaits._leave
         if self._followed and mask_form(code, self.program.wave_size):
-            return self._combine_masks
-        return self._order_lds if code.name == "s_waitcnt_depctr" else None
+            return CheckWaits._combine_masks
+        return CheckWaits._order_lds if code.name == "s_waitcnt_depctr" else None
 
     def _execute(self, state: InFlight, instruction: Instruction, site: Site, more: Iterable[Conflict] = ()) -> None:
         conflicts = list(more)
