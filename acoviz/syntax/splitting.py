@@ -61,11 +61,13 @@ def split(source: Source, **reading: Unpack[Reading]) -> Iterator[Piece]:
         raise ReadError(f"this is no RADV log, and holds no stage {stage}", file=file, hint=hint)
     from acoviz.syntax.llvm.splitting import split_assembly
 
-    return split_assembly(text, shown, file, lambda: _settings(shown, file, reading))
+    return split_assembly(text, shown, file, lambda module: _settings(module, file, reading))
 
 
 def _is_aco(text: str) -> bool:
     """A few instructions, such as `s_waitcnt vmcnt(0)`, are the same in both syntaxes. They count as assembly."""
+    if ".amdgcn_target" in text:
+        return False
     sample = re.sub(r"(?:;|//|#).*|/\*(?! logical).*", "", text if len(text) < _SAMPLE else text[:_SAMPLE] + "...")
     return not _ASSEMBLY_SIGNS.search(sample) and _ACO_SIGNS.search(sample) is not None
 

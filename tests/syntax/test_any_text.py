@@ -10,7 +10,10 @@ from tests.syntax.fuzz import TARGETS, read_anything, seeds
 
 SEEDS = [re.findall(r"\w+|\W", text) for text in seeds()]
 WORDS = sorted({word for seed in SEEDS for word in seed})
-FOUND_BY_FUZZING = ["\t v1: %1:v[0] = v_mov_b32 0\t\n\ts_endpgm\n"]
+FOUND_BY_FUZZING = [
+    "\t v1: %1:v[0] = v_mov_b32 0\t\n\ts_endpgm\n",
+    "s_buffer_lgad_dwordx2 s[0:1], t, off, s[0:4], s0\n",
+]
 EDITS = st.lists(
     st.tuples(st.integers(0, 999), st.integers(0, 3), st.sampled_from(WORDS) | st.text(max_size=2)), max_size=3
 )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from acoviz.errors import ReadError
 from acoviz.syntax.llvm import objdump
 from acoviz.syntax.llvm.expressions import SYMBOL, Symbols
+from acoviz.syntax.llvm.modules import only_modules
 from acoviz.syntax.text import blank
 
 # Each pattern starts with a fixed character, which makes a search of a large file many times faster.
@@ -53,7 +54,7 @@ class Outline(NamedTuple):
 
 
 def without_metadata(text: str, file: str, first_line: int = 1) -> str:
-    """Blanks what spans lines and is not code: block comments, metadata, and objdump's tables."""
+    """Blanks what spans lines and is not code: block comments, metadata, and what other programs add."""
 
     def blanked(found: re.Match[str]) -> str:
         if not found[1] and _INSTRUCTION.search(found[0]):
@@ -64,7 +65,7 @@ def without_metadata(text: str, file: str, first_line: int = 1) -> str:
     def starts_line(found: re.Match[str]) -> bool:
         return not text[text.rfind("\n", 0, found.start()) + 1 : found.start()].strip()
 
-    text = objdump.only_code(text)
+    text = objdump.only_code(only_modules(text))
     if "/*" in text:
         text = _COMMENT_OR_STRING.sub(lambda found: blanked(found) if found[0][:2] == "/*" else found[0], text)
     return _METADATA.sub(lambda found: blanked(found) if starts_line(found) else found[0], text)
@@ -99,7 +100,11 @@ def check_is_assembly(code: str, file: str) -> None:
         raise ReadError(f"{found[1]} needs the C preprocessor", file=file, line=line, hint=hint)
 
 
-def outline(code: str, file: str) -> Outline:
+def has_instructions(code: str) -> bool:
+    return _INSTRUCTION.search(f"\n{code}") is not None
+
+
+def outline(code: str, file: str, first_line: int) -> Outline:
     """`code` comes from `without_metadata`."""
     text = f"\n{code}"  # an offset of a line end here is that of the next line's start in `code`
     named: dict[str, set[str]] = {"type": set(), "globl": set(), "kernel": set()}
@@ -117,7 +122,8 @@ def outline(code: str, file: str) -> Outline:
     else:
         starts = []
     starts = starts or (list(objdump.function_starts(text)) if ">:" in text else [])
-    return Outline(_tiles(starts, text), frozenset(named["kernel"]), _symbols(sorted(assignments), text, file))
+    symbols = _symbols(sorted(assignments), text, file, first_line)
+    return Outline(_tiles(starts, text), frozenset(named["kernel"]), symbols)
 
 
 def _tiles(starts: list[tuple[str, int]], text: str) -> list[Function]:
@@ -135,8 +141,8 @@ def _prelude_start(text: str, at: int) -> int:
     return at
 
 
-def _symbols(assignments: list[tuple[int, str, str]], text: str, file: str) -> Symbols:
-    symbols, line, counted = Symbols(), 1, 0
+def _symbols(assignments: list[tuple[int, str, str]], text: str, file: str, line: int) -> Symbols:
+    symbols, counted = Symbols(), 0
     for at, name, expression in assignments:
         line += text.count("\n", counted, at)
         counted = at

@@ -226,7 +226,7 @@ class InstructionReader:
             instruction = self._with_addresses(instruction, slots["*"])
         elif code.is_export:
             instruction = _with_enabled_channels(instruction)
-        elif code.is_smem and "offset" in modifiers:
+        elif code.is_smem and code.known and "offset" in modifiers:
             instruction = _with_both_offsets(instruction)
         return instruction.with_masks(self.wave_size)
 

@@ -46,7 +46,7 @@ def print_instruction(instruction: Instruction, target: Target) -> str:
     if instruction.dual:
         return " :: ".join(print_instruction(half, target) for half in instruction.dual)
     code, modifiers = instruction.opcode, instruction.modifiers
-    if code.is_smem:
+    if code.is_smem and code.known:
         instruction = _with_offset_as_modifier(instruction, target)
     words = print_modifiers(instruction.modifiers, code, target.generation)
     head = [instruction.spelling or _mnemonic(instruction, target)]

@@ -7,23 +7,30 @@ from collections.abc import Callable, Iterator, Sequence
 from acoviz.isa.targets import GFX10
 from acoviz.syntax.evidence import Launch, launches
 from acoviz.syntax.llvm.expressions import Symbols
-from acoviz.syntax.llvm.functions import check_is_assembly, needs_expansion, outline, without_metadata
+from acoviz.syntax.llvm.functions import check_is_assembly, has_instructions, needs_expansion, outline, without_metadata
+from acoviz.syntax.llvm.modules import module_spans
 from acoviz.syntax.llvm.reader import Surroundings, wave_size_shown
 from acoviz.syntax.piece import Piece
 from acoviz.syntax.settings import Settings
 
 
-def split_assembly(text: str, shown: str, file: str, find_settings: Callable[[], Settings]) -> Iterator[Piece]:
-    """The settings are asked for only once the text is known to be assembly."""
+def split_assembly(text: str, shown: str, file: str, settings_of: Callable[[str], Settings]) -> Iterator[Piece]:
+    """The settings are asked for only once the text is known to be assembly, and for each module on its own."""
     code = without_metadata(shown, file)
     check_is_assembly(code, file)
-    settings = find_settings()
     if directive := needs_expansion(code):
         from acoviz.syntax.llvm.macros import expand
 
+        settings = settings_of(shown)
         code, lines = expand(code, directive, settings)
-        return _functions(code, f"{code}{shown}", code, settings, lines)
-    return _functions(text, shown, code, settings)
+        yield from _functions(code, f"{code}{shown}", code, settings, lines=lines)
+        return
+    line = 1
+    for start, end in module_spans(code):
+        own, own_shown = code[start:end], shown[start:end]
+        if has_instructions(own):
+            yield from _functions(text[start:end], own_shown, own, settings_of(own_shown), start, line)
+        line += own.count("\n")
 
 
 def shader_piece(text: str, shown: str, settings: Settings, hardware_stage: str, start: int, line: int) -> Piece:
@@ -32,8 +39,11 @@ def shader_piece(text: str, shown: str, settings: Settings, hardware_stage: str,
     return Piece(text, without_metadata(shown, settings.file, line), settings, around, start, line)
 
 
-def _functions(text: str, shown: str, code: str, settings: Settings, lines: Sequence[int] = ()) -> Iterator[Piece]:
-    functions, kernels, symbols = outline(code, settings.file)
+def _functions(
+    text: str, shown: str, code: str, settings: Settings, offset: int = 0, line: int = 1, lines: Sequence[int] = ()
+) -> Iterator[Piece]:
+    """Of one module, which starts at `offset` and `line` of its file."""
+    functions, kernels, symbols = outline(code, settings.file, line)
     known = launches(shown) if kernels else {}
     names = frozenset(function.name for function in functions)
     # A callable function has no descriptor, and runs as the kernels beside it do.
@@ -41,10 +51,11 @@ def _functions(text: str, shown: str, code: str, settings: Settings, lines: Sequ
     shared = Launch(sizes.pop() if len(sizes) == 1 else None, None, modes.pop() if len(modes) == 1 else None)
     unsaid = settings.target.generation >= GFX10 and not (settings.wave_size or shared.wave_size)
     wave_size = wave_size_shown(code) if unsaid and len(functions) > 1 else None
-    line = 1
     for name, start, end in functions:
         around = Surroundings(symbols, names, declared=bool(name), is_kernel=name in kernels, wave_size=wave_size)
         own = settings.completed(name, known.get(name, shared))
         length = code.count("\n", start, end)
-        yield Piece(text[start:end], code[start:end], own, around, start, line, lines[line - 1 : line + length])
+        yield Piece(
+            text[start:end], code[start:end], own, around, offset + start, line, lines[line - 1 : line + length]
+        )
         line += length
