@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
+from itertools import pairwise
 from typing import NamedTuple
 
 from acoviz.dataflow import Fact, PassTrace, Reason, Trace
 from acoviz.dataflow.reasons import name_lines
 from acoviz.errors import AcovizError
 from acoviz.ir import Instruction, Program
-from acoviz.isa.registers import RegisterMask, describe_registers
+from acoviz.isa.registers import RegisterMask, describe_registers, register_ranges, span
 from acoviz.views.base import plural, shorten
 from acoviz.views.chart import MOST_ROWS, Bar, Chart, blocks_of, chart_window, columns_of, into_rows, window_note
 from acoviz.views.header import program_name
@@ -40,7 +42,7 @@ class Tracked(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{shorten(self.field, 36)} {shorten(describe_registers(self.registers), 18)}".strip()
+        return f"{shorten(self.field, 48)} {shorten(describe_registers(self.registers), 18)}".strip()
 
 
 def bitsets(
@@ -70,7 +72,7 @@ def bitsets(
         return fact.group in chosen and shown(fact.registers)
 
     states = list(moments(record, window.start, window.stop)) if window else []
-    tracked = [_tracked(life, fixes, window) for life in lifetimes(states, record, window.stop, wanted)]
+    tracked = [_tracked(life, fixes, window) for life in _disjoint(lifetimes(states, record, window.stop, wanted))]
     explained = [each.fix for each in tracked if each.fix]
     tracked += [_searched(fix, program, starts, window) for fix in fixes if not any(fix is each for each in explained)]
     tracked = [each for each in tracked if shown(each.registers)]
@@ -130,10 +132,21 @@ def _fixes(record: PassTrace, starts: Sequence[int]) -> Iterator[Fix]:
                 yield Fix(column, consumer, reason)
 
 
+def _disjoint(lives: Sequence[Lifetime]) -> Iterator[Lifetime]:
+    """Cut ranges where any other of the same field begins or ends, so that each register has one row."""
+    cuts: dict[tuple[str, str], set[int]] = {}
+    for life in lives:
+        for first, count in register_ranges(life.registers):
+            cuts.setdefault(life.slot[:2], set()).update((first, first + count))
+    for life in lives:
+        pieces = [span(low, high - low) for low, high in pairwise(sorted(cuts.get(life.slot[:2], ())))]
+        yield from [replace(life, registers=piece) for piece in pieces if piece & life.registers] or [life]
+
+
 def _tracked(life: Lifetime, fixes: Sequence[Fix], window: range) -> Tracked:
     fix = next((fix for fix in fixes if _ends(fix, life)), None)
     if fix:
-        needed = life.fact.causes and life.fact.causes[-1].id in (cause.id for cause in fix.reason.causes)
+        needed = life.registers & fix.reason.registers or not (life.registers and fix.reason.registers)
         consumer = fix.consumer if needed and fix.consumer in window and fix.consumer != fix.column else None
         bar = Bar(HAZARD, life.start, fix.column, life.inherited, "fix", life.numbers, consumer=consumer)
     elif life.ended_by:
@@ -166,10 +179,11 @@ def _searched(fix: Fix, program: Program, starts: Sequence[int], window: range) 
 def _table(tracked: Sequence[Tracked], program: Program) -> Table:
     def row(each: Tracked) -> list[str]:
         last = program.instructions[each.bar.end]
-        until = {"fix": last.where, "open": f"beyond line {last.line}", "renewed": f"set anew at line {last.line}"}
+        until = {"fix": last.where, "open": f"beyond line {last.line}"}
         causes = name_lines(each.causes) if each.causes else "outside"
         return [each.rule, each.label, causes, until.get(each.bar.ending, last.where)]
 
+    tracked = [each for each in tracked if each.bar.ending != "renewed"]  # the last cause stands for the run
     fixes_first = sorted(tracked, key=lambda each: (each.fix is None, each.bar.start)) if len(tracked) > 30 else tracked
     return Table(
         ("rule", "holds", "from", "until"),

@@ -71,7 +71,8 @@ def rule_grids(changes: Sequence[FactChange], groups: Sequence[str]) -> RuleGrid
     by_rule: dict[str, dict[str, list[FactChange]]] = {}
     for change in changes:
         by_rule.setdefault(change.fact.group, {}).setdefault(change.fact.subject, []).append(change)
-    rules = [(rule, [_field(name, held) for name, held in fields.items()]) for rule, fields in by_rule.items()]
+    awake = [rule for rule in dict.fromkeys([*groups, *by_rule]) if rule in by_rule]
+    rules = [(rule, [_field(name, held) for name, held in by_rule[rule].items()]) for rule in awake]
     notes = [] if rules else ["No rule holds anything."]
     if any(change.status != "same" and change.fact.registers for change in changes):
         notes.append("Bits: # set, + just set, - just cleared.")
@@ -118,4 +119,5 @@ def _detail(change: FactChange) -> str:
     names = describe_registers(fact.registers)
     value = fact.value if fact.value.startswith(names) else f"{names}: {fact.value}"
     news = f"just {_NEWS[change.status]}: " if change.status in _NEWS else ""
-    return shorten(f"{news}{value} ({_origin(fact)})", 160)
+    said = news.removesuffix(": ") if news and value == "set" else news + value
+    return shorten(f"{said} ({_origin(fact)})", 160)

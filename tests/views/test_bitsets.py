@@ -63,3 +63,14 @@ def test_a_long_program_opens_at_its_first_fix():
 def test_an_unknown_rule_lists_near_ones():
     with pytest.raises(acoviz.AcovizError, match=f"nearest that do: {RULE}"):
         traced(MASK_WRITE, "gfx1100").bitsets(rules="VALUMaskWrite")
+
+
+def test_each_register_has_one_row_and_only_the_guilty_one_a_consumer():
+    text = """buffer_load_dword v1, v0, s[0:3], 0 offen
+image_load v2, v0, s[0:7] dmask:1 dim:SQ_RSRC_IMG_1D
+buffer_load_dword v3, v0, s[4:7], 0 offen
+s_mov_b32 s5, 0
+"""
+    found = bars(traced(text, "gfx1010").bitsets(rules="VMEMtoScalarWriteHazard", registers="s[0:7]"))
+    consumers = {label.split()[-1]: row[-1].consumer is not None for label, row in found.items()}
+    assert consumers == {"s[0:3]": False, "s[4:7]": True}
