@@ -22,7 +22,7 @@ from acoviz.passes.insert_waitcnt.explain import Explainer
 from acoviz.passes.insert_waitcnt.logged import logged_form, remarks
 from acoviz.passes.insert_waitcnt.state import FLAT_COUNTERS, Demand, Queued, Rules, WaitState
 
-_Handler = Callable[[WaitState, Instruction, Site], None]
+_Handler = Callable[["InsertWaitcnt", WaitState, Instruction, Site], None]
 _NOTHING_QUEUED = Queued()
 _LEAVES = ("s_setpc_b64", "s_swappc_b64", "s_call_b64", "p_end_with_regs")
 _ORDERS_MEMORY = (
@@ -31,14 +31,6 @@ _ORDERS_MEMORY = (
     "p_pops_gfx9_overlapped_wave_wait_done",
     "p_pops_gfx9_ordered_section_done",
 )
-
-
-class _Handlers(dict[Opcode, _Handler | None]):
-    def __init__(self, choose: Callable[[Opcode], _Handler | None]):
-        self._choose = choose
-
-    def __missing__(self, code: Opcode) -> _Handler | None:
-        return self.setdefault(code, self._choose(code))
 
 
 class InsertWaitcnt(Analysis[WaitState]):
@@ -50,7 +42,6 @@ class InsertWaitcnt(Analysis[WaitState]):
         super().__init__(program)
         self._rules = Rules(program.generation)
         self._demands = Demands(program)
-        self._handlers = _Handlers(self._handler_for)
         self._explainer: Explainer | None = None
         self._logged = logged_form(program)
         self._single_wave = program.workgroup_size <= program.wave_size
@@ -80,8 +71,8 @@ class InsertWaitcnt(Analysis[WaitState]):
         return state if learnt else None
 
     def transfer(self, state: WaitState, instruction: Instruction, site: Site) -> None:
-        if handler := self._handlers[instruction.opcode]:
-            handler(state, instruction, site)
+        if handler := _HANDLERS[instruction.opcode]:
+            handler(self, state, instruction, site)
         elif instruction.operand_reads & state.unreadable or instruction.writes & state.busy:
             self._demand(state, self._demands.for_registers(state, instruction, ()))
             self._flush(state, site)
@@ -95,20 +86,6 @@ class InsertWaitcnt(Analysis[WaitState]):
     def explain(self, trace: PassTrace, instruction: Instruction) -> Sequence[Reason]:
         self._explainer = self._explainer or Explainer(trace)
         return self._explainer.explain(instruction)
-
-    def _handler_for(self, code: Opcode) -> _Handler | None:
-        """None for the many instructions that only have their registers looked at."""
-        if code.is_counter_wait or code.name == "s_waitcnt_depctr":
-            return self._existing_wait
-        if code.format is Format.PSEUDO_BARRIER:
-            return self._barrier
-        if code.format is Format.VINTERP_INREG:
-            return self._interpolation
-        if code.name == "s_endpgm":
-            return self._end
-        is_alu = code.is_valu or code.is_salu or code.is_pseudo
-        sends = not code.traits.isdisjoint(("message", "message_with_reply"))
-        return self._operation if not is_alu or sends or code.name in _LEAVES + _ORDERS_MEMORY else None
 
     def _demand(self, state: WaitState, demands: list[Demand]) -> None:
         """Let waits take effect now. They become instructions in `_flush`."""
@@ -238,6 +215,29 @@ class InsertWaitcnt(Analysis[WaitState]):
                     build("s_sendmsg", imm=MESSAGE_DEALLOC_VGPRS), Reason("deallocation", wording.DEALLOCATION, end)
                 )
         self._flush(state, site)
+
+
+def _handler_for(code: Opcode) -> _Handler | None:
+    """None for the many instructions that only have their registers looked at."""
+    if code.is_counter_wait or code.name == "s_waitcnt_depctr":
+        return InsertWaitcnt._existing_wait
+    if code.format is Format.PSEUDO_BARRIER:
+        return InsertWaitcnt._barrier
+    if code.format is Format.VINTERP_INREG:
+        return InsertWaitcnt._interpolation
+    if code.name == "s_endpgm":
+        return InsertWaitcnt._end
+    is_alu = code.is_valu or code.is_salu or code.is_pseudo
+    sends = not code.traits.isdisjoint(("message", "message_with_reply"))
+    return InsertWaitcnt._operation if not is_alu or sends or code.name in _LEAVES + _ORDERS_MEMORY else None
+
+
+class _Handlers(dict[Opcode, _Handler | None]):
+    def __missing__(self, code: Opcode) -> _Handler | None:
+        return self.setdefault(code, _handler_for(code))
+
+
+_HANDLERS = _Handlers()
 
 
 def _releases_order(ordered_count: Instruction) -> bool:

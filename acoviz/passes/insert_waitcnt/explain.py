@@ -70,7 +70,7 @@ class Explainer:
         ]
         if not found and (instruction.operand_reads or instruction.writes):
             words = (
-                f"{wording.capital(instruction.where)} needs no wait: no memory operation holds any of its registers."
+                f"{wording.capital(instruction.where)} needs no wait for memory: nothing in flight holds its registers."
             )
             return [Reason("no-wait", words, instruction)]
         return found
