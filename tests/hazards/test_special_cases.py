@@ -51,6 +51,18 @@ def test_a_hazard_goes_from_an_inner_header_straight_to_the_outer_one():
     assert inserted(code, "gfx1010") == [(2, "s_waitcnt_depctr 0xffe3")]
 
 
+@pytest.mark.parametrize(
+    ("first", "last", "rule"),
+    [
+        ("v_mov_b32 v1, v0", "lds_param_load v0, attr0.x wait_vdst:15", "LdsDirectVALUHazard"),
+        ("v_rcp_f32 v0, v1", "v_mov_b32 v2, v0", "VALUTransUseHazard"),
+    ],
+)
+def test_a_vgpr_hazard_across_a_write_to_exec_is_a_warning(first, last, rule):
+    assert faults(f"{first}; s_mov_b64 exec, s[0:1]; {last}", "gfx1100") == [(3, rule, False)]
+    assert faults(f"{first}; s_cbranch_scc0 .L; s_mov_b64 exec, s[0:1]; .L:; {last}", "gfx1100") == [(5, rule, True)]
+
+
 def test_the_checker_finds_the_loop_hazard_that_aco_misses():
     body = "v_mov_b32 v1, s6; v_readfirstlane_b32 s6, v2"
     code = f"v_mov_b32 v0, s6; .Lloop:; s_cbranch_execz .Lend; {body}; s_branch .Lloop; .Lend:; s_endpgm"

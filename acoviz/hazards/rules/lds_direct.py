@@ -38,7 +38,10 @@ class LdsDirectVALUHazard(Rule):
         "The load's `wait_vdst` field, set to the number of VALU instructions in between, or to 0 if a "
         "transcendental one is involved; or `va_vdst(0)`."
     )
-    caution = "ACO assumes a use where its search passes 256 instructions or 32 blocks. The checker searches on."
+    caution = (
+        "ACO assumes a use where its search passes 256 instructions or 32 blocks, and passes a loop's header only "
+        "once. The checker follows every path, and only warns if exec is written in between."
+    )
     source = cite(ACO_NOTES, "fixLdsDirectVALUHazard")
     example = """
         v_mul_f32 v1, v0, v2
@@ -50,7 +53,7 @@ class LdsDirectVALUHazard(Rule):
     @checks("LDSDIR")
     def overwrite(self, instruction: Instruction, past: Past) -> Hazard | None:
         written, allowed = instruction.writes, int(instruction.modifiers.get("wait_vdst", _NO_WAIT))
-        worst = None
+        worst: Hazard | None = None
 
         def tighten(carried: tuple[int, bool], chain: tuple[Link, ...], does: str) -> None:
             nonlocal allowed, worst
@@ -80,6 +83,8 @@ class LdsDirectVALUHazard(Rule):
 
         if allowed:
             past.search(scan, (0, False), None if self.hardware else give_up)
+        if worst and self.hardware:
+            worst.doubt = past.lane_doubt(worst.chain[0].instruction)
         return worst
 
     def before_leaving(self, past: Past) -> Hazard | None:
