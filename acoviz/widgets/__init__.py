@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from acoviz.widgets.collector import long_lived
+
 if TYPE_CHECKING:
     from acoviz.dataflow import Trace
     from acoviz.widgets.explorer import Explorer
@@ -22,7 +24,8 @@ def explore(
 
     It opens at `line` or `step`, or else at the worst finding, the first difference, or the first wait.
     """
-    from acoviz.views.explorer.subjects import shaders_of
-    from acoviz.widgets.explorer import Explorer
+    with long_lived():
+        from acoviz.views.explorer.subjects import shaders_of
+        from acoviz.widgets.explorer import Explorer
 
-    return Explorer(shaders_of(subject, after, **reading), line=line, step=step)
+        return Explorer(shaders_of(subject, after, **reading), line=line, step=step)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import gc
 import json
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from os import PathLike
 from typing import Any
 
@@ -14,7 +12,6 @@ from anywidget import AnyWidget
 
 from acoviz.dataflow import Step, Trace
 from acoviz.errors import AcovizError
-from acoviz.gc_pause import gc_paused
 from acoviz.ir import Instruction
 from acoviz.views.base import shorten
 from acoviz.views.explorer.breakpoints import check_breakpoint, next_stop, registers_named
@@ -29,13 +26,6 @@ from acoviz.widgets.page import save_page
 
 _SHARED = {"sync": True, "echo_update": False}
 """The echo of one move could arrive after the next, and undo it."""
-
-
-def _age_all_objects() -> None:
-    """Or the cycle collector would scan a large trace as it ages, and each time hold up a step for a second or more."""
-    if not gc.get_freeze_count():
-        gc.freeze()
-        gc.unfreeze()
 
 
 class _Selection(traitlets.TraitType[int | None, int | Instruction | None]):
@@ -69,11 +59,7 @@ class Explorer(AnyWidget):
         self._shown = self._opened_at = position = first_position(shaders, line, step)
         self._edits = 0
         opens_picker = len(shaders) > 1 and line is None and step is None
-        with gc_paused():
-            seed = self._chunks.first_screen(*position[:3])
-            self._still = lru_cache(1)(still_view)
-            self._still(shaders[position.shader].scenes[position.side], position.step)
-            _age_all_objects()
+        seed = self._chunks.first_screen(*position[:3])
         super().__init__(**position._asdict(), _seed=seed, _opens_picker=opens_picker)
         self.on_msg(self._answer)
         self.observe(self._keep_consistent, ["shader", "side", "step", "selection"])
@@ -146,11 +132,11 @@ class Explorer(AnyWidget):
         )
 
     def __repr__(self) -> str:
-        return repr(self._still(self._scene, self.step))
+        return repr(still_view(self._scene, self.step))
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
-        still = self._still(self._scene, self.step)
+        still = still_view(self._scene, self.step)
         return data | {"text/plain": repr(still), "text/html": still._repr_html_()}, metadata
 
     @property
@@ -203,7 +189,8 @@ class Explorer(AnyWidget):
             self._go_to(now)
 
     def _answer(self, _: Any, request: dict[str, Any], __: Any) -> None:
-        answer, buffers = {"ticket": request["ticket"]}, []
+        answer = {"ticket": request["ticket"]}
+        buffers: list[bytes] = []
         try:
             if "edit" in request:
                 answer |= self._what_if(request["edit"])

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from acoviz.dataflow import Step, Trace
+from acoviz.dataflow import Edit, Step, Trace
 from acoviz.errors import AcovizError
 from acoviz.ir import Instruction
 from acoviz.isa.counters import counter_limits, counter_name
@@ -39,11 +39,16 @@ class Scene:
         """Each pass's first step."""
 
     @cached_property
+    def _edits(self) -> list[list[Edit]]:
+        """By pass."""
+        return [[edit for _, edit in record.edits()] for record in self.trace.passes]
+
+    @cached_property
     def instructions(self) -> dict[int, Instruction]:
         """All that any pass saw or made, by id, each in its last form."""
         found = {instruction.id: instruction for instruction in self.trace.program.instructions}
-        for record in self.trace.passes:
-            found |= {edit.instruction.id: edit.instruction for _, edit in record.edits() if edit.action != "note"}
+        for edits in self._edits:
+            found |= {edit.instruction.id: edit.instruction for edit in edits if edit.action != "note"}
         return found
 
     def checked_step(self, step: int) -> int:
@@ -65,9 +70,7 @@ class Scene:
     @cached_property
     def rules(self) -> list[str]:
         """Those that did or noted anything."""
-        return sorted(
-            {reason.rule for record in self.trace.passes for _, edit in record.edits() for reason in edit.reasons}
-        )
+        return sorted({reason.rule for edits in self._edits for edit in edits for reason in edit.reasons})
 
     def step_of(self, instruction: Instruction, near: int = 0) -> int | None:
         """Where a pass acted on the instruction, or else last saw it. The pass that has step `near` is asked first."""
@@ -104,7 +107,7 @@ class Scene:
     def verdict(self) -> Data | None:
         if self.findings is None:
             return None
-        tally = Tally(finding.severity for finding in self.findings)
+        tally: Tally[str] = Tally(finding.severity for finding in self.findings)
         present = [severity for severity in SEVERITIES if tally[severity]]
         text = ", ".join(plural(tally[severity], severity) for severity in present)
         return {"severity": present[0] if present else "clean", "text": text or "no findings"}
@@ -123,8 +126,8 @@ class Scene:
             for finding in self.findings or ()
         ]
         passes: list[Data] = []
-        for first, record in zip(self.firsts, self.trace.passes, strict=False):
-            changed = {edit.instruction.id for _, edit in record.edits() if edit.action != "note"}
+        for first, record, edits in zip(self.firsts, self.trace.passes, self._edits, strict=False):
+            changed = {edit.instruction.id for edit in edits if edit.action != "note"}
             about: Data = {"name": record.name, "meaning": pass_meaning(record)}
             passes.append(about | {"first": first, "steps": record.step_count, "edits": len(changed)})
         generation = program.generation

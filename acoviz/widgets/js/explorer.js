@@ -62,7 +62,7 @@ export function mountExplorer(host, model, backend) {
     if (frame) {
       for (const part of [...bars, breakpoints, ...panes]) part.paint(frame);
       root.dataset.step = frame.step;
-      prefetch(session, frame);
+      if (session.resources.complete) prefetch(session, frame);
     }
     root.ariaBusy = String(!frame || !session.resources.complete);
     paintMessage();
