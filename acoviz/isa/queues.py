@@ -59,7 +59,6 @@ ORDERS_MEMORY = (
     "s_wait_idle s_ttracedata* s_wakeup* s_clause s_set_gpr_idx_* *_movrel* v_swaprel_* ds_gws_* p_*"
 )
 """No wait moves past these: other waves or a clock may observe them, or they hide which registers are used."""
-DOES_NO_WORK = "s_nop s_wait* s_delay_alu"
 COHERENCE_MODIFIERS = frozenset({"glc", "sc0", "sc1", "scc", "scope", "se", "device", "sys"})
 """They mark a load that may be volatile, or half of an acquire."""
 
