@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from functools import cache, partial
-from operator import itemgetter
+from collections.abc import Container, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from acoviz.ir import UNDEFINED, Instruction, Layout, Operand
 from acoviz.ir.instruction import IMPLICIT_REGISTERS, NO_MODIFIERS
 from acoviz.isa.immediates import MESSAGE_DEALLOC_VGPRS
 from acoviz.isa.llvm_names import aco_names, is_too_new, names_elsewhere
-from acoviz.isa.llvm_signatures import WRITE_HIGH_HALF, WRITE_LOW_HALF
 from acoviz.isa.opcodes import Format, Opcode, is_known, matches, opcode
-from acoviz.isa.registers import NULL, VCC
 from acoviz.isa.targets import GFX10, GFX11, Target
 from acoviz.syntax.llvm.expressions import SYMBOL, Symbols
-from acoviz.syntax.llvm.forms import Form, forms_of, unwritten
+from acoviz.syntax.llvm.forms import Form, forms_of
 from acoviz.syntax.llvm.immediates import read_immediate
 from acoviz.syntax.llvm.modifiers import EXPORT_TARGET, is_modifier, read_modifiers
 from acoviz.syntax.llvm.operands import integer, read_operand
+from acoviz.syntax.llvm.plans import Plan, arrange, as_offset, follow, used_again
 from acoviz.syntax.llvm.words import split_words
 
 _new: Any = tuple.__new__  # several times faster than a named tuple's own constructor
@@ -29,8 +26,6 @@ _AFTER_MNEMONIC = re.compile(r"\s+|(?=\()")
 _HAS_SHORT_FORM = (Format.VOP1, Format.VOP2, Format.VOPC, Format.VINTRP)
 _IRREGULAR = (Format.SOPP, Format.SOPK, Format.VOPD, Format.EXP, Format.MIMG)
 
-Change = Callable[[Operand], Operand]
-Picker = Callable[[Sequence[Operand]], tuple[Operand, ...]]
 _Meaning = tuple[tuple[Any, ...], str]
 """What the text alone decides: an instruction's fields up to `writes`, and its spelling."""
 
@@ -42,19 +37,6 @@ class _Mnemonic(NamedTuple):
     """What the mnemonic itself says."""
     regular: bool
     """Whether all that follows it is operands and then modifiers."""
-
-
-class _Plan(NamedTuple):
-    """Picks from one list: the written operands, then `fixed`, then one operand for each of `derived`."""
-
-    code: Opcode
-    spelling: str
-    modifiers: Mapping[str, str]
-    implicit_reads: int
-    fixed: tuple[Operand, ...]
-    derived: tuple[tuple[int, Change], ...]
-    definitions: Picker
-    operands: Picker
 
 
 class _Operands(dict[str, Operand]):
@@ -86,7 +68,7 @@ class InstructionReader:
         self._mnemonics: dict[str, _Mnemonic] = {}
         self._operands = _Operands(target, symbols)
         self._operand = self._operands.__getitem__
-        self._plans: dict[tuple[str, int, str], _Plan] = {}
+        self._plans: dict[tuple[str, int, str], Plan] = {}
         self._known: dict[str, _Meaning] = {}
         self._branches: dict[str, Instruction] = {}
 
@@ -117,7 +99,7 @@ class InstructionReader:
         words[-1], _, tail = words[-1].partition(" ")
         try:
             if plan := self._plans.get((name, len(words), tail)) or self._learn(text, name, len(words), tail):
-                return _follow(plan, [*map(self._operand, words)]), plan.spelling
+                return follow(plan, [*map(self._operand, words)]), plan.spelling
         except ValueError:
             pass
         if name in self._branches and rest and not tail and len(words) == 1:
@@ -128,7 +110,7 @@ class InstructionReader:
             self._branches[name] = whole
         return whole[:10], whole.spelling
 
-    def _learn(self, text: str, name: str, count: int, tail: str) -> _Plan | None:
+    def _learn(self, text: str, name: str, count: int, tail: str) -> Plan | None:
         if not (mnemonic := self._mnemonic(name)).regular or text == name:
             return None
         words = split_words(tail)
@@ -179,12 +161,12 @@ class InstructionReader:
         counts = " or ".join(map(str, sorted({len(form.written) for form in forms})))
         raise ValueError(f"{mnemonic.spelling or mnemonic.code.name} takes {counts} operands, not {count}")
 
-    def _plan(self, mnemonic: _Mnemonic, modifiers: Mapping[str, str], form: Form) -> _Plan:
+    def _plan(self, mnemonic: _Mnemonic, modifiers: Mapping[str, str], form: Form) -> Plan:
         code = mnemonic.code
         implicit = code.implicit_reads & IMPLICIT_REGISTERS[self.wave_size]
         part = modifiers.get("dst_sel", "") if "dst_preserve" in modifiers else ""
-        arranged = _arrange(code, form, part, self.wave_size, self._widen)
-        return _Plan(code, mnemonic.spelling, modifiers, implicit, *arranged)
+        arranged = arrange(code, form, part, self.wave_size, self._widen)
+        return Plan(code, mnemonic.spelling, modifiers, implicit, *arranged)
 
     def _read_freely(self, text: str) -> Instruction:
         name, rest = (*_AFTER_MNEMONIC.split(text, maxsplit=1), "")[:2]
@@ -214,7 +196,7 @@ class InstructionReader:
         form = self._form(mnemonic, modifiers, len(words))
         slots = dict(zip(form.written, words, strict=True))
         values = [self._read_slot(code, slot, word) for slot, word in slots.items()]
-        fields = _follow(self._plan(mnemonic, modifiers, form), values)
+        fields = follow(self._plan(mnemonic, modifiers, form), values)
         instruction = Instruction(*fields)._replace(spelling=mnemonic.spelling)
         if "l" in slots:
             return instruction._replace(targets=(slots["l"],))
@@ -243,87 +225,9 @@ class InstructionReader:
         addresses = [self._operand(word) for word in split_words(text[1:-1] if listed else text)]
         resource, sampler, data = image.operands[:3]
         if image.definitions and data.is_undefined and not image.modifiers.keys().isdisjoint(("tfe", "lwe")):
-            data = _again(image.definitions[0])  # only the status is certain to be written
+            data = used_again(image.definitions[0])  # only the status is certain to be written
         modifiers = {**image.modifiers, "nsa": ""} if len(addresses) > 1 else image.modifiers
         return image._replace(operands=(resource, sampler, data, *addresses), modifiers=modifiers)
-
-
-def _follow(plan: _Plan, values: list[Operand]) -> tuple[Any, ...]:
-    code, _, modifiers, implicit, fixed, derived, pick_definitions, pick_operands = plan
-    values += fixed
-    for index, change in derived:
-        values.append(change(values[index]))
-    definitions, operands = pick_definitions(values), pick_operands(values)
-    read = written = 0
-    for each in definitions:
-        if not each.mask:
-            raise ValueError(f"the result must go to a register, not to {each.constant or 'off'}")
-        written |= each.mask
-    for each in operands:
-        read |= each.mask
-    return code, definitions, operands, modifiers, 0, (), (), read, read | implicit, written
-
-
-@cache
-def _arrange(
-    code: Opcode, form: Form, part: str, wave_size: int, widen: bool
-) -> tuple[tuple[Operand, ...], tuple[tuple[int, Change], ...], Picker, Picker]:
-    constants = unwritten(wave_size)
-    names = [*form.written, *dict.fromkeys(n for n in (*form.definitions, *form.operands) if n in constants)]
-    derived: list[tuple[int, Change]] = []
-
-    def picker(wanted: tuple[str, ...], results: bool) -> Picker:
-        indices = []
-        for name in wanted:
-            index = names.index(name.removesuffix("'"))
-            if change := _whole_mask if widen and name in ("m", "q") else _change_of(code, name, part, results):
-                derived.append((index, change))
-                index = len(names) + len(derived) - 1
-            indices.append(index)
-        if len(indices) > 1:
-            return itemgetter(*indices)
-        return (lambda values: (values[indices[0]],)) if indices else lambda values: ()
-
-    definitions, operands = picker(form.definitions, True), picker(form.operands, False)
-    return tuple(constants[name] for name in names[len(form.written) :]), tuple(derived), definitions, operands
-
-
-def _change_of(code: Opcode, name: str, part: str, is_result: bool) -> Change | None:
-    if name.endswith("'"):
-        return _old_value if is_result and "cmpswap" in code.name else _again
-    if name == "d" and part.startswith(("ubyte", "uword")):
-        size = 1 if part.startswith("ubyte") else 2
-        return partial(Operand._replace, bytes=size, byte=size * int(part[-1]))
-    if name == "d" and matches(code.name, f"{WRITE_LOW_HALF} {WRITE_HIGH_HALF}"):
-        return partial(_half, byte=2 * matches(code.name, WRITE_HIGH_HALF))
-    if name == "k":
-        return partial(Operand._replace, literal=True)
-    return _offset if name == "o" else None
-
-
-def _half(result: Operand, byte: int) -> Operand:
-    """With `tfe`, a status register follows."""
-    return result._replace(bytes=2, byte=byte) if result.size == 1 else result
-
-
-@cache
-def _again(operand: Operand) -> Operand:
-    return operand._replace(implicit=True, mods=operand.mods & {"lo", "hi"})
-
-
-def _old_value(data: Operand) -> Operand:
-    """A compare-and-swap takes two values, and returns one in the place of the first."""
-    return data if data.reg is None else Operand.register(data.reg, max(data.size // 2, 1), implicit=True)
-
-
-def _whole_mask(operand: Operand) -> Operand:
-    return Operand.register(operand.reg, 2) if operand.reg is not None and operand.reg <= VCC else operand
-
-
-def _offset(operand: Operand) -> Operand:
-    if operand.reg == NULL:
-        return integer(0)
-    return operand._replace(literal=False) if operand.literal else operand
 
 
 def _with_both_offsets(smem: Instruction) -> Instruction:
@@ -332,7 +236,7 @@ def _with_both_offsets(smem: Instruction) -> Instruction:
     if len(smem.operands) < 2 or not modifiers["offset"].lstrip("-").isdecimal():
         raise ValueError("this instruction takes no such offset")
     base, register, *others = smem.operands
-    constant = _offset(integer(int(modifiers.pop("offset"))))
+    constant = as_offset(integer(int(modifiers.pop("offset"))))
     return smem._replace(operands=(base, constant, *others, *[register][: bool(register.mask)]), modifiers=modifiers)
 
 
