@@ -64,7 +64,7 @@ def why_that_count(flight: Flight) -> str:
     if not flight.operation.queue.in_order:
         return f"{flight.operation.queue.title} finish in any order"
     if not flight.count:
-        return "it may be the youngest in its queue"
+        return "that operation may be the last in its queue"
     return (
         "one younger operation may stay in flight"
         if flight.count == 1

@@ -60,12 +60,13 @@ class FindingCard(View):
 def finding_card(finding: Finding) -> FindingCard:
     stops = [*_way(finding), *_repair(finding)]
     linked = [place for place, (is_linked, _) in enumerate(stops) if is_linked]
-    rows, last_line = [], 0
+    rows, last_line, on_path = [], 0, {step.line for step in finding.path[:-1]}
     for place, (is_linked, row) in enumerate(stops):
         link: Link = "along" if linked[0] < place <= linked[-1] else ""
         line = int(row.line or 0)
         if last_line and line and line not in (last_line, last_line + 1):
-            rows.append(LinkedRow(link, _skip("..." if line > last_line else "... and back")))
+            goes_back = line < last_line and last_line in on_path
+            rows.append(LinkedRow(link, _skip("... and back" if goes_back else "...")))
         if is_linked and len(linked) > 1:
             link = "start" if place == linked[0] else "end" if place == linked[-1] else "join"
         rows.append(LinkedRow(link, row))
