@@ -25,6 +25,15 @@ def test_traits_go_both_ways(in_lab, notebook):
     screen.expect_line(5)
 
 
+def test_fast_keys_are_all_taken_and_the_kernel_follows_to_another_shader(in_lab, notebook):
+    screen = in_lab("e = acoviz.explore([acoviz.example(name) for name in ('saxpy', 'skinning')])")
+    screen.click("Open skinning")
+    expect(screen.find(".av-title")).to_contain_text("skinning")
+    screen.press("Home", *["ArrowRight"] * 70)
+    screen.expect_step(70)
+    notebook.expect_value("e.shader, e.step", (1, 70))
+
+
 def test_two_explorers_keep_apart_until_they_are_linked(in_lab, notebook):
     second = in_lab(f"{TWO_LOADS}\nother = acoviz.explore(LOOP, target='gfx900', step=0)\ndisplay(other)")
     first = Screen(notebook.page, 1)

@@ -58,7 +58,7 @@ def test_checked_code_is_checked_again():
     "subject",
     [
         lambda: acoviz.load_all(acoviz.example_log(), target="gfx1100")[-1],
-        lambda: acoviz.history.changes["valu-mask-write"].replay(),
+        lambda: acoviz.history.changes["valu-mask-write"],
         lambda: acoviz.example("lighting", target="gfx1201"),
         lambda: acoviz.example("saxpy", target="gfx900", stage="ssa"),
         lambda: acoviz.example("reduce", target="gfx900", stage="ra"),

@@ -21,6 +21,8 @@ def _shader_of(subject: Any) -> Shader:
         return Shader(subject)
     if isinstance(subject, Trace):
         return Shader(subject.program, [Scene(subject)])
+    if hasattr(subject, "example") and hasattr(subject, "replay"):
+        return _shader_of(subject.replay())
     if isinstance(getattr(subject, "before", None), Trace) and isinstance(getattr(subject, "after", None), Trace):
         start, title = getattr(subject, "first_difference", None), getattr(subject, "title", "")
         return Shader.of_pair(subject.before, subject.after, start, title)

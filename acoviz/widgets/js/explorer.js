@@ -37,7 +37,7 @@ export function mountExplorer(host, model, backend) {
   // The graph and the explanation take the room that they need, so the others are painted after them.
   const panes = [editorPane, graphPane, explanationPane, listingPane, statePane, timelinePane].map((make) => make(session));
   const panels = { help: helpPanel(), picker: pickerPanel(session) };
-  const overlay = html("div", "overlay", { role: "dialog", hidden: "" });
+  const overlay = html("div", "overlay", { role: "dialog", hidden: "", tabindex: -1 });
   const message = html("div", "message", { role: "status" });
   const body = div("body", panes.map((each) => each.element), overlay, message);
   const panelChanged = changeDetector();
@@ -51,6 +51,7 @@ export function mountExplorer(host, model, backend) {
       overlay.ariaLabel = panel?.title;
       const close = button("", "Close (Esc)", () => session.show({ panel: "" }), "Close");
       fill(overlay, panel && [div("bar", html("h3", "", {}, panel.title), close), panel.element]);
+      if (panel && root.contains(document.activeElement)) overlay.focus({ preventScroll: true });
     }
     if (session.catalogue) panel?.paint();
   }
