@@ -24,8 +24,9 @@ def branches(size: int) -> str:
 
 
 def nested_loops(size: int) -> str:
-    depth = size // 10
-    headers = "".join(f".L{n}:\n{load(n, 8)}s_waitcnt vmcnt(4)\n" for n in range(depth))
+    """From 3 deep, which is usual, to 30."""
+    depth = size // 100
+    headers = "".join(f".L{n}:\n{load(n, 8)}{use(100) * 50}s_waitcnt vmcnt(4)\n" for n in range(depth))
     return headers + "".join(f"s_cbranch_scc1 .L{n}\n" for n in reversed(range(depth)))
 
 

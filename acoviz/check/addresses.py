@@ -154,7 +154,7 @@ class Addresses:
 
     def _reaching(self, block: int, register: int, depth: int) -> Range:
         """The range over all the writes that reach a block."""
-        values, seen, work = [], set(), [block]
+        values, seen, work = [], set[int](), [block]
         while work:
             preds = self._program.blocks[current := work.pop()].linear_preds
             if current == 0 or not preds:

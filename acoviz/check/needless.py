@@ -79,6 +79,13 @@ class Relaxation:
         return Finding("needless-wait", "note", *details, gain=self.gain)
 
 
+def _is_fence(code: Sequence[Instruction], position: int) -> bool:
+    """Whether a wait stands right before a barrier or a cache operation. It is then meant for whatever is in flight."""
+    following = (code[index] for index in range(position, min(position + FARTHEST, len(code))))
+    first = next((each for each in following if not is_filler(each)), None)
+    return first is not None and not first.opcode.traits.isdisjoint(("barrier", "cache"))
+
+
 class _Search:
     """Goes through the waits in the order of the flow, so that the first of two that do one job is the one to give."""
 
@@ -119,7 +126,7 @@ class _Search:
             return
         relaxation = self._combined(position, dict(retirement.counts), plans)
         is_silenced = self._silence.covers(wait, relaxation.rule, "needless-wait")
-        if is_silenced or address_sequence_start(self._code, position) is not None:
+        if is_silenced or _is_fence(self._code, position) or address_sequence_start(self._code, position) is not None:
             return
         self._relaxed.add(wait.id)
         for plan in plans.values():

@@ -41,7 +41,7 @@ def count_findings(findings: Iterable[Finding]) -> str:
 
 
 def _finding_list(name: str, heading: Sequence[str], verdict: Report | Verdict) -> FindingList:
-    cards, left_out = [], []
+    cards, left_out = list[FindingCard](), []
     for severity, most in _MOST_SHOWN.items():
         findings = [finding for finding in verdict.findings if finding.severity == severity]
         # Of needless waits, those that gain most. Faults gain nothing, and so keep their order.

@@ -37,6 +37,8 @@ def test_the_edits_are_given_and_leave_nothing_to_find(lines, advice, gain):
         [STORE, ALL, IDLE, STORE],
         [LOAD, ALL, IDLE, STORE, USE],
         [LOAD, ALL, IDLE, "s_barrier", USE],
+        [IDLE, "s_waitcnt vmcnt(0) lgkmcnt(0)", "s_barrier"],
+        [IDLE, ALL, "buffer_wbinvl1"],
         [f"{LOAD} glc", ALL, IDLE, USE],
         ["ds_write_b32 v0, v1", "s_waitcnt lgkmcnt(0)", IDLE, "s_barrier"],
         [LOAD, LOAD_2, ALL, USE, "s_cbranch_scc0 a", USE_2, "a:"],
