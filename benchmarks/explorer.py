@@ -64,6 +64,8 @@ def report_moves(screen: Screen, baseline: float | None = None) -> None:
         median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
         ratio = f" ({median / baseline:.1f} x the baseline)" if baseline else ""
         print(f"  {name:15} median {median:4.0f} ms{ratio}, 95% within {slow:.0f} ms; the aim is 50")
+    first, _, again = (screen.root.evaluate(_TIMED_MOVE, key) for key in "][]")
+    print(f"  the next pass takes {first:.0f} ms the first time, then {again:.0f} ms")
 
 
 def in_jupyter_lab(page: Page, folder: Path, index: int, split_seconds: float) -> None:
@@ -75,8 +77,8 @@ def in_jupyter_lab(page: Page, folder: Path, index: int, split_seconds: float) -
             "import acoviz\nfrom benchmarks.common import large_cases, parse_case\n"
             f"trace = acoviz.run(parse_case(large_cases()[{index}]))"
         )
-        size = notebook.python(value="len(trace.program.instructions), len(trace.steps)")
-        print("JupyterLab: {:,} instructions, {:,} steps".format(*size))
+        size = notebook.python(value="len(trace.result.instructions), len(trace.steps)")
+        print("JupyterLab: {:,} instructions after the passes, {:,} steps".format(*size))
         start = time.perf_counter()
         notebook.run_cell("acoviz.explore(trace)")
         screen = Screen(page)
@@ -94,7 +96,7 @@ def as_saved_page(page: Page, folder: Path, program: acoviz.Program) -> None:
     start = time.process_time()
     explorer.save(path)
     seconds = time.process_time() - start
-    print(f"Saved page: {len(program.instructions):,} instructions, {len(explorer.trace.steps):,} steps")
+    print(f"Saved page: {len(explorer.trace.result.instructions):,} instructions, {len(explorer.trace.steps):,} steps")
     print(f"  {path.stat().st_size / 1e6:.1f} MB, written in {seconds:.0f} s; the aim is 10 MB")
     start = time.perf_counter()
     page.goto(path.as_uri())

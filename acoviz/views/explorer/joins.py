@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from acoviz.dataflow import Fact, Step
 from acoviz.dataflow.reasons import name_lines
 from acoviz.ir import Program
+from acoviz.isa.registers import describe_registers
 from acoviz.views.code_rows import edge_kind
-from acoviz.views.explorer.wire import Data
+from acoviz.views.explorer.wire import Data, is_bitset
 from acoviz.views.fact_changes import JoinRow, join_rows
 from acoviz.views.window import block_name
 
@@ -20,10 +21,24 @@ _EDGES = {"linear": "wave only", "logical": "lanes only", "": ""}
 def _value(fact: Fact | None) -> str:
     if fact is None:
         return ""
+    if is_bitset(fact):
+        return fact.value.partition(": ")[2] or "set"
     return str(fact.number) if fact.group == "counters" else fact.value
 
 
+def _subject(fact: Fact) -> str:
+    return describe_registers(fact.registers) if is_bitset(fact) else fact.subject
+
+
+def _name(fact: Fact) -> str:
+    """For a sentence, which has no heading to say whose fact it is."""
+    if fact.counter is None:
+        return f"{_subject(fact)} ({fact.group})"
+    return f"“{fact.subject}”" if ": " in fact.subject else fact.subject
+
+
 def _listed(phrases: Sequence[str]) -> str:
+    phrases = list(dict.fromkeys(phrases))
     more = len(phrases) - _MOST_NAMED
     return "; ".join([*phrases[:_MOST_NAMED], *[f"and {more} more"] * (more > 0)])
 
@@ -34,19 +49,21 @@ def _news(row: JoinRow) -> str:
         return f"{fact.subject} may have {fact.value}, where it had {row.previous.number if row.previous else 'none'}"
     origin = f" from {name_lines(fact.causes)}" if fact.causes else ""
     if row.previous is None:
-        return f"{fact.subject}{origin} is now pending, as {fact.value}"
+        return f"{_name(fact)}{origin} is now pending" + f", as {fact.value}" * (not is_bitset(fact))
     if not row.kept:
-        return f"{fact.subject} is no longer pending"
+        return f"{_name(fact)} is no longer pending"
     if row.previous.value == fact.value:
-        return f"{fact.subject} may now come{origin}"
-    return f"{fact.subject} went from {row.previous.value} to {fact.value}"
+        return f"{_name(fact)} may now come{origin}"
+    return f"{_name(fact)} went from {_value(row.previous)} to {_value(fact)}"
 
 
 def _forcing(program: Program, rows: Sequence[JoinRow]) -> str:
     forced = [row for row in rows if row.forced_by]
     by_preds: dict[tuple[int, ...], list[str]] = {}
     for row in [row for row in forced if row.fact.group != "counters"] or forced:
-        by_preds.setdefault(row.forced_by, []).append(f"{row.fact.value} for {row.fact.subject}")
+        by_preds.setdefault(row.forced_by, []).append(
+            f"{row.fact.value} for " * (not is_bitset(row.fact)) + _name(row.fact)
+        )
     return " ".join(
         f"The path from {' or '.join(block_name(program, pred) for pred in preds[:2])} forces {_listed(values)}."
         for preds, values in list(by_preds.items())[:_MOST_NAMED]
@@ -101,8 +118,8 @@ def describe_join(step: Step) -> Data:
         "columns": columns,
         "rows": [
             {
-                "group": row.fact.group,
-                "subject": row.fact.subject,
+                "group": row.fact.group + f" · {row.fact.subject}" * is_bitset(row.fact),
+                "subject": _subject(row.fact),
                 "incoming": [_value(row.by_pred.get(pred)) for pred in shown],
                 "forced": [pred in row.forced_by for pred in shown],
                 "merged": _value(row.fact) * row.kept,

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 
 from acoviz.dataflow import Fact, PassTrace, Step, Visit
-from acoviz.isa.registers import describe_registers
 from acoviz.views.explorer.joins import describe_join
-from acoviz.views.explorer.wire import Data, Mentions, counter_key, ranges_of, tokens_of
+from acoviz.views.explorer.wire import Data, Mentions, counter_key, is_bitset, ranges_of, tokens_of
 from acoviz.views.fact_changes import compare_facts
 
 _State = tuple[int, ...]
@@ -51,7 +50,6 @@ class _Tables:
         entries: dict[Hashable, int] = {}
         facts = []
         for fact in self.facts:
-            is_set = bool(fact.registers) and fact.value.startswith(describe_registers(fact.registers))
             causes = tuple(self.mentions.ids_of(fact.causes))
             entry = (
                 fact.group,
@@ -59,7 +57,7 @@ class _Tables:
                 counter_key(fact.counter),
                 causes,
                 fact.kind,
-                is_set,
+                is_bitset(fact),
                 tuple(ranges_of(fact.registers)),
             )
             facts.append((entries.setdefault(entry, len(entries)), fact.value, fact.number))

@@ -8,10 +8,10 @@ from itertools import chain
 from operator import sub
 from typing import Any, TypeAlias
 
-from acoviz.dataflow import Reason
+from acoviz.dataflow import Fact, Reason
 from acoviz.ir import Instruction, Program
 from acoviz.isa.counters import Counter
-from acoviz.isa.registers import RegisterMask, register_ranges
+from acoviz.isa.registers import RegisterMask, describe_registers, register_ranges
 from acoviz.views.base import shorten
 from acoviz.views.tokens import brief, highlight_text
 
@@ -28,6 +28,11 @@ def as_differences(numbers: Sequence[int]) -> list[int]:
 
 def counter_key(counter: Counter | None) -> str | None:
     return None if counter is None else counter.name.lower()
+
+
+def is_bitset(fact: Fact) -> bool:
+    """Whether its value is a set of registers, perhaps with a remark: `v[0:3]: age 1 of 5`."""
+    return bool(fact.registers) and fact.value.startswith(describe_registers(fact.registers))
 
 
 def producers_of(reason: Reason) -> tuple[Instruction, ...]:

@@ -6,7 +6,9 @@ import { Sheet, beyond } from "./sheet.js";
 function linksOf(edits, reasons, findings, subject) {
   const links = [];
   const add = (anchor, reason) => links.push({ anchor, ...reason });
-  for (const edit of edits) edit.reasons.forEach((reason) => add(edit.id, reason));
+  // What a rewrite makes dead is its producer, and has no links of its own.
+  const rewrites = edits.some((edit) => edit.action === "replace");
+  for (const edit of edits.filter(({ action }) => !rewrites || action !== "remove")) edit.reasons.forEach((reason) => add(edit.id, reason));
   const isLinked = (cause) => links.some((link) => link.causes.includes(cause));
   for (const { id, causes, rule } of findings) add(id, { rule, causes: causes.filter((cause) => !isLinked(cause)), counter: null, consumer: null, registers: [] });
   if (!links.some((link) => link.causes.length) && edits.every((edit) => edit.action === "note")) reasons.forEach((reason) => add(subject, reason));

@@ -19,7 +19,7 @@ export function joinTable(session, frame) {
   const body = [...Map.groupBy(rows, (row) => row.group)].map(([group, members]) => [
     html("tr", "", {}, html("th", "section", { colspan: width, scope: "colgroup" }, group === "counters" ? "Operations in flight" : groupTitle(group))),
     members.map((row) => html("tr", row.changed ? "changed" : "", {},
-      html("th", "mono", { scope: "row" }, subjectText(session, frame, row.subject)),
+      html("th", row.group === "barriers" ? "" : "mono", { scope: "row" }, subjectText(session, frame, row.subject)),
       row.incoming.map((text, index) => (row.forced[index] ? cell(text, "forced", "★") : cell(text))),
       cell(row.merged, "merged"),
       looped && cell(row.previous, "muted"))),

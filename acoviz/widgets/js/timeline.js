@@ -11,6 +11,7 @@ const COLUMN = 19; // Or less, to make room for long names.
 const NARROWEST_MARGIN = 76;
 const LANE_HEIGHT = 15;
 const AXIS_HEIGHT = 30;
+const USUAL_NAME = 16;
 const CHARACTER = 6.7;
 const SMALL_CHARACTER = 6.1;
 
@@ -103,7 +104,7 @@ export function timelinePane(session) {
       const lanes = lanesOf(view, records, inView);
       fill(key, lanes.some((lane) => lane.fact.counter) ? "bar: in flight · number: the count to wait for · ▼ a wait" : "bar: tracked by the pass · number: its value in the state · ▼ a wait or an edit");
       fill(more, lanes.length > inView && `↓ ${plural(lanes.length - inView, "more lane")}`);
-      const margin = clamp(Math.max(0, ...lanes.map(({ name }) => name.length)) * CHARACTER + 10, NARROWEST_MARGIN, Math.max(width * 0.4, NARROWEST_MARGIN));
+      const margin = clamp(Math.max(0, ...lanes.map(({ name }, index) => (index < inView ? name.length : Math.min(name.length, USUAL_NAME)))) * CHARACTER + 10, NARROWEST_MARGIN, Math.max(width * 0.4, NARROWEST_MARGIN));
       const pitch = Math.min((width - margin) / (size + 0.5), 3 * COLUMN);
       const x = (column) => margin + (column + 0.5) * pitch;
       stepAt = (left) => {
