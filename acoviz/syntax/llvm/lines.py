@@ -83,9 +83,13 @@ def read_lines(text: str, reader: InstructionReader, file: str, numbers: Iterabl
         try:
             code.append(read(body, len(code), number, layout))
         except ValueError as error:
-            raise ReadError(str(error), file=file, line=number, text=line, hint=_HINT) from None
+            raise ReadError(str(error), file=file, line=number, text=line, hint=_hint(reader)) from None
     found.footer = "".join(above)
     return found
+
+
+def _hint(reader: InstructionReader) -> str:
+    return f"{_HINT} It was read for {reader.target!r}: is that the chip that it was written for?"
 
 
 def _take_labels(found: Lines, above: list[str], line: str, number: int) -> str:
