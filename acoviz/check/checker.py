@@ -10,6 +10,7 @@ from acoviz.check import conflicts, needless
 from acoviz.check.findings import KINDS, SEVERITIES, Finding
 from acoviz.check.hazard_findings import hazard_findings
 from acoviz.check.hazard_trial import new_hazards
+from acoviz.check.longer_nops import merged_nops
 from acoviz.check.missing import missing_waits
 from acoviz.check.patching import Patch, RepairWaits, branches_by_offset
 from acoviz.check.queues import CheckWaits, check_waits
@@ -21,7 +22,7 @@ from acoviz.errors import AcovizWarning, PassError
 from acoviz.gc_pause import gc_paused
 from acoviz.hazards import Rule
 from acoviz.hazards.checking import CheckHazards
-from acoviz.hazards.choosing import choose_rules
+from acoviz.hazards.choosing import built_in, own_rules
 from acoviz.ir import Program
 
 
@@ -30,17 +31,20 @@ class Checker:
 
     def __init__(self, rules: Iterable[Rule | type[Rule]] = (), without: Iterable[str] = ()):
         self._rules = tuple(rules) if isinstance(rules, Iterable) else (rules,)
-        self._names = [*KINDS, *conflicts.RULES, *needless.RULES, *(rule.name for rule in choose_rules(self._rules))]
+        self._own_names = list(own_rules(self._rules))
         off = [without] if isinstance(without, str) else list(map(str, without))
         for name in off:
             self._require_known(name)
         self._silence = Silence(frozenset(map(str.lower, off)))
 
+    def _names(self) -> list[str]:
+        return [*KINDS, *conflicts.RULES, *needless.RULES, *built_in(), *self._own_names]
+
     def _require_known(self, name: str) -> None:
-        if name.lower() not in map(str.lower, self._names):
+        if name.lower() not in map(str.lower, self._names()):
             from difflib import get_close_matches
 
-            nearest = get_close_matches(name, self._names, cutoff=0.5)
+            nearest = get_close_matches(name, self._names(), cutoff=0.5)
             hint = f"The nearest: {', '.join(nearest)}." if nearest else f"The kinds: {', '.join(KINDS)}."
             raise PassError(f"there is no rule or kind of finding {name!r}", hint=hint)
 
@@ -63,7 +67,10 @@ class Checker:
             while repairs:
                 _, repairs, more = self._waits(passes[-1].result, repair_warnings=warnings, checkpoints=True)
                 passes += more if repairs else ()
-            repair = Repair(program, [*passes, solve(self._hazards(passes[-1].result, warnings=warnings))])
+            passes.append(solve(self._hazards(passes[-1].result, warnings=warnings)))
+            if longer := merged_nops(passes[-1]):
+                passes.append(solve(RepairWaits(longer), checkpoints=False))
+            repair = Repair(program, passes)
         if repair.inserted and (branches := list(filter(branches_by_offset, program.instructions))):
             trouble = f"the offsets of branches are numbers ({name_lines(branches)}), and the repair moves code"
             warn(AcovizWarning(f"{program.file or '<text>'}: {trouble}: use labels before assembling it"), stacklevel=3)

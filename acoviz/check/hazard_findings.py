@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from acoviz.check.findings import Finding, LineEdit
+from acoviz.check.longer_nops import lengthened
 from acoviz.check.paths import path_through
 from acoviz.dataflow import Edit, PassTrace
 from acoviz.hazards.checking import is_sure
@@ -35,5 +36,7 @@ def _line_edit(record: PassTrace, edit: Edit, consumer: Instruction) -> LineEdit
     new, places = edit.instruction, record.result.places
     if edit.before:
         return LineEdit("replace", new.line, new.text, edit.before)
+    if forms := lengthened(record.result, new):
+        return LineEdit("replace", forms[0].line, forms[1].text, forms[0])
     goes_behind = places[new.id] > places[consumer.id]
     return LineEdit("insert", new.line + goes_behind, new.text, consumer)

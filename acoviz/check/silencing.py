@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from acoviz.ir import Instruction, Program
@@ -27,13 +27,12 @@ class Silence(NamedTuple):
         return rule.lower() in named or kind in named
 
 
-def idle_comments(program: Program, known: Collection[str]) -> Iterator[str]:
+def idle_comments(program: Program, known: Callable[[], Iterable[str]]) -> Iterator[str]:
     """A note for each comment that cannot silence anything."""
-    lowered = {name.lower() for name in known}
     for instruction in program.instructions:
         if len(instruction.layout.trailer) > 2 and (names := _names(instruction)) is not None:
             if not names:
                 yield f"line {instruction.line}: `acoviz: ignore` needs the name of a rule"
             for name in names:
-                if name.lower() not in lowered:
+                if name.lower() not in map(str.lower, known()):
                     yield f"line {instruction.line}: there is no rule {name!r} to ignore"

@@ -38,7 +38,7 @@ class CheckHazards(HazardAnalysis):
         warnings: bool = True,
         silenced: Callable[[Instruction, str], bool] | None = None,
     ):
-        every = choose_rules(rules, without)
+        every = choose_rules(program.target, rules, without)
         self._pass_rules = [rule for rule in every if rule.in_pass]
         chosen = [rule for rule in every if rule.in_checker and rule.affects(program.target)]
         # A rule that would check none of the program's opcodes need not follow it.

@@ -9,7 +9,7 @@ from acoviz.dataflow import Reason, Site
 from acoviz.hazards.hazard import Hazard, depctr, nops
 from acoviz.ir import Instruction
 from acoviz.isa.immediates import decode_depctr
-from acoviz.isa.targets import GFX8
+from acoviz.isa.targets import GFX8, Generation
 
 _DEPCTR = depctr().opcode
 
@@ -24,6 +24,11 @@ class Repair(NamedTuple):
 
 Made: TypeAlias = tuple[Instruction, tuple[int, ...]]
 """An instruction that went in before the checked one, and the places of the rules that asked for it."""
+
+
+def longest_nop(generation: Generation) -> int:
+    """In wait states."""
+    return 16 if generation >= GFX8 else 8
 
 
 def make_repairs(site: Site, found: Sequence[tuple[int, Hazard, Reason]], *, one_depctr: bool) -> Iterable[Made]:
@@ -49,7 +54,7 @@ def _merged_repairs(site: Site, found: Sequence[tuple[int, Hazard, Reason]], one
             repairs = behind if hazard.behind else before
             _merge(repairs, Repair(first, (reason,), (rule,)), one_depctr)
             repairs += [Repair(fix, (reason,), (rule,)) for fix in rest]
-    longest = 16 if site.program.generation >= GFX8 else 8
+    longest = longest_nop(site.program.generation)
     for fix, reasons, rules in before:
         while fix.name == "s_nop" and fix.imm >= longest:
             yield site.insert(nops(longest), *reasons), rules

@@ -23,7 +23,7 @@ class InsertNops(HazardAnalysis):
     hardware = False
 
     def __init__(self, program: Program, rules: Iterable[Rule | type[Rule]] = (), without: Iterable[str] = ()):
-        super().__init__(program, [rule for rule in choose_rules(rules, without) if rule.in_pass])
+        super().__init__(program, [rule for rule in choose_rules(program.target, rules, without) if rule.in_pass])
 
     def purposes(self, trace: PassTrace, instruction: Instruction) -> list[Reason]:
         """Another compiler's nop may be for a hazard that only the checker knows, as on CDNA."""

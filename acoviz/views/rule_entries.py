@@ -35,7 +35,7 @@ class RuleEntries(View):
                 lines.append(
                     fill(text.replace("`", ""), 110, initial_indent=f"  {label:<12}", subsequent_indent=" " * 14)
                 )
-        return "\n".join(filter(None, [*lines, self.example and self.example.text(), self.note]))
+        return "\n".join(filter(None, [*lines, self.example.text() if self.example else "", self.note]))
 
 
 def rule_table(catalogue: Catalogue) -> RuleEntries:

@@ -49,3 +49,17 @@ def test_the_race_in_compiled_code_takes_one_line():
     path = Path(__file__).parents[2] / "notebooks" / "gemm.s"
     wanted = path.read_text().replace("\ts_barrier\n", "\ts_waitcnt lgkmcnt(0)\n\ts_barrier\n")
     assert str(acoviz.fix(acoviz.load(path)).result) == wanted
+
+
+@pytest.mark.parametrize(
+    ("between", "repaired", "advice"),
+    [
+        (["s_nop 1 ; mine"], ["s_nop 4 ; mine"], "change line 2 to `s_nop 4`"),
+        (["s_nop 1", "s_mov_b32 s9, 0"], ["s_nop 1", "s_mov_b32 s9, 0", "s_nop 1"], "insert `s_nop 1` before line 4"),
+    ],
+)
+def test_a_nop_that_is_too_short_is_made_longer(between, repaired, advice):
+    write, read = "v_readfirstlane_b32 s4, v0", "buffer_load_dword v1, v0, s[0:3], s4 offen"
+    program = fragment(write, *between, read, target="gfx900")
+    assert [finding.advice for finding in acoviz.check(program).findings] == [advice]
+    assert str(acoviz.fix(program).result) == text_of(write, *repaired, read)
