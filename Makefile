@@ -21,7 +21,7 @@ notebooks: $(VENV)/installed
 	$(BIN)/jupyter execute --inplace notebooks/*.ipynb
 
 benchmarks: $(VENV)/installed-for-tests
-	set -e; for script in startup passes check explorer scale; do $(BIN)/python -m benchmarks.$$script; done
+	set -e; for script in startup passes check explorer scale disassembly; do $(BIN)/python -m benchmarks.$$script; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
