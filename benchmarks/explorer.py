@@ -20,6 +20,8 @@ from tests.browser.lab import Notebook, jupyter_lab, write_empty_notebook
 from tests.browser.screen import Screen
 
 MOVES = 60
+BETWEEN_MOVES, PAUSE = 200, 4000
+"""Milliseconds: a quick user's pace, and a look at the screen."""
 WINDOW = {"width": 1440, "height": 1000}
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -61,11 +63,14 @@ def report_moves(screen: Screen, baseline: float | None = None) -> None:
         for move in moves:
             times.append(screen.root.evaluate(_TIMED_MOVE, move))
             screen.settle()
+            screen.page.wait_for_timeout(BETWEEN_MOVES)
         median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
         ratio = f" ({median / baseline:.1f} x the baseline)" if baseline else ""
         print(f"  {name:15} median {median:4.0f} ms{ratio}, 95% within {slow:.0f} ms; the aim is 50")
-    first, _, again = (screen.root.evaluate(_TIMED_MOVE, key) for key in "][]")
-    print(f"  the next pass takes {first:.0f} ms the first time, then {again:.0f} ms")
+    screen.page.wait_for_timeout(PAUSE)
+    screen.settle()
+    rested, at_once = (screen.root.evaluate(_TIMED_MOVE, key) for key in "]]")
+    print(f"  a pass not yet visited takes {rested:.0f} ms after a pause, and {at_once:.0f} ms without one")
 
 
 def in_jupyter_lab(page: Page, folder: Path, index: int, split_seconds: float) -> None:

@@ -40,7 +40,8 @@ export function mountExplorer(host, model, backend) {
   const overlay = html("div", "overlay", { role: "dialog", hidden: "", tabindex: -1 });
   const message = html("div", "message", { role: "status" });
   const body = div("body", panes.map((each) => each.element), overlay, message);
-  const panelChanged = changeDetector();
+  const [panelChanged, moved] = [changeDetector(), changeDetector()];
+  let movedAt = 0;
 
   function paintPanel() {
     if (session.panel === "editor" && !backend.ask) Object.assign(session, { panel: "", message: NO_EDITOR });
@@ -63,7 +64,8 @@ export function mountExplorer(host, model, backend) {
     if (frame) {
       for (const part of [...bars, breakpoints, ...panes]) part.paint(frame);
       root.dataset.step = frame.step;
-      if (session.resources.complete) prefetch(session, frame);
+      if (moved(frame.record)) movedAt = performance.now();
+      if (session.resources.complete) prefetch(session, frame, performance.now() - movedAt > PATIENCE);
     }
     root.ariaBusy = String(!frame || !session.resources.complete);
     paintMessage();
@@ -73,8 +75,8 @@ export function mountExplorer(host, model, backend) {
   }
 
   function paintMessage() {
-    const { pending, failure } = session.resources;
-    const waiting = backend.ask && pending && performance.now() - pending.since > PATIENCE;
+    const { pending, failure, urgent, awaited } = session.resources;
+    const waiting = backend.ask && pending && urgent.size + awaited.size > 0 && performance.now() - pending.since > PATIENCE;
     const text = waiting ? NO_KERNEL : session.message || (root.ariaBusy === "true" ? failure : "");
     if (text !== message.textContent) fill(message, text);
   }
@@ -82,7 +84,7 @@ export function mountExplorer(host, model, backend) {
   host.append(fill(root, bars.map((each) => each.element), body));
   const resizes = new ResizeObserver(() => session.repaint());
   resizes.observe(body);
-  const clock = setInterval(paintMessage, PATIENCE / 4);
+  const clock = setInterval(() => session.repaint(), PATIENCE / 2);
   session.show({ panel: model.get("_opens_picker") ? "picker" : "" });
   return {
     root,

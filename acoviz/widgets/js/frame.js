@@ -32,7 +32,9 @@ function peekAround(session, sheet, pass, row, options) {
 }
 
 /** Asks for the frames of the likeliest moves, so that those need not wait for the kernel. */
-export function prefetch(session, { scene, sheet, pass, local }) {
+export function prefetch(session, { scene, sheet, pass, local }, idle) {
+  // A large program's index keeps the kernel for a second, so the next pass's is left for a pause.
+  if (idle && scene.passes[pass + 1]) Sheet.of(session.peek(`sheet/${pass + 1}`, { urgent: false }));
   const jumps = [scene.verdict ? sheet.waitSteps : sheet.editSteps, sheet.visitSteps].flatMap((steps) => [1, -1].map((way) => beyond(steps, local, way)));
   for (const step of [local + 1, local + 2, local - 1, ...jumps].filter((each) => each in sheet.stepRows)) {
     session.peekStep(pass, step, { urgent: false });

@@ -7,7 +7,9 @@ import { Sheet, lastAtMost } from "./sheet.js";
 import { stepIn } from "./steps.js";
 
 const TRAITS = ["shader", "side", "step", "selection", "register", "breakpoints"];
-const SAVE_DELAY = 50;
+// Jupyter's server holds an answer back until TCP has acknowledged its "busy", which may take 40 ms. The traits, if
+// they are sent between the two, carry that acknowledgement.
+const SAVE_DELAY = 10;
 
 export class Session {
   /** `backend` has `fetch(keys)` and, if there is a kernel, `ask(request)`. */
