@@ -18,7 +18,7 @@ test: $(VENV)/installed-for-tests
 
 # Saves the notebooks executed again, after a change to what they show.
 notebooks: $(VENV)/installed
-	$(BIN)/jupyter execute --inplace notebooks/*.ipynb
+	$(BIN)/python docs/save_notebooks.py notebooks/*.ipynb
 
 benchmarks: $(VENV)/installed-for-tests
 	set -e; for script in startup passes check explorer scale disassembly; do $(BIN)/python -m benchmarks.$$script; done

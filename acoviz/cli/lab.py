@@ -22,7 +22,7 @@ def notebook_folder(folder: Path | None) -> Path:
     folder = folder or Path("acoviz-notebooks")
     folder.mkdir(parents=True, exist_ok=True)
     for original in source.iterdir():
-        if original.is_file() and not os.path.lexists(folder / original.name):
+        if original.is_file() and original.name != "conftest.py" and not os.path.lexists(folder / original.name):
             shutil.copyfile(original, folder / original.name)
     return folder
 
