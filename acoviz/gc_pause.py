@@ -1,4 +1,4 @@
-"""Keeps the cycle collector out of bulk allocation."""
+"""Keeps the cycle collector off programs and traces, which form no cycles. One scan of a large one takes seconds."""
 
 from __future__ import annotations
 
@@ -10,16 +10,15 @@ _MANY_OBJECTS = 20_000
 
 
 @contextmanager
-def gc_paused() -> Iterator[None]:
-    """Instructions and steps form no cycles, yet the collector would scan them again and again as they grow."""
+def gc_paused(*, long_lived: bool = False) -> Iterator[None]:
+    """What is `long_lived`, or numerous, then goes straight to the oldest generation, which is seldom scanned."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
         if was_enabled:
-            if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
-                # This moves them to the oldest generation at once, where each younger one would scan them in turn.
+            if (long_lived or gc.get_count()[0] > _MANY_OBJECTS) and not gc.get_freeze_count():
                 gc.freeze()
                 gc.unfreeze()
             gc.enable()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from acoviz.widgets.collector import long_lived
+from acoviz.gc_pause import gc_paused
 
 if TYPE_CHECKING:
     from acoviz.dataflow import Trace
@@ -24,7 +24,7 @@ def explore(
 
     It opens at `line` or `step`, or else at the worst finding, the first difference, or the first wait.
     """
-    with long_lived():
+    with gc_paused(long_lived=True):
         from acoviz.views.explorer.subjects import shaders_of
         from acoviz.widgets.explorer import Explorer
 
