@@ -59,11 +59,13 @@ def main(count: int) -> None:
         print(f"{count} programs, {instructions['final']} instructions when finished")
         print("work     workers  programs/s  instructions/s  speed-up  peak MiB")
         for name, (stage, statement) in WORK.items():
-            baseline = 0.0
-            for jobs in 1, 2:
+            runs: dict[int, list[tuple[float, int]]] = {1: [], 2: []}
+            for jobs in 1, 2, 1, 2:  # by turns, so that a slow spell of the machine does not pass for a speed-up
                 setup = f"import acoviz\nfolder, target, jobs = {str(Path(scratch, stage))!r}, {TARGET!r}, {jobs}"
-                seconds, peak = measure(f"{setup}\n{statement}\nassert done == {count}, done")
-                baseline = baseline or seconds
+                runs[jobs].append(measure(f"{setup}\n{statement}\nassert done == {count}, done"))
+            baseline = min(runs[1])[0]
+            for jobs, times in runs.items():
+                seconds, peak = min(times)
                 rates = f"{count / seconds:10.0f}  {instructions[stage] / seconds:14.0f}"
                 print(f"{name:8} {jobs:7}  {rates}  {baseline / seconds:7.2f}x  {peak / 2**20:8.0f}")
 
