@@ -81,7 +81,7 @@ def _runs(
     """Each real instruction, and then the block's end, with the mitigations that stand before it."""
     run: list[Instruction] = []
     for each in code:
-        if _is_mitigation(each, generation):
+        if each.inserted_by or _is_mitigation(each, generation):
             run.append(each)
         else:
             yield run, each

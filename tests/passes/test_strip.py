@@ -42,3 +42,10 @@ def test_what_no_pass_would_put_back_stays(kept):
 def test_comments_above_a_removed_wait_stay():
     program = acoviz.parse(f"{LOAD}\n; for v1\ns_waitcnt vmcnt(0)\nv_mov_b32 v2, v1\n", target="gfx1030")
     assert str(acoviz.strip(program)) == f"{LOAD}\n; for v1\nv_mov_b32 v2, v1\n"
+
+
+def test_a_function_whose_return_the_passes_guard_with_arithmetic():
+    text = "s_waitcnt vmcnt(0)\nv_cndmask_b32 v0, v1, v2, s[0:1]\ns_setpc_b64 s[30:31]\n"
+    program = acoviz.parse(text, target="gfx1100", wave_size=64)
+    assert any(each.definitions for each in acoviz.run(program).inserted)
+    assert str(acoviz.strip(program)) == text
