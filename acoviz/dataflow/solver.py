@@ -80,7 +80,7 @@ class Solver(Generic[S]):
         visit.checkpoints = tuple(checkpoints)
         return checkpoints[-1].position
 
-    def until_settled(self, skip: frozenset[int] = frozenset()) -> None:
+    def until_settled(self) -> None:
         """The schedule of a pass with joins: forwards, and round each loop until its header learns nothing."""
         flow = self.program.flow
         rank = {block: position for position, block in enumerate(flow.order)}
@@ -91,14 +91,14 @@ class Solver(Generic[S]):
         for header in sorted(loop_ends, key=rank.__getitem__, reverse=True):
             headers_ending_at.setdefault(loop_ends[header], []).append(header)
 
-        stale = set(flow.order) - skip
+        stale = set(flow.order)
         position = 0
         while position < len(flow.order):
             block = flow.order[position]
             if block in stale:
                 stale.remove(block)
                 if self.visit(block):
-                    stale.update(successor for successor in flow.succs[block] if successor not in skip)
+                    stale.update(flow.succs[block])
             again = [header for header in headers_ending_at.get(position, ()) if header in stale]
             position = rank[again[0]] if again else position + 1
 
