@@ -20,6 +20,7 @@ from acoviz.syntax.files import STANDARD_INPUT, Source
 from acoviz.syntax.rewriting import Rewritten, rewrite
 from acoviz.syntax.splitting import split
 from acoviz.views.base import plural, printable
+from acoviz.views.changes import count_changes
 
 
 def _diff(file: str, text: Rewritten) -> Iterator[str]:
@@ -35,7 +36,7 @@ def _repaired(file: str, checker: Checker, warnings: bool, reading: dict[str, An
     def repair(program: Program) -> Program:
         nonlocal edits
         trace = checker.fix(program, warnings=warnings)
-        edits += sum(edit.action != "note" for record in trace.passes for _, edit in record.edits())
+        edits += sum(count_changes(trace).values())
         for note in program.notes:
             click.echo(printable(f"acoviz: note: {file}: {note}"), err=True)
         return trace.result

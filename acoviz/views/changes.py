@@ -50,15 +50,19 @@ def diff(
     )
 
 
-def _summary(trace: Trace) -> str:
+def count_changes(trace: Trace) -> dict[str, int]:
+    """Between the input and the result, however many edits led there."""
     old = {instruction.id: instruction for instruction in trace.program.instructions}
     kept = [(old[new.id], new) for new in trace.result.instructions if new.id in old]
-    counts = {
+    return {
         "inserted": len(trace.inserted),
         "removed": len(old) - len(kept),
         "rewritten": sum(_differ(pair) for pair in kept),
     }
-    return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "nothing changed"
+
+
+def _summary(trace: Trace) -> str:
+    return ", ".join(f"{count:,} {what}" for what, count in count_changes(trace).items() if count) or "nothing changed"
 
 
 def _differ(pair: Pair) -> bool:

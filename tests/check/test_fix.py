@@ -1,8 +1,10 @@
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 import acoviz
+from acoviz.cli import main
 from tests.check.helpers import IDLE, LOAD, LOAD_2, USE, faults, fragment, text_of
 
 ALL = "s_waitcnt vmcnt(0)"
@@ -63,3 +65,8 @@ def test_a_nop_that_is_too_short_is_made_longer(between, repaired, advice):
     program = fragment(write, *between, read, target="gfx900")
     assert [finding.advice for finding in acoviz.check(program).findings] == [advice]
     assert str(acoviz.fix(program).result) == text_of(write, *repaired, read)
+
+
+def test_a_nop_that_is_made_longer_counts_as_one_edit():
+    text = text_of("v_readfirstlane_b32 s4, v0", "s_nop 1", "buffer_load_dword v1, v0, s[0:3], s4 offen")
+    assert CliRunner().invoke(main, ["fix", "--target", "gfx900", "-"], input=text).stderr == "-: 1 edit.\n"
