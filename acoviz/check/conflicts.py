@@ -16,7 +16,7 @@ from acoviz.check.operations import (
     issues_operations,
     operations_of,
 )
-from acoviz.dataflow.reasons import name_lines
+from acoviz.dataflow.reasons import capitalized, name_lines
 from acoviz.ir import Instruction, Program
 from acoviz.isa.counters import Counter, Counts, describe_counts
 from acoviz.isa.opcodes import matches
@@ -101,7 +101,7 @@ class Fault:
         wait = describe_counts(self.counts, self.generation)
         doubt = f" This is not certain: {self.doubt}." if self.doubt else ""
         need = f"It needs {wait}: {why_that_count(self.deciding[0].flight)}."
-        return f"{stories[0].upper()}{stories[1:]}. {need}{doubt}"
+        return f"{capitalized(stories)}. {need}{doubt}"
 
 
 def register_clash(operation: Operation, instruction: Instruction, program: Program) -> tuple[str, RegisterMask] | None:

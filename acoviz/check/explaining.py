@@ -10,7 +10,7 @@ from acoviz.check.in_flight import Flight
 from acoviz.check.operations import Role
 from acoviz.check.retirement import Retirement
 from acoviz.dataflow import PassTrace, Reason
-from acoviz.dataflow.reasons import name_lines
+from acoviz.dataflow.reasons import capitalized, name_lines
 from acoviz.ir import Instruction
 from acoviz.ir.neighbours import Neighbours
 from acoviz.isa.counters import Counter, describe_counts
@@ -55,7 +55,7 @@ class Explainer:
             else:
                 reasons.append(note)
         if instruction.opcode.is_counter_wait and not reasons:
-            reasons.append(Reason("nothing", f"{instruction.where.capitalize()} is not known to wait for anything."))
+            reasons.append(Reason("nothing", f"{capitalized(instruction.where)} is not known to wait for anything."))
         reported = {cause.id for reason in reasons for cause in reason.causes}
         return [*reasons, *self._for_consumer(instruction, reported), *self._for_producer(instruction)]
 
@@ -101,12 +101,12 @@ class Explainer:
             waits = [wait for wait, _ in self._finishing.get(producer.id, ())]
             if producer.id not in reported and (nearest := self._neighbours.nearest_before(instruction, waits)):
                 words = (
-                    f"{instruction.where.capitalize()} reads {describe_registers(registers)}, loaded at "
+                    f"{capitalized(instruction.where)} reads {describe_registers(registers)}, loaded at "
                     f"{producer.where}. The wait at {name_lines(nearest, 'or')} has finished that load."
                 )
                 yield Reason("already-waited", words, instruction, (producer,), registers)
 
     def _for_producer(self, instruction: Instruction) -> Iterator[Reason]:
         if waits := [wait for wait, _ in self._finishing.get(instruction.id, ())]:
-            words = f"{instruction.where.capitalize()} is in flight until the wait at {name_lines(waits, 'or')}."
+            words = f"{capitalized(instruction.where)} is in flight until the wait at {name_lines(waits, 'or')}."
             yield Reason("in-flight", words, waits[0], (instruction,), instruction.writes)

@@ -29,8 +29,8 @@ from acoviz.dataflow import Analysis, PassTrace, Reason, Site, Solver, solve
 from acoviz.dataflow.reasons import name_lines
 from acoviz.dataflow.record import advance
 from acoviz.ir import Entry, Instruction, Program
-from acoviz.ir.waits import counts_of
-from acoviz.isa.counters import EXP, VM, Counts, counter_limits
+from acoviz.ir.waits import waited_for
+from acoviz.isa.counters import VM, Counts
 from acoviz.isa.immediates import decode_depctr
 from acoviz.isa.opcodes import Format, Opcode, matches
 from acoviz.isa.queues import BARRIER_ARRIVALS
@@ -184,7 +184,7 @@ class CheckWaits(Analysis[InFlight]):
         return finished
 
     def _wait(self, state: InFlight, instruction: Instruction, site: Site) -> None:
-        counts = waited_for(instruction, self.program)
+        counts = waited_for(instruction, self._generation)
         if not counts:
             return
         finished = self._finish(state, counts)
@@ -254,17 +254,6 @@ def check_waits(program: Program, silence: Silence, *, repair_warnings: bool, ch
         return record
     del record
     return solve(CheckWaits(program, silence, first.met, repair_warnings=repair_warnings), checkpoints=checkpoints)
-
-
-def waited_for(instruction: Instruction, program: Program) -> Counts:
-    """The counts of a wait, or of an instruction with a wait built in."""
-    limits = counter_limits(program.generation)
-    if instruction.opcode.format is Format.VINTERP_INREG:
-        count = int(instruction.modifiers.get("wait_exp", limits[EXP]))
-        return {EXP: count} if count < limits[EXP] else {}
-    if instruction.name == "s_wait_idle":
-        return dict.fromkeys(limits, 0)
-    return counts_of(instruction, program.generation) or {}
 
 
 def _as_reason(fault: Fault) -> Reason:

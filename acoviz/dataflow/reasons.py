@@ -65,3 +65,7 @@ def name_lines(instructions: Iterable[Instruction], conjunction: str = "and") ->
         return f"line {lines[0]}"
     *first, last = lines if len(lines) <= 4 else [*lines[:3], f"{len(lines) - 3} more"]
     return f"line{'s' * (conjunction == 'and')} {', '.join(map(str, first))} {conjunction} {last}"
+
+
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]

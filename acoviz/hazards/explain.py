@@ -8,9 +8,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from acoviz.dataflow import PassTrace, Reason
+from acoviz.dataflow.reasons import capitalized
 from acoviz.hazards.hazard import Hazard, wait_states
 from acoviz.hazards.what_if import WhatIf
-from acoviz.hazards.wording import capitalized, causes_of, count_wait_states, name_fix, story
+from acoviz.hazards.wording import causes_of, count_wait_states, name_fix, story
 from acoviz.ir import Instruction, Program
 from acoviz.isa.opcode_groups import select
 from acoviz.isa.opcodes import Format

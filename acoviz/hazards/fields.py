@@ -13,11 +13,10 @@ from typing import Any, NamedTuple, Self
 from acoviz.hazards.hazard import Chain, Link
 from acoviz.ir import Instruction
 from acoviz.isa.opcode_groups import Selector
-from acoviz.isa.registers import RegisterMask
+from acoviz.isa.registers import EVERY_REGISTER, RegisterMask
 
 _new = object.__new__
 _link: Any = tuple.__new__  # several times faster than a named tuple's own constructor
-EVERY_REGISTER = -1
 
 
 class Row(NamedTuple):

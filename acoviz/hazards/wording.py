@@ -6,9 +6,10 @@ from functools import partial
 from operator import itemgetter
 
 from acoviz.dataflow import Reason
+from acoviz.dataflow.reasons import capitalized
 from acoviz.hazards.hazard import Hazard, Link
 from acoviz.ir import Instruction, Program
-from acoviz.isa.immediates import decode_depctr
+from acoviz.isa.immediates import describe_depctr
 from acoviz.isa.registers import RegisterMask, register_name, register_ranges, span
 
 _instruction_of = itemgetter(0)
@@ -37,10 +38,6 @@ def _sentence(rule: str, hazard: Hazard, consumer: Instruction, program: Program
         need = f"{rule} needs {name_fix(hazard, consumer, program)}"
     doubt = f" This is not certain: {hazard.doubt}." if hazard.doubt else ""
     return f"{capitalized(story(hazard, consumer))}{hazard.detail}. {need}.{doubt}"
-
-
-def capitalized(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def count_wait_states(count: int) -> str:
@@ -80,7 +77,7 @@ def name_fix(hazard: Hazard, consumer: Instruction, program: Program) -> str:
 
 def _name_instruction(fix: Instruction, program: Program) -> str:
     if fix.name == "s_waitcnt_depctr":
-        return " ".join(f"{field}({count})" for field, count in decode_depctr(fix.imm).items())
+        return describe_depctr(fix.imm)
     if fix.name == "s_nop" and fix.imm >= 8:  # it may be split
         return count_wait_states(fix.imm + 1)
     return program.dialect.brief(program.spell(fix))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from acoviz.ir.instruction import Instruction, build
 from acoviz.ir.operand import Operand
 from acoviz.ir.program import Program
-from acoviz.isa.counters import Counts, decode_wait, wait_opcodes
+from acoviz.isa.counters import EXP, Counts, counter_limits, decode_wait, wait_opcodes
 from acoviz.isa.immediates import encode_depctr
 from acoviz.isa.opcodes import Format, opcode
 from acoviz.isa.registers import NULL
@@ -44,3 +44,14 @@ def next_real_instruction(program: Program, instruction: Instruction) -> Instruc
                 return code[index]
         position = -1
     return None
+
+
+def waited_for(instruction: Instruction, generation: Generation) -> Counts:
+    """The counts of a wait, or of an instruction with a wait built in."""
+    limits = counter_limits(generation)
+    if instruction.opcode.format is Format.VINTERP_INREG:
+        count = int(instruction.modifiers.get("wait_exp", limits[EXP]))
+        return {EXP: count} if count < limits[EXP] else {}
+    if instruction.name == "s_wait_idle":
+        return dict.fromkeys(limits, 0)
+    return counts_of(instruction, generation) or {}

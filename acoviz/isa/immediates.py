@@ -25,6 +25,11 @@ def decode_depctr(imm: int) -> Mapping[str, int]:
     return {name: count for name, count in fields.items() if count < (1 << DEPCTR_FIELDS[name][1]) - 1}
 
 
+def describe_depctr(imm: int) -> str:
+    """`va_vdst(0) sa_sdst(0)`."""
+    return " ".join(f"{field}({count})" for field, count in decode_depctr(imm).items())
+
+
 def encode_depctr(fields: Mapping[str, int]) -> int:
     imm = 0xFFFF
     for name, count in fields.items():

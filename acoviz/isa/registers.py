@@ -39,6 +39,7 @@ def span(first: int, count: int = 1) -> RegisterMask:
     return ((1 << count) - 1) << first
 
 
+EVERY_REGISTER = -1
 SCALAR_MASK = span(0, 128)
 """The scalar register file: SGPRs, vcc, trap temporaries, m0, null and exec. Not scc."""
 VGPR_MASK = span(VGPR0, VGPR_COUNT)

@@ -6,7 +6,7 @@ from functools import cache
 
 from acoviz.ir import Instruction, Program
 from acoviz.ir.images import uses_sampler
-from acoviz.ir.waits import counts_of
+from acoviz.ir.waits import waited_for
 from acoviz.isa.costs import EXPORT, LDS, Cost, cost_of, has_second_alu
 from acoviz.isa.counters import BVH, EXP, KM, LGKM, SAMPLE, VM, VS, Counter, Counts, counter_limits
 from acoviz.isa.opcodes import Format, Opcode, matches
@@ -16,8 +16,6 @@ from acoviz.isa.targets import GFX10, GFX11, GFX11_5, GFX12, Generation
 # ACO's guesses, in cycles.
 _VECTOR_MEMORY, _LDS, _LDS_DIRECT, _EXPORT = 320, 20, 13, 16
 _SCALAR_HIT, _SCALAR_MISS, _CLOCK = 30, 200, 1
-
-_NO_EXPORT_WAIT = 7
 
 
 def cost_in(instruction: Instruction, program: Program) -> Cost:
@@ -92,9 +90,6 @@ def waits_of(instruction: Instruction, raised: dict[Counter, int], generation: G
     if raised:
         limits = counter_limits(generation)
         return {counter: limits[counter] - 1 for counter in raised}
-    if code.is_counter_wait:
-        return counts_of(instruction, generation) or {}
-    if code.format is Format.VINTERP_INREG:
-        count = int(instruction.modifiers.get("wait_exp", _NO_EXPORT_WAIT))
-        return {EXP: count} if count < _NO_EXPORT_WAIT else {}
+    if code.is_counter_wait or code.format is Format.VINTERP_INREG:
+        return waited_for(instruction, generation)
     return dict.fromkeys(Counter, 0) if code.name == "s_endpgm" else {}

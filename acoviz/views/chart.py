@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from acoviz.ir import Instruction, Program
 from acoviz.ir.waits import counts_of
 from acoviz.isa.counters import describe_counts
-from acoviz.isa.immediates import decode_depctr
+from acoviz.isa.immediates import describe_depctr
 from acoviz.views.base import shorten
 from acoviz.views.plot import Plot
 from acoviz.views.table import Table
@@ -118,7 +118,7 @@ def _what_it_waits_for(instruction: Instruction, program: Program) -> str:
     if counts := counts_of(instruction, program.generation):
         return describe_counts(counts, program.generation)
     if instruction.name == "s_waitcnt_depctr":
-        return " ".join(f"{field}({count})" for field, count in decode_depctr(instruction.imm).items())
+        return describe_depctr(instruction.imm)
     return f"s_nop {instruction.imm}" if instruction.name == "s_nop" else instruction.mnemonic
 
 

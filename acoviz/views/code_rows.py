@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from acoviz.dataflow import Reason
 from acoviz.ir import Instruction, Program
+from acoviz.isa.registers import RegisterMask
 from acoviz.views.base import View, plural, shorten
 from acoviz.views.tokens import Token, highlight, plain
 from acoviz.views.window import block_name
@@ -55,6 +56,11 @@ def instruction_row(
         kind = "doubted"
     line = "" if instruction.inserted_by else str(instruction.line)
     return CodeRow(kind, line, highlight(instruction, program), sentences(reasons))
+
+
+def underlined(row: CodeRow, registers: RegisterMask) -> CodeRow:
+    tokens = (t._replace(style=f"{t.style} involved") if t.registers & registers else t for t in row.tokens)
+    return row._replace(tokens=tuple(tokens))
 
 
 def gap_row(text: str) -> CodeRow:

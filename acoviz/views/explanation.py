@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from acoviz.dataflow import Explanation, Reason
-from acoviz.ir import Instruction, Program
+from acoviz.ir import Instruction
 from acoviz.views.base import View, plural, shorten
-from acoviz.views.code_rows import NOT_IN_LOG, Code, CodeRow, gap_row, instruction_row
+from acoviz.views.code_rows import NOT_IN_LOG, Code, CodeRow, gap_row, instruction_row, underlined
 from acoviz.views.tokens import Token
 
 _MOST_REASONS = 12
@@ -37,38 +37,34 @@ class Reasons(View):
         return "\n".join([*lines, *self.notes])
 
 
-def _row(instruction: Instruction, program: Program | None, marked: int = 0) -> CodeRow:
-    """With the `marked` registers underlined."""
-    row = instruction_row(instruction, program, "added" if instruction.inserted_by else "")
-    tokens = (t._replace(style=f"{t.style} involved") if t.registers & marked else t for t in row.tokens)
-    return row._replace(tokens=tuple(tokens))
+def _row(instruction: Instruction, marked: int = 0) -> CodeRow:
+    return underlined(instruction_row(instruction, None, "added" if instruction.inserted_by else ""), marked)
 
 
-def _chain(reason: Reason, subject: Instruction, program: Program | None) -> Code:
+def _chain(reason: Reason, subject: Instruction) -> Code:
     """The causes, and then what needs them."""
     causes = reason.causes
-    rows = [_row(cause, program, reason.registers) for cause in causes[:_MOST_CAUSES]]
+    rows = [_row(cause, reason.registers) for cause in causes[:_MOST_CAUSES]]
     rows += [gap_row(f"{len(causes) - _MOST_CAUSES} more")] * (len(causes) > _MOST_CAUSES)
     consumer = reason.consumer
     if consumer and (causes or consumer.id != subject.id) and not (causes and causes[-1].id == consumer.id):
-        rows.append(_row(consumer, program, reason.registers))
+        rows.append(_row(consumer, reason.registers))
     return Code(rows)
 
 
-def reasons_view(
-    head: Sequence[CodeRow], subject: Instruction, reasons: Iterable[Reason], program: Program | None
-) -> Reasons:
-    every = sorted(reasons, key=lambda reason: reason.rule != NOT_IN_LOG)
+def _reasons_view(explanation: Explanation) -> Reasons:
+    subject = explanation.instruction
+    every = sorted(explanation, key=lambda reason: reason.rule != NOT_IN_LOG)
     told = [
-        Told(shorten(str(reason), 1000), reason.rule == NOT_IN_LOG, _chain(reason, subject, program))
+        Told(shorten(str(reason), 1000), reason.rule == NOT_IN_LOG, _chain(reason, subject))
         for reason in every[:_MOST_REASONS]
     ]
     left_out = len(every) - len(told)
-    return Reasons(Code(head), told, [f"… and {plural(left_out, 'more reason')}."] * bool(left_out))
+    return Reasons(Code([_located(subject)]), told, [f"… and {plural(left_out, 'more reason')}."] * bool(left_out))
 
 
 def _located(instruction: Instruction) -> CodeRow:
-    row = _row(instruction, None)
+    row = _row(instruction)
     if not instruction.inserted_by:
         return row
     where = Token(f"  put before line {instruction.line} by {instruction.inserted_by}", "muted")
@@ -76,8 +72,7 @@ def _located(instruction: Instruction) -> CodeRow:
 
 
 def explanation_html(explanation: Explanation) -> str:
-    subject = explanation.instruction
-    return reasons_view([_located(subject)], subject, explanation, None)._repr_html_()
+    return _reasons_view(explanation)._repr_html_()
 
 
 def instruction_html(instruction: Instruction) -> str:

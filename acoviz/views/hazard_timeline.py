@@ -12,15 +12,15 @@ from acoviz.dataflow import Fact, PassTrace, Reason, Trace
 from acoviz.dataflow.reasons import name_lines
 from acoviz.errors import AcovizError
 from acoviz.ir import Instruction, Program
-from acoviz.isa.registers import RegisterMask, describe_registers, register_ranges, span
+from acoviz.isa.registers import EVERY_REGISTER, RegisterMask, describe_registers, register_ranges, span
 from acoviz.views.base import plural, shorten
 from acoviz.views.chart import MOST_ROWS, Bar, Chart, blocks_of, chart_window, columns_of, into_rows, window_note
 from acoviz.views.header import program_name
 from acoviz.views.lifetimes import Lifetime, lifetimes, moments
 from acoviz.views.palette import HAZARD
-from acoviz.views.selection import EVERY_REGISTER, Names, chosen_registers, names_in, require_pass
+from acoviz.views.selection import Names, chosen_registers, names_in, require_pass
 from acoviz.views.table import Table
-from acoviz.views.window import Lines, block_at, block_starts
+from acoviz.views.window import Lines, block_at, block_starts, index_of
 
 _MOST_SENTENCES = 5
 _CHAIN = "chain"
@@ -115,18 +115,13 @@ def _chosen_rules(record: PassTrace, rules: Names) -> list[str]:
     return [name for name in running if name in chosen]
 
 
-def _column(program: Program, starts: Sequence[int], instruction: Instruction) -> int | None:
-    place = program.places.get(instruction.id)
-    return starts[place[0]] + place[1] if place else None
-
-
 def _fixes(record: PassTrace, starts: Sequence[int]) -> Iterator[Fix]:
     """Of several instructions that make one fix, the first."""
     seen = set()
     for _, edit in record.edits():
-        column = _column(record.result, starts, edit.instruction)
+        column = index_of(record.result, starts, edit.instruction)
         for reason in edit.reasons if edit.action != "note" and column is not None else ():
-            consumer = _column(record.result, starts, reason.consumer or edit.instruction)
+            consumer = index_of(record.result, starts, reason.consumer or edit.instruction)
             if column is not None and consumer is not None and id(reason) not in seen:
                 seen.add(id(reason))
                 yield Fix(column, consumer, reason)
@@ -165,7 +160,7 @@ def _ends(fix: Fix, life: Lifetime) -> bool:
 
 
 def _searched(fix: Fix, program: Program, starts: Sequence[int], window: range) -> Tracked:
-    columns = [_column(program, starts, cause) for cause in fix.reason.causes]
+    columns = [index_of(program, starts, cause) for cause in fix.reason.causes]
     links = [column for column in columns if column is not None and window.start <= column < fix.column]
     outside = len(links) < len(columns) or not links
     start = min([max(starts[block_at(starts, fix.column)], window.start) - 1, *links]) if outside else min(links)

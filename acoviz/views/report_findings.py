@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from acoviz.ir import Instruction
 from acoviz.isa.registers import RegisterMask
 from acoviz.views.base import View, shorten
-from acoviz.views.code_rows import CodeRow, RowKind, instruction_row
+from acoviz.views.code_rows import CodeRow, RowKind, instruction_row, underlined
 from acoviz.views.tokens import Token, highlight_text, plain
 
 if TYPE_CHECKING:
@@ -96,9 +96,7 @@ def _skip(text: str) -> CodeRow:
 
 
 def _row(instruction: Instruction, marked: RegisterMask, kind: RowKind = "") -> CodeRow:
-    row = instruction_row(instruction, None, kind)
-    tokens = (t._replace(style=f"{t.style} involved") if t.registers & marked else t for t in row.tokens)
-    return row._replace(tokens=tuple(tokens))
+    return underlined(instruction_row(instruction, None, kind), marked)
 
 
 def _way(finding: Finding) -> Iterator[tuple[bool, CodeRow]]:

@@ -8,14 +8,12 @@ from typing import TypeAlias
 from acoviz.dataflow import PassTrace, Trace
 from acoviz.errors import AcovizError
 from acoviz.isa.counters import COUNTER_BY_NAME, Counter, counter_limits, counter_name
-from acoviz.isa.registers import RegisterMask
+from acoviz.isa.registers import EVERY_REGISTER, RegisterMask
 from acoviz.isa.targets import Generation
-from acoviz.views.tokens import highlight_text
+from acoviz.views.tokens import registers_of
 
 Names: TypeAlias = str | Iterable[str] | None
 """One name, several in a string or a list, or None for all."""
-
-EVERY_REGISTER = -1
 
 
 def names_in(names: str | Iterable[str]) -> list[str]:
@@ -39,10 +37,9 @@ def chosen_registers(names: Names) -> RegisterMask:
         return EVERY_REGISTER
     mask = 0
     for name in names_in(names):
-        first, *rest = highlight_text(name.lower())
-        if rest or not first.registers:
+        if not (registers := registers_of(name)):
             raise AcovizError(f"cannot read the register {name!r}", hint='Write registers="v1, v[4:7], s0, vcc".')
-        mask |= first.registers
+        mask |= registers
     return mask
 
 

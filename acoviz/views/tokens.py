@@ -100,6 +100,12 @@ def highlight_text(text: str) -> tuple[Token, ...]:
     return (*tokens, Token(text[done:])) if text[done:] else tuple(tokens)
 
 
+def registers_of(name: str) -> RegisterMask:
+    """0 unless the text is one register or range."""
+    tokens = highlight_text(name.strip().lower())
+    return tokens[0].registers if len(tokens) == 1 else 0
+
+
 def brief(instruction: Instruction, program: Program | None = None) -> str:
     """An instruction as listings show it. Without its program, by ACO's rules, which leave assembly as it is."""
     dialect = program.dialect if program else AcoDialect()

@@ -9,7 +9,7 @@ from acoviz.dataflow import Fact, PassTrace, Trace
 from acoviz.dataflow.reasons import name_lines
 from acoviz.ir import Instruction, Program
 from acoviz.ir.neighbours import Neighbours
-from acoviz.ir.waits import counts_of, is_filler
+from acoviz.ir.waits import counts_of, is_filler, waited_for
 from acoviz.isa.counters import Counter, counter_name
 from acoviz.isa.registers import describe_registers
 from acoviz.views.base import plural, shorten
@@ -30,7 +30,7 @@ from acoviz.views.lifetimes import Lifetime, Moment, lifetimes, moments
 from acoviz.views.palette import ALERT, COUNTER_COLOURS, MUTED
 from acoviz.views.selection import Names, chosen_counters, chosen_registers, require_pass
 from acoviz.views.table import Table
-from acoviz.views.window import Lines, block_starts
+from acoviz.views.window import Lines, block_starts, index_of
 
 _LATE_READ = "write-after-read"
 
@@ -113,8 +113,6 @@ def _entry(life: Lifetime, program: Program, neighbours: Neighbours) -> Entry:
 def _retiring_wait(life: Lifetime, counter: Counter, moment: Moment, program: Program) -> int | None:
     """The pass names the waits of a step, but for a barrier it makes them a step later, so they are looked for."""
     code, number = program.instructions, life.numbers[-1][1] or 0
-    if counter is Counter.EXP and int(code[life.end].modifiers.get("wait_exp", 7)) <= number:
-        return life.end
     first = last = life.end
     while first - 1 > life.start and is_filler(code[first - 1]):
         first -= 1
@@ -123,17 +121,15 @@ def _retiring_wait(life: Lifetime, counter: Counter, moment: Moment, program: Pr
         last += 1
     nearest_first: list[int] = [*range(life.end, first - 1, -1), *range(life.end + 1, last + 1)]
     for index in nearest_first[::-1] if barrier else nearest_first:
-        counts = counts_of(code[index], program.generation) or {}
-        if counts.get(counter, number + 1) <= number or code[index].name == "s_wait_idle":
+        if waited_for(code[index], program.generation).get(counter, number + 1) <= number:
             return index
     return None
 
 
 def _bar(entry: Entry, program: Program, starts: Sequence[int], window: range) -> Bar:
-    life, consumer = entry.life, None
-    if entry.consumer and entry.ending == "wait":
-        block, position = program.places[entry.consumer.id]
-        consumer = starts[block] + position if starts[block] + position in window else None
+    life = entry.life
+    use = index_of(program, starts, entry.consumer) if entry.consumer and entry.ending == "wait" else None
+    consumer = use if use is not None and use in window else None
     end, ending = (entry.end, entry.ending) if entry.end < window.stop else (window.stop - 1, "open")
     hatched = life.fact.kind == _LATE_READ
     return Bar(COUNTER_COLOURS[entry.counter], life.start, end, life.inherited, ending, life.numbers, hatched, consumer)

@@ -42,6 +42,11 @@ def block_at(starts: Sequence[int], index: int) -> int:
     return bisect_right(starts, index, hi=len(starts) - 1) - 1
 
 
+def index_of(program: Program, starts: Sequence[int], instruction: Instruction) -> int | None:
+    place = program.places.get(instruction.id)
+    return starts[place[0]] + place[1] if place else None
+
+
 def block_name(program: Program, block: int) -> str:
     """Assembly has blocks without a label, which go by their first line."""
     found = program.blocks[block]

@@ -9,7 +9,7 @@ from acoviz.hazards.hazard import Hazard
 from acoviz.hazards.rule import Rule
 from acoviz.hazards.rules.sources import LLVM
 from acoviz.isa.opcode_groups import Selector, select
-from acoviz.isa.registers import RegisterMask
+from acoviz.isa.registers import EXEC_MASK, RegisterMask
 from acoviz.isa.targets import GFX9, Target
 
 WAIT_STATE_TABLE = "AMD's CDNA3 ISA guide, section 4.5"
@@ -38,6 +38,13 @@ class CdnaRule(Rule):
         """For `applies`: a rule whose first instruction is rare need not look for it before each second one."""
         selected = select(by)
         return any(selected(each.opcode) for each in self.program.instructions if each.writes & registers)
+
+
+class AfterExecWrite(CdnaRule):
+    mitigation = "4 wait states."
+
+    def applies(self) -> bool:
+        return super().applies() and self.program_writes(EXEC_MASK, "VALU")
 
 
 def worst(hazards: Iterable[Hazard | None]) -> Hazard | None:

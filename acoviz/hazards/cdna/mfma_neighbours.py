@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from acoviz.hazards.cdna.base import MATRIX_TABLE, MEMORY, MFMA, PLAIN_VALU, CdnaRule, in_llvm
+from acoviz.hazards.cdna.base import MATRIX_TABLE, MEMORY, MFMA, PLAIN_VALU, AfterExecWrite, CdnaRule, in_llvm
 from acoviz.hazards.fields import Countdown
 from acoviz.hazards.hazard import Hazard, Link, too_close
 from acoviz.hazards.past import Past
@@ -41,17 +41,13 @@ class VALUWriteVGPRThenMFMA(CdnaRule):
         return self.multiply(instruction, past) if self.program.target.cdna == 1 else None
 
 
-class VALUWriteExecThenMFMA(CdnaRule):
+class VALUWriteExecThenMFMA(AfterExecWrite):
     trigger = "VALU writes exec, and an MFMA follows, or on gfx908 `v_accvgpr_write_b32`."
-    mitigation = "4 wait states."
     source = _SOURCE
     example = """
         v_cmpx_eq_u32 vcc, 0, v4
         v_mfma_f32_16x16x16_f16 a[0:3], v[0:1], v[2:3], 0
     """
-
-    def applies(self) -> bool:
-        return super().applies() and self.program_writes(EXEC_MASK, "VALU")
 
     @checks(MFMA)
     def multiply(self, instruction: Instruction, past: Past) -> Hazard | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from acoviz.hazards.cdna.base import WAIT_STATE_TABLE, CdnaRule, in_llvm
+from acoviz.hazards.cdna.base import WAIT_STATE_TABLE, AfterExecWrite, CdnaRule, in_llvm
 from acoviz.hazards.hazard import Hazard
 from acoviz.hazards.past import Past
 from acoviz.hazards.rule import checks
@@ -58,14 +58,7 @@ class VALUWriteSGPRThenCarryIn(CdnaRule):
         return hazard
 
 
-class _AfterExec(CdnaRule):
-    mitigation = "4 wait states."
-
-    def applies(self) -> bool:
-        return super().applies() and self.program_writes(EXEC_MASK, "VALU")
-
-
-class VALUWriteExecThenLaneAccess(_AfterExec):
+class VALUWriteExecThenLaneAccess(AfterExecWrite):
     versions = (3, 4)
     trigger = "VALU writes exec, and `v_readlane_b32`, `v_readfirstlane_b32` or `v_writelane_b32` follows."
     source = _SOURCE
@@ -79,7 +72,7 @@ class VALUWriteExecThenLaneAccess(_AfterExec):
         return past.needs(4, EXEC_MASK, "VALU", "accesses a single lane")
 
 
-class VALUWriteExecThenPermlane(_AfterExec):
+class VALUWriteExecThenPermlane(AfterExecWrite):
     versions = (4,)
     trigger = "A VALU comparison writes exec, and `v_permlane16_swap_b32` or `v_permlane32_swap_b32` follows."
     source = in_llvm("checkPermlaneHazards")

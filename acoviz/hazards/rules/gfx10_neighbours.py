@@ -6,6 +6,7 @@ from acoviz.hazards.fields import Countdown
 from acoviz.hazards.hazard import Hazard, nops, too_close
 from acoviz.hazards.past import Past
 from acoviz.hazards.rule import Rule, checks, ends, leaving, starts
+from acoviz.hazards.rules.gcn_valu_results import counted
 from acoviz.hazards.rules.sources import ACO, cite
 from acoviz.ir import Instruction
 from acoviz.ir.images import nsa_words
@@ -37,7 +38,7 @@ class FPAtomicToDenormModeHazard(Rule):
 
     @checks("s_denorm_mode")
     def change_mode(self, instruction: Instruction, past: Past) -> Hazard | None:
-        return too_close(3, 3 - self.fp_atomic.value, self.fp_atomic.chain(), "changes the denormal mode")
+        return counted(self.fp_atomic, 3, "changes the denormal mode")
 
     def before_leaving(self, past: Past) -> Hazard | None:
         return leaving(nops(self.fp_atomic.value), self.fp_atomic.chain()) if self.fp_atomic else None

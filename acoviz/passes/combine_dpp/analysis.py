@@ -8,14 +8,13 @@ from acoviz.dataflow import Analysis, PassTrace, Reason, Site, Solver
 from acoviz.ir import Instruction, Program, Stage
 from acoviz.ir.instruction import IMPLICIT_REGISTERS
 from acoviz.isa.dpp import Swizzle
-from acoviz.isa.registers import EXEC_MASK, RegisterMask, describe_registers, registers_in
+from acoviz.isa.registers import EVERY_REGISTER, EXEC_MASK, RegisterMask, describe_registers, registers_in
 from acoviz.passes.combine_dpp.folding import fold
 from acoviz.passes.combine_dpp.state import Write, Writers, is_dpp_move
 from acoviz.passes.combine_dpp.uses import MoveUses
 from acoviz.passes.use_counts import describe_uses
 
 _MOST_USES = 3
-_EVERY_REGISTER = -1
 
 
 class _Refusal(Exception):
@@ -46,7 +45,7 @@ class CombineDpp(Analysis[Writers]):
 
     def enter(self, block: int, solver: Solver[Writers]) -> Writers:
         if any(solver.exit_state(pred) is None for pred in self.program.flow.preds[block]):
-            return Writers(unknown=_EVERY_REGISTER)
+            return Writers(unknown=EVERY_REGISTER)
         here = self.program.blocks[block]
         linear, logical = (
             [state for pred in preds if (state := solver.exit_state(pred))]
@@ -60,7 +59,7 @@ class CombineDpp(Analysis[Writers]):
         if "call" in instruction.opcode.traits:
             state.last.clear()
             state.uses.clear()
-            state.unknown = _EVERY_REGISTER
+            state.unknown = EVERY_REGISTER
         place = site.block, site.position
         state.record(instruction, place)
         if is_dpp_move(instruction):

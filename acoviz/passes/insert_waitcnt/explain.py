@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import cast
 
 from acoviz.dataflow import Edit, PassTrace, Reason
+from acoviz.dataflow.reasons import capitalized
 from acoviz.ir import Instruction
 from acoviz.ir.neighbours import Neighbours
 from acoviz.ir.waits import counts_of, next_real_instruction
@@ -69,9 +70,7 @@ class Explainer:
             *self._result(instruction),
         ]
         if not found and (instruction.operand_reads or instruction.writes):
-            words = (
-                f"{wording.capital(instruction.where)} needs no wait for memory: nothing in flight holds its registers."
-            )
+            words = f"{capitalized(instruction.where)} needs no wait for memory: nothing in flight holds its registers."
             return [Reason("no-wait", words, instruction)]
         return found
 

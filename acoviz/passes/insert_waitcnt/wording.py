@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from acoviz.dataflow.reasons import name_lines
+from acoviz.dataflow.reasons import capitalized, name_lines
 from acoviz.ir import Entry as ProgramEntry
 from acoviz.ir import Instruction
 from acoviz.isa.counters import VM, Counter, counter_limits, counter_name, describe_counts
@@ -126,10 +126,6 @@ def settled(retired: Sequence[tuple[Counter, Entry]]) -> str:
     return ", ".join(parts if len(parts) <= 6 else [*parts[:5], f"and {len(parts) - 5} more"])
 
 
-def capital(words: str) -> str:
-    return words[:1].upper() + words[1:]
-
-
 def waits_at(waits: Sequence[Instruction]) -> str:
     return f"the wait {'inserted ' * all(wait.inserted_by for wait in waits)}at {name_lines(waits, 'or')}"
 
@@ -159,7 +155,7 @@ def harmless(user: Instruction, registers: RegisterMask, entry: Entry) -> str:
         describe_registers(registers),
         f"the {events.noun(entry.events)} at {name_lines(entry.causes, 'or')}",
     )
-    return f"{capital(user.where)} needs no wait for {names}, which {holder} still holds: {cause}."
+    return f"{capitalized(user.where)} needs no wait for {names}, which {holder} still holds: {cause}."
 
 
 def no_register(label: str, following: Instruction | None, *, in_flight: bool, entry: ProgramEntry) -> str:

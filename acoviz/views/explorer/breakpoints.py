@@ -9,14 +9,13 @@ from acoviz.isa.registers import RegisterMask, registers_in
 from acoviz.views.explorer.chunks import Chunks
 from acoviz.views.explorer.sheet import Sheet
 from acoviz.views.explorer.wire import Data
-from acoviz.views.tokens import highlight_text
+from acoviz.views.tokens import registers_of
 
 
 def registers_named(name: str) -> RegisterMask:
-    tokens = highlight_text(name.strip().lower())
-    if len(tokens) != 1 or not tokens[0].registers:
+    if not (registers := registers_of(name)):
         raise AcovizError(f"{name!r} is not a register", hint='Write it as "v3", "s[4:7]" or "vcc".')
-    return tokens[0].registers
+    return registers
 
 
 def check_breakpoint(point: Data, predicates: int) -> None:
