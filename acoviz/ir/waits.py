@@ -30,6 +30,10 @@ def build_depctr(**fields: int) -> Instruction:
     return build("s_waitcnt_depctr", imm=encode_depctr(fields))
 
 
+def count_waits(program: Program) -> int:
+    return sum(instruction.opcode.is_counter_wait for instruction in program.instructions)
+
+
 def is_filler(instruction: Instruction) -> bool:
     """A wait, nop, delay or clause marker: it only bears on the timing of what follows."""
     return instruction.opcode.cost == "waitcnt" or instruction.name in ("s_nop", "v_nop", "s_clause")

@@ -38,6 +38,9 @@ TRAITS = {
     "ignores_exec": "v_readlane_b32* v_writelane_b32*",
 }
 
+ENDS_FLOW = frozenset({"jump", "end", "indirect_jump"})
+"""The traits of opcodes that never go on to the next instruction."""
+
 IMPLICIT_READS = {
     "s_cbranch_exec* s_*_saveexec_* s_*_wrexec_*": EXEC_MASK,
     "s_cbranch_vcc*": VCC_MASK,

@@ -18,6 +18,7 @@ from acoviz.ir import Instruction, Program, build
 from acoviz.ir.dependencies import implied_waits
 from acoviz.isa.costs import cost_of
 from acoviz.isa.immediates import DELAY_NAMES, Delay, decode_delay, encode_delay
+from acoviz.isa.opcode_traits import ENDS_FLOW
 from acoviz.isa.opcodes import Opcode, matches, opcode
 from acoviz.isa.registers import (
     EXEC_MASK,
@@ -46,7 +47,6 @@ _DRAINED_BY = {
     "sa_exec": (0, EXEC_MASK),
 }
 """The registers whose VALU and whose SALU writes are done when a field of `implied_waits` is zero."""
-_LEAVES = frozenset({"jump", "indirect_jump", "end"})
 _new: Any = tuple.__new__  # several times faster than a named tuple's own constructor
 _SELECTOR = 2
 
@@ -106,7 +106,7 @@ class InsertDelayAlu(Analysis[AluResults]):
         state.advance(state.cycle + issue_cycles)
 
     def leave(self, state: AluResults, site: Site) -> None:
-        if site.code and not site.code[-1].opcode.traits.isdisjoint(_LEAVES):
+        if site.code and not site.code[-1].opcode.traits.isdisjoint(ENDS_FLOW):
             state.pending, state.registers, state.covered = [], 0, ()
         elif state.covered:
             state.covered = tuple((place - len(site.code), delay) for place, delay in state.covered)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from acoviz.ir import Program
+from acoviz.ir.waits import count_waits
 from acoviz.views.base import plural
 from acoviz.views.header import program_name
 from acoviz.views.table import Table
@@ -38,5 +39,5 @@ def _facts(program: Program) -> list[str]:
         f"{code[0].line}-{code[-1].line}" if code else "",
         f"{len(code):,}",
         f"{len(program.blocks):,}",
-        f"{sum(instruction.opcode.is_counter_wait for instruction in code):,}",
+        f"{count_waits(program):,}",
     ]

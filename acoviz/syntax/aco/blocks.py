@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from acoviz.errors import ReadError
 from acoviz.ir import Block, Instruction
+from acoviz.isa.opcode_traits import ENDS_FLOW
 from acoviz.isa.opcodes import Format
 
 
@@ -64,4 +65,4 @@ def _preds_by_branches(opened: list[OpenBlock], indices: dict[str, int]) -> list
 def _ends_block(last: Instruction) -> bool:
     if last.opcode.format is Format.PSEUDO_BRANCH:
         return len(last.targets) == (1 if "jump" in last.opcode.traits else 2)
-    return not last.opcode.traits.isdisjoint(("jump", "end", "indirect_jump"))
+    return not last.opcode.traits.isdisjoint(ENDS_FLOW)

@@ -10,6 +10,7 @@ from typing import Any
 
 from acoviz.errors import ReadError
 from acoviz.ir import Instruction, Layout
+from acoviz.isa.opcode_traits import ENDS_FLOW
 from acoviz.syntax.llvm.expressions import SYMBOL
 from acoviz.syntax.llvm.instructions import InstructionReader
 
@@ -31,7 +32,6 @@ _RAW_DATA = (".long", ".int", ".word", ".short", ".byte", ".quad", ".inst", ".4b
 _DATA_SECTION = re.compile(r"\.(?:section|data|rodata)\b", re.IGNORECASE)
 _ELISION = re.compile(r"[\[(<]?\s*(?:\.{3,}|\u2026|snip)\s*[])>]?")
 _HINT = "Expected AMD GPU assembly, such as `v_add_f32 v0, v1, v2`."
-ENDS_FLOW = frozenset({"jump", "end", "indirect_jump"})
 
 
 @dataclass

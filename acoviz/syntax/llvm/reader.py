@@ -9,13 +9,14 @@ from typing import NamedTuple
 from acoviz.errors import ReadError
 from acoviz.gc_pause import gc_paused
 from acoviz.ir import Entry, Instruction, Program, Stage
+from acoviz.isa.opcode_traits import ENDS_FLOW
 from acoviz.isa.opcodes import Format, Opcode, matches
 from acoviz.isa.targets import GFX10
 from acoviz.syntax.llvm.blocks import build_blocks
 from acoviz.syntax.llvm.branches import ADDRESS, Branches
 from acoviz.syntax.llvm.expressions import Symbols
 from acoviz.syntax.llvm.instructions import InstructionReader
-from acoviz.syntax.llvm.lines import ENDS_FLOW, Lines, read_lines
+from acoviz.syntax.llvm.lines import Lines, read_lines
 from acoviz.syntax.llvm.printer import ENCODING, LlvmDialect
 from acoviz.syntax.settings import Settings, with_settings
 

@@ -6,8 +6,8 @@ from collections import Counter as Tally
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
+from acoviz.check.findings import SEVERITIES, Finding
 from acoviz.dataflow import Edit, Step, Trace
 from acoviz.errors import AcovizError
 from acoviz.ir import Instruction
@@ -18,11 +18,6 @@ from acoviz.views.explorer.row_notes import is_wait
 from acoviz.views.explorer.wire import Data, Mentions, counter_key
 from acoviz.views.header import describe_settings, reader_notes
 from acoviz.views.window import block_name
-
-if TYPE_CHECKING:
-    from acoviz.check import Finding
-
-SEVERITIES = ("error", "warning", "note")
 
 
 class Scene:

@@ -7,12 +7,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import acoviz
+from acoviz.check.findings import SEVERITIES
 from acoviz.dataflow import Step, Trace
 from acoviz.errors import AcovizError
 from acoviz.ir import Instruction, Program, Stage
+from acoviz.ir.waits import count_waits
 from acoviz.views.base import shorten
 from acoviz.views.explorer.rows import paired_rows, rows_of
-from acoviz.views.explorer.scene import SEVERITIES, Scene
+from acoviz.views.explorer.scene import Scene
 from acoviz.views.explorer.sheet import Sheet
 from acoviz.views.explorer.wire import Data
 from acoviz.views.header import program_name
@@ -21,10 +23,6 @@ if TYPE_CHECKING:
     from acoviz.check import Report
 
 _EARLY_PASSES = {Stage.SSA: ("form_mad",), Stage.RA: ("combine_dpp",)}
-
-
-def count_waits(program: Program) -> int:
-    return sum(instruction.opcode.is_counter_wait for instruction in program.instructions)
 
 
 def checked_scene(report: Report, label: str = "original") -> Scene:
