@@ -17,6 +17,7 @@ dependencies:
   - loky>=3.5
   - matplotlib-base>=3.8
   - msgpack-python>=1.0
+  - numpy>=1.26
   - pillow>=10
   - platformdirs>=4
   - pyelftools>=0.31
@@ -26,3 +27,4 @@ dependencies:
   - zstandard>=0.22
   - pip:
       - vulkan>=1.3
+      - z3-solver>=4.13

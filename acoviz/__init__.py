@@ -6,15 +6,15 @@ Each name loads on first use.
 
 from __future__ import annotations
 
-import sys
 from importlib import import_module
-from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from acoviz import dataflow, encodings, hazards, history, testing
-    from acoviz.check import check, fix
+    from acoviz.checker import check, fix
+    from acoviz.comparison import compare
     from acoviz.compilers import compile
+    from acoviz.costs import stalls
     from acoviz.dataflow import Trace
     from acoviz.errors import AcovizError, AcovizWarning
     from acoviz.ir import Program
@@ -22,8 +22,7 @@ if TYPE_CHECKING:
     from acoviz.packaged import example, example_log, examples
     from acoviz.passes.pipeline import Pipeline, run
     from acoviz.passes.strip import strip
-    from acoviz.stalls import stalls
-    from acoviz.stats import compare, stats
+    from acoviz.statistics import stats
     from acoviz.syntax.loading import load, load_all, parse
     from acoviz.widgets import explore
 
@@ -57,8 +56,10 @@ __all__ = [
 ]
 
 _HOMES = {
-    "check": ("check", "fix"),
+    "checker": ("check", "fix"),
+    "comparison": ("compare",),
     "compilers": ("compile",),
+    "costs": ("stalls",),
     "dataflow": ("Trace",),
     "errors": ("AcovizError", "AcovizWarning"),
     "ir": ("Program",),
@@ -66,33 +67,20 @@ _HOMES = {
     "packaged": ("example", "example_log", "examples"),
     "passes.pipeline": ("Pipeline", "run"),
     "passes.strip": ("strip",),
-    "stalls": ("stalls",),
-    "stats": ("compare", "stats"),
+    "statistics": ("stats",),
     "syntax.loading": ("load", "load_all", "parse"),
     "widgets": ("explore",),
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 
 
-class _Package(ModuleType):
-    def __getattr__(self, name: str) -> Any:
-        if name not in __all__:
-            raise AttributeError(f"module 'acoviz' has no attribute {name!r}")
-        module = import_module(f"acoviz.{_HOME_OF.get(name, name)}")
-        setattr(self, name, getattr(module, name) if name in _HOME_OF else module)
-        return vars(self)[name]
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        # Importing the packages `check`, `stalls` and `stats` must not hide the functions of those names.
-        if not (name in _HOME_OF and isinstance(value, ModuleType)):
-            super().__setattr__(name, value)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # A notebook's function that names the package takes it along to the workers.
-        return import_module, (__name__,)
-
-    def __dir__(self) -> list[str]:
-        return __all__
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'acoviz' has no attribute {name!r}")
+    module = import_module(f"acoviz.{_HOME_OF.get(name, name)}")
+    globals()[name] = getattr(module, name) if name in _HOME_OF else module
+    return globals()[name]
 
 
-sys.modules[__name__].__class__ = _Package
+def __dir__() -> list[str]:
+    return __all__

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from acoviz.check import check
-from acoviz.check.reports.verdicts import Verdicts
+from acoviz.checker import check
+from acoviz.checker.reports.verdicts import Verdicts
 from acoviz.cli.batch_options import batch_options
 from acoviz.cli.console import FOUND_ERRORS, tell_note
 from acoviz.cli.options import reading_options

@@ -12,8 +12,8 @@ from acoviz.cli.batch_options import batch_options
 from acoviz.cli.console import tell_note
 from acoviz.cli.options import reading_options
 from acoviz.cli.output import deliver, output_options
+from acoviz.comparison import Comparison, compare
 from acoviz.display import views
-from acoviz.stats import Comparison, compare
 
 
 @click.command("compare")

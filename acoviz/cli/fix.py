@@ -12,10 +12,10 @@ from typing import Any
 import click
 
 from acoviz.batch.sources import programs_of, reading_of_text
-from acoviz.check import Finding, Repair
-from acoviz.check.checker import Checker
-from acoviz.check.repair.diffs import patch_names, unified_diff
-from acoviz.check.repair.forcing import has_code_in
+from acoviz.checker import Finding, Repair
+from acoviz.checker.checker import Checker
+from acoviz.checker.repair.diffs import patch_names, unified_diff
+from acoviz.checker.repair.forcing import has_code_in
 from acoviz.cli.console import BAD_INPUT, FOUND_ERRORS, tell, tell_error, tell_note
 from acoviz.cli.options import reading_options
 from acoviz.cli.output import STANDARD_STREAM, refuse_to_replace, unguarded_output_option, write_output

@@ -9,9 +9,9 @@ import click
 from acoviz.batch.sources import inputs_of, items_of
 from acoviz.cli.options import reading_options
 from acoviz.cli.output import deliver, output_options
+from acoviz.costs import stalls
+from acoviz.costs.ranking import StallTables
 from acoviz.errors import AcovizError
-from acoviz.stalls import stalls
-from acoviz.stalls.ranking import StallTables
 
 
 def _latencies(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, float]:

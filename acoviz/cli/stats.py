@@ -11,7 +11,7 @@ from acoviz.cli.batch_options import batch_options
 from acoviz.cli.options import reading_options
 from acoviz.cli.output import deliver, output_options
 from acoviz.display import views
-from acoviz.stats import stats
+from acoviz.statistics import stats
 
 
 @click.command("stats")

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from acoviz.check import check
+from acoviz.checker import check
 from acoviz.compilers import recompile
 from acoviz.compilers.api import compile_text
 from acoviz.errors import AcovizError, PassError

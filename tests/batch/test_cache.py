@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 import acoviz
 from acoviz.batch import cache
-from acoviz.check.checker import Checker
+from acoviz.checker.checker import Checker
 from acoviz.cli import main
 from tests.check.helpers import IDLE, LOAD, USE, kernel_text, needs_llvm
 

@@ -96,9 +96,9 @@ def test_one_file_loads_nothing_heavy():
         "import sys; from acoviz.cli import main; main(['check', 'bad.s'], standalone_mode=False); print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", work], capture_output=True, text=True, check=True).stdout.split()
-    assert "acoviz.check" in loaded
+    assert "acoviz.checker" in loaded
     assert not {"loky", "cloudpickle", "multiprocessing", "tqdm", "jinja2", "matplotlib", "pandas"} & set(loaded)
-    assert not {"difflib", "acoviz.check.lds", "acoviz.hazards.rdna"} & set(loaded)
+    assert not {"difflib", "acoviz.checker.lds", "acoviz.hazards.rdna"} & set(loaded)
 
 
 def test_the_pre_commit_hook_fails_on_errors_only():

@@ -4,8 +4,7 @@ import random
 
 import pytest
 
-from acoviz.check.model.in_flight import Pending
-from acoviz.check.model.lanes import (
+from acoviz.paths.lanes import (
     EXEC_BIT,
     Lane,
     after_step,
@@ -14,6 +13,7 @@ from acoviz.check.model.lanes import (
     mask_step,
     then_side_ends,
 )
+from acoviz.queues.in_flight import Pending
 from tests.check.helpers import IDLE, fragment
 
 A, B, C = 1 << 4, 1 << 6, 1 << 8

@@ -5,9 +5,9 @@ import random
 import pytest
 
 import acoviz
-from acoviz.check.lds.accesses import Access, Pattern, meeting, waves_without_collision
-from acoviz.check.lds.addresses import Kind, address_cases, kind_of
-from acoviz.check.lds.open_accesses import Age
+from acoviz.checker.lds.accesses import Access, Pattern, meeting, waves_without_collision
+from acoviz.checker.lds.addresses import Kind, address_cases, kind_of
+from acoviz.checker.lds.open_accesses import Age
 from tests.check.helpers import brief, faults, fragment, kernel
 
 READ = "read-after-load-into-lds"

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 import acoviz
-from acoviz.check.model.operations import operations_of
-from acoviz.check.model.paths import instructions_between, path_through
 from acoviz.isa.registers import describe_registers
+from acoviz.paths.ways import instructions_between, path_through
+from acoviz.queues.operations import operations_of
 from tests.check.helpers import IDLE, LOAD, LOAD_2, USE, USE_2, brief, faults, fragment, kernel
 
 WAIT = "s_waitcnt vmcnt(0)"

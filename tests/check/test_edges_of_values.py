@@ -5,11 +5,11 @@ from itertools import product
 
 import pytest
 
-from acoviz.check.values.conditions import ANY, assuming, can_all_hold, common, ranges_of, union
-from acoviz.check.values.machine import Machine, is_followed, registers_at_entry
-from acoviz.check.values.slices import Slice
-from acoviz.check.values.terms import FUNCTIONS, ONES, SIGN, PerThread, apply, evaluate, is_uniform, per_thread, unknown
 from acoviz.isa.registers import EXEC, SCC, VCC, VGPR0, describe_registers, span
+from acoviz.paths.conditions import ANY, assuming, can_all_hold, common, ranges_of, union
+from acoviz.paths.machine import Machine, is_followed, registers_at_entry
+from acoviz.paths.slices import Slice
+from acoviz.paths.terms import FUNCTIONS, ONES, SIGN, PerThread, apply, evaluate, is_uniform, per_thread, unknown
 from tests.check.helpers import fragment
 
 X, Y, Z = (unknown(name, uniform=True) for name in "xyz")

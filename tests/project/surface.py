@@ -10,7 +10,7 @@ import click
 import acoviz
 from acoviz.cli import main
 
-MODULES = "", ".hazards", ".history", ".encodings", ".testing", ".dataflow", ".check", ".stats", ".ir"
+MODULES = "", ".hazards", ".history", ".encodings", ".testing", ".dataflow", ".ir"
 COMMANDS = "lab", "run", "check", "fix", "view", "stats", "compare"
 
 

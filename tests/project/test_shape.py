@@ -17,8 +17,10 @@ LAYERS = [
     {"__main__"},
     {"cli", "magics", "widgets"},
     {"views"},
-    {"history", "stats", "check", "stalls", "encodings", "testing"},
+    {"history", "comparison", "statistics", "checker", "costs", "encodings", "testing"},
     {"batch", "packaged"},
+    {"queues"},
+    {"paths"},
     {"passes", "hazards"},
     {"dataflow"},
     {"compilers"},
@@ -77,9 +79,9 @@ def test_public_names_load_and_are_documented(name):
     assert name == "load_ipython_extension" or re.search(rf"\b{name}\b", (ROOT / "docs" / "api.md").read_text())
 
 
-def test_functions_are_not_hidden_by_packages_of_their_name():
-    work = "import acoviz.check, acoviz.stats; assert callable(acoviz.check) and callable(acoviz.stats)"
-    subprocess.run([sys.executable, "-c", work], check=True)
+def test_no_package_has_the_name_of_a_public_function():
+    functions = {name for name in acoviz.__all__ if callable(getattr(acoviz, name))}
+    assert not functions & {module.split(".")[1] for module in MODULES if "." in module}
 
 
 def test_conda_has_the_same_dependencies():

@@ -7,9 +7,9 @@ import pytest
 from click.testing import CliRunner
 
 import acoviz
-from acoviz.check.checker import Checker
-from acoviz.check.reports.descriptions import TITLES
-from acoviz.check.reports.findings import KINDS
+from acoviz.checker.checker import Checker
+from acoviz.checker.reports.descriptions import TITLES
+from acoviz.checker.reports.findings import KINDS
 from acoviz.cli import main
 from acoviz.hazards.engine.choosing import built_in
 from tests.check.helpers import IDLE, LOAD, USE, fragment, kernel, kernel_text, text_of

@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 import acoviz
-from acoviz.check.repair.diffs import unified_diff
+from acoviz.checker.repair.diffs import unified_diff
 from acoviz.cli import main
 from acoviz.syntax.tools import find_tool
 from tests.check.helpers import IDLE, LOAD, LOAD_2, USE, USE_2, fragment, kernel, kernel_text, needs_llvm, text_of

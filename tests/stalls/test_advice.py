@@ -5,8 +5,8 @@ import random
 import pytest
 
 import acoviz
-from acoviz.stalls.finishing import Finishing
-from acoviz.stalls.hoisting import can_move, hoist
+from acoviz.costs.finishing import Finishing
+from acoviz.costs.hoisting import can_move, hoist
 from tests.stalls.captures import LOOP, write_csv
 
 WORK = "v_mul_f32 v9, v9, v9\n" * 20

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 import acoviz
 from acoviz.cli import main
-from acoviz.stalls import compare_stalls
+from acoviz.costs import compare_stalls
 from tests.stalls.captures import LOOP, write_csv, write_folder
 
 TEXT = "v_mul_f32 v9, v9, v9\n" * 20 + "global_load_dword v1, v0, s[0:1]\ns_waitcnt vmcnt(0)\nv_mov_b32 v2, v1\n"

@@ -59,7 +59,7 @@ def heat_of(program: Program, choice: HeatChoice) -> Heat | None:
     if choice is False or (choice is None and program.measurements is None):
         return None
     if choice is None or choice is True:
-        from acoviz.stalls import stalls
+        from acoviz.costs import stalls
 
         choice = stalls(program)
     rows = list(choice) if isinstance(choice, Iterable) else None

@@ -11,9 +11,9 @@ from textwrap import wrap
 from typing import NamedTuple
 from zlib import crc32
 
-from acoviz.check import check
-from acoviz.check.reports.findings import Finding
-from acoviz.check.reports.report import Report
+from acoviz.checker import check
+from acoviz.checker.reports.findings import Finding
+from acoviz.checker.reports.report import Report
 from acoviz.errors import AcovizError
 from acoviz.ir import Instruction, Program, Stage
 from acoviz.syntax.files import read_source

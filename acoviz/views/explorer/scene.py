@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate
 
-from acoviz.check.reports.findings import SEVERITIES, Finding
-from acoviz.check.reports.report import Report
+from acoviz.checker.reports.findings import SEVERITIES, Finding
+from acoviz.checker.reports.report import Report
 from acoviz.dataflow import Edit, Step, Trace
 from acoviz.errors import AcovizError
 from acoviz.ir import Instruction, Program, Stage

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import acoviz
-from acoviz.check.reports.findings import SEVERITIES
+from acoviz.checker.reports.findings import SEVERITIES
 from acoviz.dataflow import Step, Trace
 from acoviz.errors import AcovizError
 from acoviz.ir import Entry, Instruction, Program, Stage

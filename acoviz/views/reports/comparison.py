@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from acoviz.comparison.pairing import BY_LIKENESS
+from acoviz.comparison.totals import improves, percent
 from acoviz.errors import AcovizError
-from acoviz.stats.comparison.pairing import BY_LIKENESS
-from acoviz.stats.comparison.totals import improves, percent
 from acoviz.views.core.base import View
 from acoviz.views.core.table import Table
 from acoviz.views.core.tokens import Token
@@ -15,7 +15,7 @@ from acoviz.views.reports.statistics import error_notes, shader_label
 from acoviz.wording import plural, shorten
 
 if TYPE_CHECKING:
-    from acoviz.stats.comparison import Comparison, Shader
+    from acoviz.comparison import Comparison, Shader
 
 _MOST_FAULTY = 3
 

@@ -6,7 +6,7 @@ from math import isfinite
 from statistics import median
 from typing import TYPE_CHECKING
 
-from acoviz.stats.comparison.totals import improves, percent
+from acoviz.comparison.totals import improves, percent
 from acoviz.views.core import palette
 from acoviz.views.core.plot import Plot
 from acoviz.wording import plural
@@ -14,7 +14,7 @@ from acoviz.wording import plural
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from acoviz.stats import Comparison
+    from acoviz.comparison import Comparison
 
 _MOST_DOTS = 400
 _SPREAD = 0.55

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from acoviz.check.reports.findings import SEVERITIES, Finding
-from acoviz.check.reports.groups import Group, urgency
+from acoviz.checker.reports.findings import SEVERITIES, Finding
+from acoviz.checker.reports.groups import Group, urgency
 from acoviz.views.code.code_rows import Code
 from acoviz.views.core.base import View
 from acoviz.views.core.header import describe_settings, describe_size, program_name
@@ -18,8 +18,8 @@ from acoviz.views.reports.report_summary import count_all, count_findings, is_cl
 from acoviz.wording import capitalized, name_lines, plural, shorten
 
 if TYPE_CHECKING:
-    from acoviz.check import Repair, Report, Verdict
-    from acoviz.check.reports.verdicts import Verdicts
+    from acoviz.checker import Repair, Report, Verdict
+    from acoviz.checker.reports.verdicts import Verdicts
 
 _MOST_CARDS = 30
 """Beside those, each rule's first group is shown in full."""

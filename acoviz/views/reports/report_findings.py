@@ -15,7 +15,7 @@ from acoviz.views.core.tokens import Token, highlight_text, plain
 from acoviz.wording import name_lines, shorten
 
 if TYPE_CHECKING:
-    from acoviz.check import Finding, LineEdit
+    from acoviz.checker import Finding, LineEdit
 
 _MOST_STEPS = 8
 _MOST_EDITS = 12

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter as Tally
 from collections.abc import Callable, Sequence
 
-from acoviz.check.reports.groups import Group
+from acoviz.checker.reports.groups import Group
 from acoviz.wording import plural, shorten
 
 _LINES_FOR_GROUPS = 135

@@ -6,12 +6,12 @@ from collections import Counter as Tally
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from acoviz.check.reports.findings import SEVERITIES, Finding
+from acoviz.checker.reports.findings import SEVERITIES, Finding
 from acoviz.wording import plural
 
 if TYPE_CHECKING:
-    from acoviz.check import Report, Verdict
-    from acoviz.check.reports.verdicts import Verdicts
+    from acoviz.checker import Report, Verdict
+    from acoviz.checker.reports.verdicts import Verdicts
 
 _OUT_OF_REACH = (
     "races between waves through global memory, missing barriers (except beside loads into LDS at known addresses), "

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from acoviz.check.reports.findings import Finding
-from acoviz.check.reports.groups import Group
-from acoviz.check.reports.report import Verdict
-from acoviz.check.reports.verdicts import Verdicts
+from acoviz.checker.reports.findings import Finding
+from acoviz.checker.reports.groups import Group
+from acoviz.checker.reports.report import Verdict
+from acoviz.checker.reports.verdicts import Verdicts
 from acoviz.views.reports.report_groups import fit_groups, group_line
 from acoviz.views.reports.report_summary import count_all, is_clean, not_checked
 from acoviz.wording import noun_for, plural, printable, shorten

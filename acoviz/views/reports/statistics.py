@@ -11,7 +11,7 @@ from acoviz.views.core.table import Table
 from acoviz.wording import plural, shorten
 
 if TYPE_CHECKING:
-    from acoviz.stats import Statistics, StatisticsList
+    from acoviz.statistics import Statistics, StatisticsList
 
 _MOST_NOTES = 10
 _BASIS = {

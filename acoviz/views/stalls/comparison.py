@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from acoviz.stalls import Stall, Stalls
-from acoviz.stalls.comparison import Pair, StallComparison
-from acoviz.stalls.rows import cycles_text
+from acoviz.costs import Stall, Stalls
+from acoviz.costs.comparison import Pair, StallComparison
+from acoviz.costs.rows import cycles_text
 from acoviz.views.core.base import View
 from acoviz.views.core.sections import Sections
 from acoviz.views.core.table import Table

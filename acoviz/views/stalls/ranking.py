@@ -7,12 +7,12 @@ from itertools import groupby
 from pathlib import PurePath
 from textwrap import fill
 
+from acoviz.costs import Stall, Stalls
+from acoviz.costs.advice import Advice
+from acoviz.costs.ranking import Total
+from acoviz.costs.rows import cycles_text, share_text
+from acoviz.costs.steps import Kind
 from acoviz.ir import Program, SourceLine
-from acoviz.stalls import Stall, Stalls
-from acoviz.stalls.advice import Advice
-from acoviz.stalls.ranking import Total
-from acoviz.stalls.rows import cycles_text, share_text
-from acoviz.stalls.steps import Kind
 from acoviz.views.core.base import View
 from acoviz.views.core.header import program_name, reader_notes
 from acoviz.views.core.sections import Sections

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from acoviz.costs.events import Flight, Pause, Stretch
+from acoviz.costs.rows import cycles_text, share_text
+from acoviz.costs.steps import Kind
 from acoviz.ir import Program
 from acoviz.isa.counters import Counter, counter_name
-from acoviz.stalls.events import Flight, Pause, Stretch
-from acoviz.stalls.rows import cycles_text, share_text
-from acoviz.stalls.steps import Kind
 from acoviz.views.core import palette
 from acoviz.views.core.header import program_name
 from acoviz.views.core.picture import CSS_DPI

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from acoviz.costs import stalls
 from acoviz.errors import AcovizError
 from acoviz.ir import Program
-from acoviz.stalls import stalls
 from acoviz.views.explorer.encoding import CodeText, Data, Mentions
 
 

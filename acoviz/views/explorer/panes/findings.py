@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from acoviz.check.reports.findings import Finding
-from acoviz.check.reports.groups import group_findings
+from acoviz.checker.reports.findings import Finding
+from acoviz.checker.reports.groups import group_findings
 from acoviz.ir import Program
 from acoviz.views.explorer.encoding import Data, Mentions
 

@@ -7,7 +7,7 @@ from dataclasses import fields, replace
 from functools import cached_property
 
 import acoviz
-from acoviz.check.reports.findings import LineEdit
+from acoviz.checker.reports.findings import LineEdit
 from acoviz.errors import AcovizError
 from acoviz.ir import Program
 from acoviz.isa.targets import find_target

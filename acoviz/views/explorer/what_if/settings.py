@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from copy import copy
 from typing import Literal, NamedTuple, TypeAlias, cast
 
-from acoviz.check.model.queues import CheckWaits
+from acoviz.checker.model.queues import CheckWaits
 from acoviz.hazards import Rule
 from acoviz.hazards.engine.analysis import HazardAnalysis
 from acoviz.hazards.engine.choosing import built_in

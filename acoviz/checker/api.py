@@ -1,0 +1,148 @@
+"""`check`, for one program or many, and `fix`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, overload
+from warnings import warn
+
+from acoviz.checker.checker import Checker
+from acoviz.checker.repair.forcing import has_code_in, line_range
+from acoviz.checker.reports.report import Repair, Report, Verdict
+from acoviz.compilers import as_program
+from acoviz.dataflow import Trace
+from acoviz.errors import AcovizError, AcovizWarning
+from acoviz.hazards import Rule
+from acoviz.ir import Program
+from acoviz.wording import name_lines, plural
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from acoviz.batch import Source
+    from acoviz.checker.reports.baseline import Baseline
+    from acoviz.checker.reports.verdicts import Verdicts
+
+Rules = Iterable[Rule | type[Rule]]
+FileName = str | os.PathLike[str]
+
+
+@overload
+def check(
+    programs: Program, *, rules: Rules = (), without: Iterable[str] = (), baseline: FileName | None = None
+) -> Report: ...
+@overload
+def check(
+    programs: FileName | Iterable[Source],
+    *,
+    rules: Rules = (),
+    without: Iterable[str] = (),
+    baseline: FileName | None = None,
+    cache: bool | FileName = False,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    progress: bool | None = None,
+    **reading: Any,
+) -> Verdicts: ...
+def check(
+    programs: Source | Iterable[Source],
+    *,
+    rules: Rules = (),
+    without: Iterable[str] = (),
+    baseline: FileName | None = None,
+    cache: bool | FileName = False,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    progress: bool | None = None,
+    **reading: Any,
+) -> Report | Verdicts:
+    """Find the missing waits, hazards and needless waits of finished code.
+
+    One program gives a report with its trace. Programs, files and folders give a list of verdicts, which have none.
+    `rules` adds hazard rules, and `without` switches rules or kinds of finding off by name.
+    With `baseline`, the path of an earlier JSON report, only what is new is reported.
+    Files are read with the keywords of `load_all`. The work goes to `jobs` processes, or to an `executor`.
+    With `cache`, True or a folder, files that an earlier run has checked are not checked again.
+    """
+    checker, earlier = Checker(rules, without), _read_baseline(baseline)
+    if isinstance(programs := as_program(programs), Program):
+        if reading:
+            raise AcovizError(f"{', '.join(reading)} applies to files, not to a program that has been read")
+        return _new_since(earlier, checker.check(programs))
+    if not isinstance(programs, os.PathLike | Iterable):
+        raise _not_a_program(programs)
+    from acoviz.checker.reports.verdicts import Verdicts
+
+    results = _check_all(checker, programs, cache, reading, jobs=jobs, executor=executor, progress=progress)
+    verdicts = [each for each in results if isinstance(each, Verdict)]
+    errors = tuple(each for each in results if isinstance(each, AcovizError))
+    if earlier:
+        return Verdicts(tuple(earlier.sift(verdicts)), errors, tuple(earlier.notes))
+    return Verdicts(tuple(verdicts), errors)
+
+
+def _read_baseline(path: FileName | None) -> Baseline | None:
+    if path is None:
+        return None
+    from acoviz.checker.reports.baseline import Baseline
+
+    return Baseline(path)
+
+
+def _new_since(baseline: Baseline | None, report: Report) -> Report:
+    if not baseline:
+        return report
+    (verdict,) = baseline.sift([replace(report.verdict, findings=report.findings)], whole_files=False)
+    return replace(report, findings=verdict.findings, known=verdict.known, notes=(*report.notes, *baseline.notes))
+
+
+def _check_all(
+    checker: Checker, programs: Source | Iterable[Source], cache: bool | FileName, reading: Any, **workers: Any
+) -> list[Verdict | AcovizError | None]:
+    """The cache cannot tell when a rule of the user's own has changed, so it is not used with one."""
+    if not cache or checker.has_own_rules:
+        from acoviz.batch import map_programs
+
+        return [
+            each.error or each.value for each in map_programs(checker.verdict, programs, reading=reading, **workers)
+        ]
+    from acoviz.batch.cache import Cache, default_folder, map_with_cache
+
+    options = "check", checker.without, sorted(reading.items())
+    kept = Cache(default_folder() if cache is True else Path(cache), options)
+    return [*map_with_cache(checker.verdict, programs, kept, reading=reading, **workers)]
+
+
+def fix(
+    program: Program,
+    *,
+    warnings: bool = False,
+    rules: Rules = (),
+    without: Iterable[str] = (),
+    force_waits: tuple[int, int] | range | None = None,
+) -> Repair:
+    """Insert or tighten the least that repairs every error, and with `warnings` those too. The program is `.result`.
+
+    `force_waits=(first, last)` also waits for everything after each memory operation in those lines.
+    Faults that no wait or nop ends, such as a missing barrier, stay in the program and are listed in `.unrepaired`.
+    """
+    if not isinstance(program := as_program(program), Program):
+        raise _not_a_program(program)
+    forced = None if force_waits is None else line_range(force_waits)
+    if forced and not has_code_in(program, forced):
+        raise AcovizError(f"lines {forced.start} to {forced.stop - 1} hold no instruction of this program")
+    repair = Checker(rules, without).fix(program, warnings=warnings, forced=forced)
+    if errors := [each for each in repair.unrepaired if each.severity == "error"]:
+        left = f"{plural(len(errors), 'error')} at {name_lines(errors)}"
+        warn(AcovizWarning(f"no wait or nop can repair {left}: see .unrepaired"), stacklevel=2)
+    return repair
+
+
+def _not_a_program(subject: object) -> AcovizError:
+    hint = (
+        "Pass its .result." if isinstance(subject, Trace) else "Get one from acoviz.parse(text) or acoviz.load(path)."
+    )
+    return AcovizError(f"expected a program, not {type(subject).__name__}", hint=hint)

@@ -1,0 +1,168 @@
+"""The order of a check: the waits, the hazards of the code with its waits repaired, and then what is needless."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from warnings import warn
+
+from acoviz.checker.judgments import hazard_delays, needless
+from acoviz.checker.judgments.hazard_findings import hazard_findings
+from acoviz.checker.judgments.hazard_paths import CheckRunningHazards, solve_hazards
+from acoviz.checker.judgments.hazard_trial import new_hazards
+from acoviz.checker.judgments.missing import missing_waits, notes_of
+from acoviz.checker.model import conflicts
+from acoviz.checker.model.queues import CheckWaits, check_waits
+from acoviz.checker.repair.comments import with_comments_of
+from acoviz.checker.repair.forcing import forced_waits
+from acoviz.checker.repair.jumps import mend_jumps
+from acoviz.checker.repair.longer_nops import merged_nops
+from acoviz.checker.repair.patching import Patch, RepairWaits
+from acoviz.checker.reports.exposure import Ruler
+from acoviz.checker.reports.findings import KINDS, SEVERITIES, Finding
+from acoviz.checker.reports.report import Repair, Report, Verdict
+from acoviz.checker.silencing import Silence, idle_comments
+from acoviz.dataflow import PassTrace, Trace, solve
+from acoviz.errors import AcovizWarning, PassError
+from acoviz.gc_pause import gc_paused
+from acoviz.hazards import Rule
+from acoviz.hazards.engine.choosing import built_in, own_rules
+from acoviz.ir import Program
+from acoviz.wording import name_lines
+
+_RACES_WITH_A_LOAD = (
+    conflicts.READ_AFTER_LOAD,
+    conflicts.WRITE_AFTER_LOAD,
+    conflicts.READ_AFTER_LOAD_INTO_LDS,
+    conflicts.WRITE_AFTER_LOAD_INTO_LDS,
+)
+"""Only for these does the distance tell how soon a fault shows. The others turn on times that the text hides."""
+
+
+class Checker:
+    """The options of a check. It can be sent to other processes."""
+
+    def __init__(self, rules: Iterable[Rule | type[Rule]] = (), without: Iterable[str] = ()):
+        self._rules = tuple(rules) if isinstance(rules, Iterable) else (rules,)
+        self._own_names = list(own_rules(self._rules))
+        without = () if without is None else without
+        off = list(map(str, without if isinstance(without, Iterable) and not isinstance(without, str) else [without]))
+        for name in off:
+            self._require_known(name)
+        self.without = tuple(off)
+        self._silence = Silence(frozenset(map(str.lower, off)))
+
+    @property
+    def has_own_rules(self) -> bool:
+        return bool(self._rules)
+
+    def _names(self) -> list[str]:
+        return [*KINDS, *conflicts.RULES, *needless.RULES, *hazard_delays.RULES, *built_in(), *self._own_names]
+
+    def _require_known(self, name: str) -> None:
+        if name.lower() not in map(str.lower, self._names()):
+            from difflib import get_close_matches
+
+            nearest = get_close_matches(name, self._names(), cutoff=0.5)
+            hint = f"The nearest: {', '.join(nearest)}." if nearest else f"The kinds: {', '.join(KINDS)}."
+            raise PassError(f"there is no rule or kind of finding {name!r}", hint=hint)
+
+    def check(self, program: Program, *, checkpoints: bool = True) -> Report:
+        with gc_paused():
+            findings, repairs, passes = self._waits(program, repair_warnings=False, checkpoints=checkpoints)
+            hazards = self._solve_hazards(passes[-1].result, warnings=True, checkpoints=checkpoints)
+            findings += *hazard_findings(hazards), *self._needless(passes[0], repairs, hazards)
+            findings += hazard_delays.stale_delays(program, self._silence)
+        findings.sort(key=lambda finding: (finding.line, SEVERITIES.index(finding.severity)))
+        notes = *program.notes, *notes_of(passes[0]), *hazards.analysis.notes, *idle_comments(program, self._names)
+        trace = Trace(program, [*passes, hazards])
+        return Report(program, _in_context(findings, program), notes, trace, without=self.without)
+
+    def verdict(self, program: Program) -> Verdict:
+        return self.check(program, checkpoints=False).verdict
+
+    def fix(
+        self, program: Program, *, warnings: bool, forced: range | None = None, to_assemble: bool = False
+    ) -> Repair:
+        """`forced` are lines to force full waits in. With `to_assemble`, a jump that may break is refused."""
+        with gc_paused():
+            faults, repairs, passes = self._waits(program, repair_warnings=warnings, checkpoints=True)
+            # With fewer loads in flight, lanes are known better, and what was a warning can turn out to be an error.
+            while repairs:
+                faults, repairs, more = self._waits(passes[-1].result, repair_warnings=warnings, checkpoints=True)
+                passes += more if repairs else ()
+            notes = *program.notes, *notes_of(passes[0])
+            if forced and (full := forced_waits(passes[-1].result, forced)):
+                passes.append(solve(RepairWaits(full), checkpoints=False))
+            passes.append(self._solve_hazards(passes[-1].result, warnings=warnings, checkpoints=True))
+            faults += hazard_findings(passes[-1])
+            if longer := merged_nops(passes[-1]):
+                passes.append(solve(RepairWaits(longer), checkpoints=False))
+            repair = Repair(program, passes, unrepaired=[each for each in faults if not each.edits], notes=notes)
+            repair.result = _as_text_again(program, repair.result, to_assemble)
+        return repair
+
+    def _waits(
+        self, program: Program, *, repair_warnings: bool, checkpoints: bool
+    ) -> tuple[list[Finding], Patch, list[PassTrace]]:
+        if program.stage not in CheckWaits.stages:
+            message = f"only finished code can be checked, and this is {program.stage.description}"
+            raise PassError(message, file=program.file, hint="Load the last stage of the log, or its disassembly.")
+        passes = [check_waits(program, self._silence, repair_warnings=repair_warnings, checkpoints=checkpoints)]
+        findings, repairs = missing_waits(passes[0], repair_warnings=repair_warnings)
+        if repairs:
+            passes.append(solve(RepairWaits(repairs), checkpoints=False))
+        return findings, repairs, passes
+
+    def _solve_hazards(self, program: Program, *, warnings: bool, checkpoints: bool) -> PassTrace:
+        return solve_hazards(partial(self._hazards, program, warnings=warnings), checkpoints=checkpoints)
+
+    def _hazards(self, program: Program, *, warnings: bool) -> CheckRunningHazards:
+        return CheckRunningHazards(
+            program, self._rules, warnings=warnings, silenced=partial(self._silence.covers, kind="hazard")
+        )
+
+    def _needless(self, waits: PassTrace, repairs: Patch, hazards: PassTrace) -> list[Finding]:
+        """The edits are tried against the hazard rules, and those that do harm dropped."""
+        if "needless-wait" in self._silence.everywhere:
+            return []
+        chosen, repaired = needless.relaxations(waits, repairs, self._silence), hazards.result
+        while chosen:
+            findings, patch = needless.patch_of(repaired, chosen)
+            trial = solve(RepairWaits(patch), checkpoints=False)
+            changed = [visit.block for visit in trial.visits if visit.edits]
+            if not (harm := new_hazards(self._hazards(trial.result, warnings=True), hazards, changed)):
+                return findings
+            chosen = needless.without_harm(chosen, harm, repaired)
+        return []
+
+
+def _in_context(findings: list[Finding], program: Program) -> tuple[Finding, ...]:
+    """With what only the whole program can tell: each one's exposure, and the text of its source line."""
+    if not findings:
+        return ()
+    ruler = Ruler(program)
+
+    def completed(finding: Finding) -> Finding:
+        exposure = ruler.exposure(finding.path) if finding.rule in _RACES_WITH_A_LOAD else None
+        text = program.source_text_at(finding.source)
+        return replace(finding, exposure=exposure, source_text=text) if exposure or text else finding
+
+    return tuple(map(completed, findings))
+
+
+def _as_text_again(before: Program, after: Program, to_assemble: bool) -> Program:
+    """The repaired program with all of its comments, and with its jumps going where they went."""
+    jumps = mend_jumps(before, with_comments_of(before, after))
+    hint = "Use labels there, or make the edits that `check` gives by hand and count again."
+    if jumps.addresses:
+        start = jumps.addresses[0]
+        trouble = "the address that starts here counts bytes, and the repair would move code in its span"
+        raise PassError(trouble, file=before.file, line=start.line, text=start.text, hint=hint)
+    if jumps.branches:
+        trouble = f"the offsets of branches are numbers ({name_lines(jumps.branches)}), and the repair moves code"
+        if to_assemble:
+            raise PassError(trouble, file=before.file, hint=hint)
+        warn(AcovizWarning(f"{before.file or '<text>'}: {trouble}: use labels before assembling it"), stacklevel=4)
+    return jumps.program

@@ -1,0 +1,55 @@
+"""Turns the edits of the hazard rules into findings."""
+
+from __future__ import annotations
+
+from acoviz.checker.judgments.hazard_paths import CheckRunningHazards
+from acoviz.checker.repair.longer_nops import lengthened
+from acoviz.checker.reports.findings import Finding, LineEdit
+from acoviz.dataflow import Edit, PassTrace, solve
+from acoviz.hazards.engine.checking import is_sure
+from acoviz.ir import Instruction
+from acoviz.paths.ways import path_through
+
+
+def edits_by_consumer(record: PassTrace) -> dict[int, list[Edit]]:
+    found: dict[int, list[Edit]] = {}
+    for _, edit in record.edits():
+        found.setdefault((edit.reasons[0].consumer or edit.instruction).id, []).append(edit)
+    return found
+
+
+def hazard_findings(record: PassTrace) -> list[Finding]:
+    """One for each instruction that comes too early, however many rules and loop rounds say so."""
+    findings = _findings(record)
+    assert isinstance(record.analysis, CheckRunningHazards)
+    if not record.analysis.follows_paths or all(finding.severity == "error" for finding in findings):
+        return findings
+    # The repair of a warning is in the code from there on, and may have covered an error that the real code has.
+    errors = _findings(solve(record.analysis.errors_only(), checkpoints=False))
+    wrong = {finding.instruction.id for finding in errors}
+    return errors + [each for each in findings if each.severity != "error" and each.instruction.id not in wrong]
+
+
+def _findings(record: PassTrace) -> list[Finding]:
+    assert isinstance(record.analysis, CheckRunningHazards)
+    findings = []
+    for edits in edits_by_consumer(record).values():
+        reasons = [reason for edit in edits for reason in edit.reasons]
+        reason = next(filter(is_sure, reasons), reasons[0])
+        consumer = reason.consumer or edits[0].instruction
+        stops = *reason.causes, consumer
+        path = record.analysis.path_through(stops) or path_through(record.program, stops)
+        changes = tuple(_line_edit(record, edit, consumer) for edit in edits if edit.action != "note")
+        details = reason.rule, reason, consumer, reason.causes, path, changes, reason.registers
+        findings.append(Finding("hazard", "error" if is_sure(reason) else "warning", *details))
+    return findings
+
+
+def _line_edit(record: PassTrace, edit: Edit, consumer: Instruction) -> LineEdit:
+    new, places = edit.instruction, record.result.places
+    if edit.before:
+        return LineEdit("replace", new.line, new.text, edit.before)
+    if forms := lengthened(record.result, new):
+        return LineEdit("replace", forms[0].line, forms[1].text, forms[0])
+    goes_behind = places[new.id] > places[consumer.id]
+    return LineEdit("insert", new.line + goes_behind, new.text, consumer)

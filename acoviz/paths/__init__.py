@@ -1,0 +1,1 @@
+"""The one judge of which paths, lanes and addresses can occur."""

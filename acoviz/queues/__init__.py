@@ -1,0 +1,1 @@
+"""The one model of what is in flight: operations, their ages, and what a wait finishes."""

@@ -1,0 +1,59 @@
+"""Each block's waits, memory instructions and barriers, for searches that need nothing else of it."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from operator import attrgetter
+from typing import NamedTuple
+
+from acoviz.ir import Instruction, Program
+from acoviz.isa.counters import Counts, counter_limits
+from acoviz.isa.opcodes import Format, Opcode
+from acoviz.queues.operations import Operation, counts_reached, issues_operations, operations_of
+
+_position = attrgetter("position")
+
+
+class Event(NamedTuple):
+    position: int
+    instruction: Instruction
+    counts: Counts
+    """What it waits for. A call, and code that could not be read, are taken to finish everything."""
+    operations: tuple[Operation, ...]
+
+
+def _is_event(code: Opcode) -> bool:
+    waits = code.is_counter_wait or code.format is Format.VINTERP_INREG or code.name in ("s_wait_idle", "p_gap")
+    return waits or issues_operations(code) or not code.traits.isdisjoint(("barrier", "call"))
+
+
+class Traffic(dict[int, list[Event]]):
+    """By block, worked out when first asked for."""
+
+    def __init__(self, program: Program):
+        self._program = program
+        self._opcodes: dict[Opcode, bool] = {}
+
+    def between(self, block: int, start: int, stop: int | None) -> Iterator[Event]:
+        """By their positions. Finding the first takes no scan, since one block may have thousands of faults."""
+        events = self[block]
+        first = bisect_left(events, start, key=_position)
+        last = len(events) if stop is None else bisect_left(events, stop, key=_position)
+        return map(events.__getitem__, range(first, last))
+
+    def __missing__(self, block: int) -> list[Event]:
+        program, events = self._program, self.setdefault(block, [])
+        for position, instruction in enumerate(program.blocks[block].instructions):
+            code = instruction.opcode
+            if code not in self._opcodes:
+                self._opcodes[code] = _is_event(code)
+            if not self._opcodes[code]:
+                continue
+            if issues_operations(code):
+                events.append(Event(position, instruction, {}, operations_of(instruction, program)))
+            elif instruction.is_gap or "call" in code.traits:
+                events.append(Event(position, instruction, dict.fromkeys(counter_limits(program.generation), 0), ()))
+            else:
+                events.append(Event(position, instruction, counts_reached(instruction, program.generation), ()))
+        return events

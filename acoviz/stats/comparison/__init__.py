@@ -1,6 +1,0 @@
-"""What a change does to many programs: a change of the passes (`pipelines`), or of the programs (`versions`)."""
-
-from acoviz.stats.comparison.api import compare
-from acoviz.stats.comparison.totals import Comparison, Shader, Total
-
-__all__ = ["Comparison", "Shader", "Total", "compare"]
