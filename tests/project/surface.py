@@ -1,4 +1,7 @@
-"""Describes the public surface. Run with a release on the path, it prints what `test_released_surface` holds on to."""
+"""Lists what a program can reach from the public names.
+
+Run with a release on the path, it prints that list. `released-surface.json` is the part that its manual shows.
+"""
 
 import inspect
 import json
@@ -10,8 +13,8 @@ import click
 import acoviz
 from acoviz.cli import main
 
-MODULES = "", ".hazards", ".history", ".encodings", ".testing", ".dataflow", ".ir"
-COMMANDS = "lab", "run", "check", "fix", "view", "stats", "compare"
+MODULES = "", ".hazards", ".history", ".encodings", ".testing", ".dataflow"
+COMMANDS = "lab", "run", "check", "fix", "view", "stats", "compare", "stalls"
 
 
 def parameters(function):
@@ -25,9 +28,15 @@ def parameters(function):
     return described
 
 
+def is_borrowed(thing, member):
+    """From a base class that is not ours, as a named tuple's `count` is."""
+    bases = (thing if inspect.isclass(thing) else type(thing)).__mro__
+    return any(hasattr(base, member) for base in bases if "acoviz" not in base.__module__)
+
+
 def members(name, thing):
     for member in dir(thing):
-        if not member.startswith("_"):
+        if not member.startswith("_") and not is_borrowed(thing, member):
             value = inspect.getattr_static(thing, member, None)
             is_own = inspect.isfunction(value) and value.__module__.startswith("acoviz")
             yield f"{name}.{member}", parameters(value) if is_own else None
@@ -38,6 +47,7 @@ def results():
     program = acoviz.example("saxpy")
     trace, report, verdicts = acoviz.run(program), acoviz.check(program), acoviz.check([program])
     change, explorer = acoviz.history.changes["valu-mask-write"], acoviz.explore(trace)
+    stalls = acoviz.stalls(trace.result)
     return {
         "program": program,
         "block": program.blocks[0],
@@ -58,6 +68,9 @@ def results():
         "statistics": acoviz.stats(program),
         "many statistics": acoviz.stats([program]),
         "comparison": acoviz.compare([program], "insert_waitcnt", acoviz.Pipeline()),
+        "group": report.groups[0],
+        "stalls": stalls,
+        "stall": stalls[0],
         "change": change,
         "explorer": explorer,
     }
@@ -74,8 +87,7 @@ def surface():
                 if inspect.isfunction(thing.__init__):
                     found[full] = parameters(thing)
     for name, result in results().items():
-        foreign = {each for base in type(result).__mro__ if "acoviz" not in base.__module__ for each in dir(base)}
-        found |= {key: value for key, value in members(f"<{name}>", result) if key.partition(".")[2] not in foreign}
+        found |= members(f"<{name}>", result)
     for name in COMMANDS:
         for option in main.get_command(click.Context(main), name).params:
             found |= {f"acoviz {name} {flag}": None for flag in (*option.opts, *option.secondary_opts) if "-" in flag}

@@ -1,4 +1,4 @@
-"""A program written against the first release keeps working: every name, argument, default and flag is still there."""
+"""A program that follows the manual of the release keeps working: each name, argument, default and flag in it."""
 
 import json
 from pathlib import Path
@@ -43,7 +43,7 @@ def test_what_counts_as_a_break(new, accepted):
     assert accepts_the_same_calls(["a", "b=1", "*, c=None"], new) == accepted
 
 
-def test_nothing_of_the_first_release_is_gone_or_called_another_way():
+def test_nothing_that_the_manual_showed_is_gone_or_called_another_way():
     today = surface()
     assert not sorted(RELEASED.keys() - today.keys())
     changed = {name: (old, today[name]) for name, old in RELEASED.items() if old and today[name] != old}
