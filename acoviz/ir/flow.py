@@ -1,12 +1,39 @@
-"""The shape of a control-flow graph: successors, a forward order, back edges and loops."""
+"""The shape of a control-flow graph: successors, a forward order, back edges and loops, and a worklist."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from heapq import heapify, heappop, heappush
+from itertools import count
+from typing import Generic, TypeVar
 
 Edges = Sequence[Sequence[int]]
+Item = TypeVar("Item", bound=Hashable)
+
+
+class Worklist(Generic[Item]):
+    """What an analysis has yet to visit. A loop over it takes the lowest rank first, and may add more as it goes."""
+
+    def __init__(self, rank: Callable[[Item], int], items: Iterable[Item] = ()):
+        self._rank = rank
+        self._heap: list[tuple[int, int, Item]] = []
+        self._waiting: set[Item] = set()
+        self._arrivals = count()
+        self.add(*items)
+
+    def add(self, *items: Item) -> None:
+        """An item that is waiting already is not added again."""
+        for item in items:
+            if item not in self._waiting:
+                self._waiting.add(item)
+                heappush(self._heap, (self._rank(item), next(self._arrivals), item))
+
+    def __iter__(self) -> Iterator[Item]:
+        while self._heap:
+            *_, item = heappop(self._heap)
+            self._waiting.remove(item)
+            yield item
 
 
 def _reversed(preds: Edges) -> list[list[int]]:
@@ -122,3 +149,13 @@ class Flow:
                     if not waiting[successor]:
                         heappush(ready, (-self.loop_depths[successor], successor))
         return order
+
+    @cached_property
+    def rank(self) -> dict[int, int]:
+        """Each block's position in `order`."""
+        return {block: position for position, block in enumerate(self.order)}
+
+    def worklist(self, blocks: Iterable[int], *, backward: bool = False) -> Worklist[int]:
+        """Blocks to visit in `order`, or against it."""
+        rank = self.rank
+        return Worklist((lambda block: -rank[block]) if backward else rank.__getitem__, blocks)

@@ -47,13 +47,10 @@ class Slice:
         self._followed: dict[int, bool] = {}
         indexed = any(each.name == "s_set_gpr_idx_on" for each in program.instructions)
         self._hidden = VECTOR_MASK if indexed else 0
-        stale = {program.places[each][0] for each in asked}
-        while stale:
-            for block in reversed(program.flow.order):
-                if block in stale:
-                    stale.remove(block)
-                    if self._update(program, block):
-                        stale.update(program.blocks[block].linear_preds)
+        work = program.flow.worklist((program.places[each][0] for each in asked), backward=True)
+        for block in work:
+            if self._update(program, block):
+                work.add(*program.blocks[block].linear_preds)
 
     @property
     def size(self) -> int:

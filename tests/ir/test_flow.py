@@ -33,3 +33,14 @@ def test_the_order_is_forward_in_any_graph(preds):
     for block, sources in enumerate(preds):
         for source in sources:
             assert (source, block) in graph.back_edges or graph.order.index(source) < graph.order.index(block)
+
+
+def test_a_worklist_goes_in_order_and_holds_each_block_once():
+    preds = [[], [2], [0, 1], [2]]
+    flow = Flow(preds, preds, sorted_already=False)
+    work, visited = flow.worklist([3, 0, 3]), []
+    for block in work:
+        visited.append(block)
+        work.add(*[each for each in flow.succs[block] if each not in visited])
+    assert visited == flow.order == [0, 2, 1, 3]
+    assert list(flow.worklist(range(4), backward=True)) == [3, 1, 2, 0]
