@@ -1,6 +1,6 @@
 """See why an AMD GPU program waits where it does, and find the wait that is missing.
 
-The public API is `__all__`, here and in `dataflow`, `hazards`, `history`, `encodings` and `testing`.
+The public API is `__all__`, here and in `passes`, `dataflow`, `hazards`, `history`, `encodings` and `testing`.
 Each name loads on first use.
 """
 
@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from acoviz import dataflow, encodings, hazards, history, testing
+    from acoviz import dataflow, encodings, hazards, history, passes, testing
     from acoviz.checker import check, fix
     from acoviz.comparison import compare
     from acoviz.compilers import compile
@@ -48,6 +48,7 @@ __all__ = [
     "load_all",
     "load_ipython_extension",
     "parse",
+    "passes",
     "run",
     "stalls",
     "stats",

@@ -15,7 +15,6 @@ from acoviz.comparison.totals import Comparison, Figures, Shader, figures_of, no
 from acoviz.dataflow import Trace
 from acoviz.errors import AcovizError, PassError
 from acoviz.gc_pause import gc_paused
-from acoviz.hazards.engine.choosing import RuleChoice
 from acoviz.ir import Program
 from acoviz.passes.pipeline import Pass, Pipeline, late_pipeline, results_of
 from acoviz.wording import plural
@@ -56,7 +55,7 @@ class _Change:
     def both(self, program: Program) -> tuple[_Made, _Made]:
         if type(self.before) is Pipeline and type(self.after) is Pipeline:
             old, new = results_of(program, self.before, self.after)
-            return _Made(old, _idle_rules(self.before, program)), _Made(new, _idle_rules(self.after, program))
+            return _Made(old, self.before.idle_choices(program)), _Made(new, self.after.idle_choices(program))
         return _made(self.before, program), _made(self.after, program)
 
     def effect(self, program: Program) -> _Effect | None:
@@ -77,9 +76,11 @@ class _Change:
     def _only_adds(self, program: Program) -> bool:
         """Whether the new pipeline is the old one and then more of ACO's late passes, which take nothing out."""
         before, after, late = self.before, self.after, late_pipeline(program.target)
-        if type(after) is not Pipeline or after.rules or not (before is None or type(before) is Pipeline):
+        if type(after) is not Pipeline or not (before is None or type(before) is Pipeline):
             return False
-        if before and (before.rules or before.without or after.without):
+        if after.rules or after.replace:
+            return False
+        if before and (before.rules or before.replace or before.without or after.without):
             return False
         first, second = (before.passes or late) if before else (), after.passes or late
         return second[: len(first)] == first and all(each in late for each in second[len(first) :])
@@ -140,17 +141,13 @@ def _side(pipeline: AnyPipeline) -> _Side:
 
 def _made(side: _Side, program: Program) -> _Made:
     if type(side) is Pipeline:
-        return _Made(side.result(program), _idle_rules(side, program))
+        return _Made(side.result(program), side.idle_choices(program))
     made = side(program) if side else program
     if isinstance(made, Trace):
         return _Made(made.result, [note for record in made.passes for note in getattr(record.analysis, "notes", ())])
     if not isinstance(made, Program):
         raise AcovizError(f"the pipeline gave {type(made).__name__}, not a trace or a program", hint=_HINT)
     return _Made(made, ())
-
-
-def _idle_rules(pipeline: Pipeline, program: Program) -> Sequence[str]:
-    return RuleChoice(pipeline.rules, pipeline.without).notes(program) if pipeline.rules or pipeline.without else ()
 
 
 def _again(change: _Change, read: Callable[[], Program]) -> tuple[Program, Program]:

@@ -1,8 +1,11 @@
 """Hazards: one small rule for each, which serves the pass, the checker, the bitsets and the catalogue.
 
-docs/rules.md shows how to write one.
+docs/rules.md shows how to write one. Each built-in rule is a class here, under its name in the catalogue.
 """
 
+from typing import Any
+
+from acoviz.hazards.engine.choosing import built_in
 from acoviz.hazards.engine.fields import Ages, Countdown, Flag, Registers, Tally
 from acoviz.hazards.engine.hazard import Hazard, Link, depctr, nops, too_close
 from acoviz.hazards.engine.past import Past
@@ -47,3 +50,13 @@ __all__ = [
     "starts",
     "too_close",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if not name[:1].isupper() or name not in built_in():
+        raise AttributeError(f"module 'acoviz.hazards' has no attribute {name!r}")
+    return type(built_in()[name])
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *built_in()]

@@ -1,1 +1,51 @@
-"""ACO's passes, one module or package each, and the table that orders them."""
+"""ACO's passes, as classes to extend. Each decision that one makes is a method or attribute of its class.
+
+    class Mine(acoviz.passes.InsertWaitcnt): ...
+    acoviz.run(program, replace=[Mine])
+
+docs/passes.md lists the decisions. Each name loads on first use.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from acoviz.passes.combine_dpp import CombineDpp
+    from acoviz.passes.delay_alu.combine_delay_alu import CombineDelayAlu
+    from acoviz.passes.delay_alu.insert_delay_alu import InsertDelayAlu
+    from acoviz.passes.form_hard_clauses import FormHardClauses
+    from acoviz.passes.form_mad import Candidate, FormMad
+    from acoviz.passes.insert_nops import InsertNops
+    from acoviz.passes.insert_waitcnt import InsertWaitcnt
+
+__all__ = [
+    "Candidate",
+    "CombineDelayAlu",
+    "CombineDpp",
+    "FormHardClauses",
+    "FormMad",
+    "InsertDelayAlu",
+    "InsertNops",
+    "InsertWaitcnt",
+]
+
+_VOCABULARY = {
+    "form_mad": ("Candidate",),
+}
+"""By module, the names that the passes' decisions take or give. The passes themselves are rows of `PASSES`."""
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'acoviz.passes' has no attribute {name!r}")
+    from acoviz.passes.pipeline import PASSES
+
+    homes = {row.analysis: row.module for row in PASSES.values()}
+    homes |= {each: module for module, names in _VOCABULARY.items() for each in names}
+    return getattr(import_module(f"{__name__}.{homes[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

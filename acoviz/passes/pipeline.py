@@ -20,21 +20,28 @@ if TYPE_CHECKING:
 
 Pass: TypeAlias = str | Callable[[Program], Analysis[Any] | Trace]
 """A pass's name, or anything that makes an analysis or a trace of a program."""
+Replacement: TypeAlias = "type[Analysis[Any]] | type[Rule] | Rule"
+"""A subclass of a built-in pass or of a built-in hazard rule."""
 T = TypeVar("T")
 
 _WHAT_A_PASS_IS = 'A pass is a name such as "insert_waitcnt", a subclass of acoviz.dataflow.Analysis, or a Pipeline.'
 
 
+def _never(has: Features) -> bool:
+    return False
+
+
 class _BuiltIn(NamedTuple):
     module: str
     analysis: str
+    """The class, which `acoviz.passes` gives under this name."""
     is_late: Callable[[Features], object] = lambda _: True
     """Whether a chip's late pipeline has it."""
 
 
 PASSES = {
-    "form_mad": _BuiltIn("form_mad", "FormMad", lambda _: False),
-    "combine_dpp": _BuiltIn("combine_dpp", "CombineDpp", lambda _: False),
+    "form_mad": _BuiltIn("form_mad", "FormMad", _never),
+    "combine_dpp": _BuiltIn("combine_dpp", "CombineDpp", _never),
     "insert_waitcnt": _BuiltIn("insert_waitcnt", "InsertWaitcnt"),
     # After the waits, since they end some hazards and count as wait states.
     "insert_NOPs": _BuiltIn("insert_nops", "InsertNops"),
@@ -60,13 +67,39 @@ def require_aco(program: Program) -> None:
         )
 
 
-def _analysis(name: str, program: Program, options: tuple[object, ...]) -> Analysis[Any]:
+def built_in_class(name: str) -> type[Analysis[Any]]:
     if name not in PASSES:
         raise PassError(f"there is no pass {name!r}", hint=f"The passes: {', '.join(PASSES)}.")
-    require_aco(program)
-    row = PASSES[name]
-    analysis: Analysis[Any] = getattr(import_module(f"{__package__}.{row.module}"), row.analysis)(program, *options)
-    return analysis
+    kind: type[Analysis[Any]] = getattr(import_module(f"{__package__}.{PASSES[name].module}"), PASSES[name].analysis)
+    return kind
+
+
+def pass_name_of(given: object) -> str | None:
+    """The built-in pass that a name or a class stands for: for a subclass, the nearest that it extends."""
+    if isinstance(given, str):
+        return given
+    name_of_class = {row.analysis: name for name, row in PASSES.items()}
+    for base in given.__mro__ if isinstance(given, type) else ():
+        if (name := name_of_class.get(base.__name__)) and base is built_in_class(name):
+            return name
+    return None
+
+
+def _by_pass_replaced(subclasses: Iterable[Replacement]) -> dict[str, Pass]:
+    found: dict[str, Pass] = {}
+    for each in subclasses:
+        if isinstance(each, Analysis):
+            raise PassError(f"give the class {type(each).__name__}, not an object of it")
+        if not isinstance(each, type) or not (name := pass_name_of(each)):
+            raise PassError(
+                f"{getattr(each, '__name__', repr(each))} extends no built-in pass or rule, so it replaces none",
+                hint="replace= takes subclasses of those in acoviz.passes and acoviz.hazards. "
+                "A new pass goes among the passes, and a new rule in rules=.",
+            )
+        if name in found:
+            raise PassError(f"two classes replace {name}", hint="For both changes, give one class that extends both.")
+        found[name] = cast(Pass, each)
+    return found
 
 
 def _flattened(passes: Iterable[Pass | Sequence[Pass]]) -> Iterator[Pass]:
@@ -99,11 +132,13 @@ class _Call(NamedTuple):
 
     def solve(self, program: Program, *, checkpoints: bool) -> Sequence[PassTrace]:
         what = self.what
-        made = _analysis(what, program, self.options) if isinstance(what, str) else _made_by(what, program)
+        if pass_name_of(what):
+            require_aco(program)
+        made = _made_by(what, program, self.options) if callable(what) else built_in_class(what)(program, *self.options)
         return made.passes if isinstance(made, Trace) else [solve(made, checkpoints=checkpoints)]
 
 
-def _made_by(own: Callable[[Program], object], program: Program) -> Analysis[Any] | Trace:
+def _made_by(own: Callable[..., object], program: Program, options: tuple[object, ...]) -> Analysis[Any] | Trace:
     """Errors inside the user's own code keep their traceback."""
     name = getattr(own, "__name__", type(own).__name__)
     if missing := sorted(getattr(own, "__abstractmethods__", ())):
@@ -112,7 +147,7 @@ def _made_by(own: Callable[[Program], object], program: Program) -> Analysis[Any
         signature(own).bind(program)
     except (TypeError, ValueError):
         raise PassError(f"{name} cannot be called with a program alone", hint=_WHAT_A_PASS_IS) from None
-    made = own(program)
+    made = own(program, *options)
     if not isinstance(made, Analysis | Trace):
         raise PassError(f"{name} gave {type(made).__name__}, not an analysis or a trace", hint=_WHAT_A_PASS_IS)
     if isinstance(made, Trace) and made.program is not program:
@@ -124,14 +159,24 @@ class Pipeline:
     """The arguments of `run`, kept for later: call it with a program."""
 
     def __init__(
-        self, *passes: Pass | Sequence[Pass], rules: Iterable[Rule | type[Rule]] = (), without: Iterable[str] = ()
+        self,
+        *passes: Pass | Sequence[Pass],
+        replace: Iterable[Replacement] = (),
+        rules: Iterable[Rule | type[Rule]] = (),
+        without: Iterable[str] = (),
     ):
         self.passes = tuple(_flattened(passes))
-        self.rules = _several(rules)
+        self.replace = _several(replace)
+        self.rules = (*_several(rules), *map(_in_place_of_its_base, filter(_is_rule, self.replace)))
         self.without = _several(without)
         self._is_late_pipeline = not passes
-        if (self.rules or self.without) and passes and "insert_NOPs" not in self.passes:
+        self._replaced = _by_pass_replaced(each for each in self.replace if not _is_rule(each))
+        if (self.rules or self.without) and passes and "insert_NOPs" not in map(pass_name_of, self.passes):
             raise PassError("rules= and without= apply to insert_NOPs, which is not among the passes")
+        for name in self._replaced:
+            if name not in self.passes and (passes or PASSES[name].is_late is _never):
+                hint = f'Name it, as in run(program, "{name}", replace=[...]).'
+                raise PassError(f"{name} is to be replaced, but is not among the passes", hint=hint)
 
     def __call__(self, program: Program) -> Trace:
         program = result = runnable(program)
@@ -141,7 +186,7 @@ class Pipeline:
                 records += call.solve(result, checkpoints=True)
                 result = records[-1].result if records else result
         trace = Trace(program, records)
-        for note in trace.notes:
+        for note in (*trace.notes, *self._replacements_not_run(program)):
             warn(AcovizWarning(note), stacklevel=3)
         return trace
 
@@ -151,7 +196,27 @@ class Pipeline:
 
     def _calls(self, program: Program) -> list[_Call]:
         passes = late_pipeline(program.target) if self._is_late_pipeline else self.passes
-        return [_Call(each, (self.rules, self.without) if each == "insert_NOPs" else ()) for each in passes]
+        choice = (self.rules, self.without) if self.rules or self.without else ()
+        chosen = [self._replaced.get(each, each) if isinstance(each, str) else each for each in passes]
+        return [_Call(each, choice if pass_name_of(each) == "insert_NOPs" else ()) for each in chosen]
+
+    def idle_choices(self, program: Program) -> tuple[str, ...]:
+        """A sentence for each of `replace`, `rules` and `without` that cannot make a difference to this program."""
+        from acoviz.hazards.engine.choosing import RuleChoice
+
+        of_rules = RuleChoice(self.rules, self.without).notes(program) if self.rules or self.without else ()
+        return (*of_rules, *self._replacements_not_run(program))
+
+    def _replacements_not_run(self, program: Program) -> Iterator[str]:
+        for name in self._replaced if self._is_late_pipeline else ():
+            if name not in late_pipeline(program.target):
+                yield f"Replacing {name} changes nothing: {program.target!r} does not run it."
+
+
+def _in_place_of_its_base(rule: Any) -> Rule:
+    from acoviz.hazards.engine.choosing import in_place_of_its_base
+
+    return in_place_of_its_base(rule)
 
 
 def _several(given: Iterable[T] | None) -> tuple[T, ...]:
@@ -199,12 +264,14 @@ def results_of(program: Program, *pipelines: Pipeline) -> list[Program]:
 def run(
     program: Program,
     *passes: Pass | Sequence[Pass],
+    replace: Iterable[Replacement] = (),
     rules: Iterable[Rule | type[Rule]] = (),
     without: Iterable[str] = (),
 ) -> Trace:
     """Run passes in the order given, or ACO's late pipeline for the program's target.
 
     A pass is a name, an `Analysis` class of your own, a `Pipeline`, or a list of these.
+    `replace` puts each subclass of a built-in pass or hazard rule in the place of the one that it extends.
     `rules` adds hazard rules to `insert_NOPs`, and `without` switches built-in ones off by name.
     """
-    return Pipeline(*passes, rules=rules, without=without)(program)
+    return Pipeline(*passes, replace=replace, rules=rules, without=without)(program)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from copy import copy
 from functools import cache
 from importlib import import_module
 
@@ -43,6 +44,17 @@ def own_rules(added: Iterable[Rule | type[Rule]]) -> dict[str, Rule]:
         if own.setdefault(rule.name, rule) is not rule:
             raise PassError(f"two rules are called {rule.name}", hint="Give one class another name, or a `name`.")
     return own
+
+
+def in_place_of_its_base(extended: Rule | type[Rule]) -> Rule:
+    """For `replace=`: the rule under the name of the built-in one that it extends, whose place it then takes."""
+    rule = copy(vetted(extended))
+    for base in type(rule).__mro__:
+        if type(built_in().get(name := getattr(base, "name", ""))) is base:
+            vars(rule)["name"] = name
+            return rule
+    hint = "A new rule goes in rules=. To change one, extend it: class Mine(acoviz.hazards.VALUMaskWriteHazard)."
+    raise PassError(f"{rule.name} extends no built-in rule, so it replaces none", hint=hint)
 
 
 class RuleChoice:

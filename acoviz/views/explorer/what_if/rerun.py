@@ -9,6 +9,7 @@ import acoviz
 from acoviz.hazards.engine.choosing import built_in
 from acoviz.ir import Instruction, Program
 from acoviz.ir.waits import is_filler
+from acoviz.passes.pipeline import pass_name_of
 from acoviz.views.explorer.matching import unchanged
 from acoviz.views.explorer.scene import Scene, checked_scene
 from acoviz.views.explorer.what_if.program_text import ProgramText
@@ -43,7 +44,7 @@ def _scene(original: Scene, program: Program, settings: Settings, label: str) ->
     }
     if settings.mode == "check":
         return checked_scene(acoviz.check(program, **rules), label)
-    if passes and "insert_NOPs" not in passes:
+    if passes and "insert_NOPs" not in map(pass_name_of, passes):
         rules = {}
     return Scene(acoviz.run(program, *passes, **rules), label=label)
 
