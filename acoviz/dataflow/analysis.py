@@ -29,6 +29,8 @@ class Analysis(ABC, Generic[S]):
     stages: ClassVar[tuple[Stage, ...]] = (Stage.HW, Stage.ASM)
     joins: ClassVar[bool] = False
     """Whether entering a block is a step."""
+    backward: ClassVar[bool] = False
+    """Whether it goes through each block from the last instruction to the first."""
     tracks: ClassVar[FactRole] = FactRole.VALUE
     """What most of its facts are. Among several passes, the timeline looks for IN_FLIGHT, the bitsets for HAZARD."""
     strippable: ClassVar[bool] = True

@@ -21,6 +21,7 @@ class Replayable(Protocol):
 
     name: ClassVar[str]
     joins: ClassVar[bool]
+    backward: ClassVar[bool]
     tracks: ClassVar[FactRole]
     lists_notes: ClassVar[bool]
     notes: tuple[str, ...]
@@ -96,8 +97,8 @@ class Step:
 
     @property
     def incoming(self) -> dict[int, State]:
-        """The state that each predecessor visited so far had left when the block was entered."""
-        latest = {p: self.trace.visit_before(p, self.visit) for p in self.trace.program.flow.preds[self.block]}
+        """The state that each of the block's `sources` visited so far had left when the block was entered."""
+        latest = {p: self.trace.visit_before(p, self.visit) for p in self.trace.sources(self.block)}
         return {pred: visit.exit for pred, visit in latest.items() if visit}
 
     def __repr__(self) -> str:
@@ -147,6 +148,15 @@ class PassTrace:
             ]
             steps += [self.step_at(visit, p) if visit.code else self.step(visit.first_step) for p in found[:1]]
         return steps
+
+    def sources(self, block: int) -> Sequence[int]:
+        """The blocks whose states reach a block: its predecessors, or in a backward pass its successors."""
+        flow = self.program.flow
+        return flow.succs[block] if self.analysis.backward else flow.preds[block]
+
+    def edge(self, source: int, block: int) -> tuple[int, int]:
+        """The edge between a block and one of its `sources`, the way that the program takes it."""
+        return (block, source) if self.analysis.backward else (source, block)
 
     def visit_before(self, block: int, visit: Visit) -> Visit | None:
         visits = self.history[block]

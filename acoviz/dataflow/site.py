@@ -31,7 +31,7 @@ class Visit:
     """1 for the block's first visit."""
     first_step: int
     code: Sequence[Instruction]
-    """The block as the visit found it, with what earlier rounds put in."""
+    """The block as the visit found it, with what earlier rounds put in. A backward pass has it reversed."""
     entry: State
     exit: State
     first_id: int
@@ -50,7 +50,10 @@ class Visit:
 
 
 class Site:
-    """Where the transfer function is. The current instruction is kept unless it is removed or replaced."""
+    """Where the transfer function is. The current instruction is kept unless it is removed or replaced.
+
+    `code`, `output` and "before" follow the walk, so in a backward pass they run against the program's order.
+    """
 
     reordered = False
     """Whether `output` may differ from `code` in a way that no edit records."""
@@ -88,7 +91,8 @@ class Site:
             new = self.program.spell(instruction._replace(id=self.next_id, line=line, inserted_by=self._by))
         else:
             new = self.program.spell_bare(instruction, self.next_id, line, self._by)
-        if output and output[-1].layout.trailer[-1:] not in ("\n", "\r"):  # the text ended without a line end
+        if output and output[-1].layout.trailer[-1:] not in ("\n", "\r") and line >= output[-1].line:
+            # It follows the text's last line, which has no line end.
             new = new._replace(layout=new.layout._replace(above=new.layout.trailer))
         self.next_id += 1
         output.append(new)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from heapq import heappop, heappush
 from operator import attrgetter
 from typing import Any, ClassVar, Generic, Protocol
 
@@ -36,6 +37,8 @@ class Solver(Generic[S]):
         """The visits that ran, by block."""
         self.last_state: S | None = None
         self._code = [block.instructions for block in self.program.blocks]
+        if analysis.backward:
+            self._code = [code[::-1] for code in self._code]
         self._steps = 0
         self._next_id = self.program.next_id
         self._revisions: dict[int, Instruction | None] = {}
@@ -108,8 +111,29 @@ class Solver(Generic[S]):
             again = [header for header in headers_ending_at.get(position, ()) if header in stale]
             position = rank[again[0]] if again else position + 1
 
+    def backwards_until_settled(self) -> None:
+        """From the program's ends, always at the last block that has something to learn.
+
+        So a block's first visit follows one to a successor, unless it is in a loop that has no exit.
+        """
+        flow = self.program.flow
+        height = {block: position for position, block in enumerate(reversed(flow.order))}
+        ends = [block for block in height if not flow.linear_succs[block]]
+        for seeds in (ends, *([block] for block in height)):
+            stale = {block for block in seeds if not self.history[block]}
+            work = sorted((height[block], block) for block in stale)
+            while work:
+                _, block = heappop(work)
+                stale.remove(block)
+                for pred in flow.preds[block] if self.visit(block) else ():
+                    if pred not in stale:
+                        stale.add(pred)
+                        heappush(work, (height[pred], pred))
+
     def result(self) -> Program:
         program, code = self.program, self._code
+        if self.analysis.backward:
+            code = [_with_line_ends(block[::-1]) for block in code]
         if self._revisions:
             code = [self._revised(block) for block in code]
         if self.analysis.strippable:
@@ -126,3 +150,13 @@ class Solver(Generic[S]):
         if revisions.keys().isdisjoint(map(_id_of, code)):
             return code
         return tuple([new for old in code if (new := revisions.get(old.id, old))])
+
+
+def _with_line_ends(code: tuple[Instruction, ...]) -> tuple[Instruction, ...]:
+    """A text may end without a line end, and its last instruction may be the last no more."""
+    for position, instruction in enumerate(code[:-1]):
+        layout = instruction.layout
+        if layout.trailer[-1:] not in ("\n", "\r") and not layout.shares_line:
+            ended = instruction._replace(layout=layout._replace(trailer=layout.trailer + "\n"))
+            return (*code[:position], ended, *code[position + 1 :])
+    return code

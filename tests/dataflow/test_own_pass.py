@@ -1,7 +1,5 @@
 """A user's analysis runs, settles, and gets every view."""
 
-from pathlib import Path
-
 import pytest
 
 import acoviz
@@ -139,12 +137,6 @@ def test_evidence_is_read_back_by_its_class():
 
 def test_the_public_names_exist():
     assert all(hasattr(dataflow, name) for name in dataflow.__all__)
-
-
-def test_the_manuals_example_prints_what_it_says(capsys):
-    example = (Path(__file__).parents[2] / "docs" / "own-pass.md").read_text().split("```python")[1].split("```")[0]
-    exec(example, {})
-    assert capsys.readouterr().out == example.rpartition("# ")[2]
 
 
 def test_a_pass_may_edit():

@@ -214,7 +214,8 @@ def _node(program: Program, block: int, record: PassTrace | None, heat: Heat | N
     code = program.blocks[block].instructions
     about = [describe_lines(code[0].line, code[-1].line) if code else "empty", *block_kinds(program, block)]
     visits = record.history[block] if record else []
-    pending = list(_pending(list(visits[-1].entry.facts()))) if visits else []
+    backward = record is not None and record.analysis.backward
+    pending = list(_pending(list((visits[-1].exit if backward else visits[-1].entry).facts()))) if visits else []
     body = (
         _bounded([_code_line(each, program, heat) for each in code[:_MOST_CODE]], len(code), "line")
         if with_code

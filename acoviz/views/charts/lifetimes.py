@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from acoviz.dataflow import Edit, Fact, FactRole, PassTrace
+from acoviz.dataflow import Edit, Fact, FactRole, PassTrace, Visit
 from acoviz.isa.registers import RegisterMask, register_ranges, span
 from acoviz.views.core.fact_changes import Slot, split
 from acoviz.views.core.window import block_at, block_starts
@@ -58,18 +58,32 @@ def moments(record: PassTrace, start: int, stop: int) -> Iterator[Moment]:
             continue
         visit, column = record.history[block][-1], starts[block] - 1
         columns = []
-        for instruction in visit.code:
+        for instruction in visit.code[::-1] if record.analysis.backward else visit.code:
             # A removed instruction shares the column of the one before it.
             place = program.places.get(instruction.id)
             column = max(column, starts[block] + place[1]) if place else column
             columns.append(column)
         first = sum(each < start for each in columns) if start > starts[block] else 0
+        if record.analysis.backward:
+            shown = [column for column in columns[first:] if column < stop]
+            yield from _walked_backwards(record, visit, first, [max(start, starts[block]) - 1, *shown])
+            continue
         entry = record.state_before(visit, first)
         yield Moment(block, max(start, starts[block]) - 1, list(entry.facts()), (), True)
         for position, state in record.replay(visit, first) if first < len(columns) else ():
             if columns[position] >= stop:
                 return
             yield Moment(block, columns[position], list(state.facts()), visit.edits.get(position, ()), False)
+
+
+def _walked_backwards(record: PassTrace, visit: Visit, first: int, columns: Sequence[int]) -> Iterator[Moment]:
+    """In the program's order all the same: the state above the instruction at `first`, then the one below each."""
+    top = len(visit.code) - first
+    bottom = top - len(columns) + 1
+    states = [list(record.state_before(visit, bottom).facts())]
+    states += [list(state.facts()) for _, state in record.replay(visit, bottom, top)] if bottom < top else []
+    for down, (column, facts) in enumerate(zip(columns, reversed(states), strict=True)):
+        yield Moment(visit.block, column, facts, visit.edits.get(top - down, ()) if down else (), is_entry=not down)
 
 
 def _story(fact: Fact) -> Hashable:

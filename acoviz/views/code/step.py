@@ -20,7 +20,8 @@ _SINCE_LAST_ROUND = {"added": "new", "changed": "changed", "removed": "gone", "s
 
 def step_table(step: Step) -> Sections:
     block = block_name(step.trace.program, step.block)
-    where = f"{step.instruction.where} in {block}" if step.instruction else f"the entry of {block}"
+    side = "end" if step.trace.analysis.backward else "entry"
+    where = f"{step.instruction.where} in {block}" if step.instruction else f"the {side} of {block}"
     rounds = sum(visit.block == step.block for visit in step.trace.visits)
     turn = f", round {step.round} of {rounds}" * (rounds > 1)
     state = _join_table(step) if step.is_join and step.incoming else state_table(step.state, step.state_before)
@@ -44,7 +45,8 @@ def step_rows(step: Step) -> list[CodeRow]:
 def _join_table(step: Step) -> Table:
     program, preds, rows = step.trace.program, list(step.incoming), join_rows(step)
     shown = preds[:_MOST_PREDECESSORS]
-    sources = [f"from {block_name(program, pred)}{describe_edge(program, pred, step.block)}" for pred in shown]
+    edges = {pred: describe_edge(program, *step.trace.edge(pred, step.block)) for pred in shown}
+    sources = [f"from {block_name(program, pred)}{edge}" for pred, edge in edges.items()]
     looped = any(row.status for row in rows)
 
     def line(row: JoinRow) -> Row:
@@ -57,6 +59,6 @@ def _join_table(step: Step) -> Table:
         return Row(cells + [news] * looped, "changed" * bool(news))
 
     notes = ["Nothing is pending on any edge."] * (not rows)
-    notes += [f"… and {plural(len(preds) - len(shown), 'more predecessor')} in .incoming."] * (preds != shown)
+    notes += [f"… and {plural(len(preds) - len(shown), 'more block')} in .incoming."] * (preds != shown)
     columns = ["state", "of", *sources, "merged", "decided by", *["since the last round"] * looped]
     return Table(columns, map(line, rows), code=("of", *sources, "merged"), notes=notes, limit=60)

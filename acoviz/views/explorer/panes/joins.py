@@ -73,15 +73,20 @@ def _forcing(program: Program, rows: Sequence[JoinRow]) -> str:
     )
 
 
+def _source_noun(step: Step) -> str:
+    return "successor" if step.trace.analysis.backward else "predecessor"
+
+
 def _sentences(step: Step, rows: Sequence[JoinRow]) -> list[str]:
     program = step.trace.program
-    preds, visited = program.flow.preds[step.block], step.incoming
+    preds, visited = step.trace.sources(step.block), step.incoming
     telling = sorted(rows, key=lambda row: row.fact.role is FactRole.DEPTH)
     sentences = []
     if not preds:
-        sentences.append("Nothing leads here, so the pass starts from its initial state.")
+        alone = "Nothing follows" if step.trace.analysis.backward else "Nothing leads here"
+        sentences.append(f"{alone}, so the pass starts from its initial state.")
     elif len(preds) == 1 and visited:
-        sentences.append(f"Its one predecessor, {block_name(program, preds[0])}, hands on its state.")
+        sentences.append(f"Its one {_source_noun(step)}, {block_name(program, preds[0])}, hands on its state.")
     elif len(visited) > 1 and step.trace.analysis.tracks is FactRole.VALUE:
         dropped = [_name(row.fact) for row in rows if not row.kept and any(row.by_pred.values())]
         outcome = f"That drops {_listed(dropped)}." if dropped else _forcing(program, telling)
@@ -107,7 +112,7 @@ def _sentences(step: Step, rows: Sequence[JoinRow]) -> list[str]:
 
 def _is_handed_on(step: Step, facts: Sequence[Fact]) -> bool:
     """Half of all blocks are entered with just what their one predecessor left, so there is nothing to compare."""
-    states = list(step.incoming.values()) if len(step.trace.program.flow.preds[step.block]) == step.round == 1 else []
+    states = list(step.incoming.values()) if len(step.trace.sources(step.block)) == step.round == 1 else []
     return any(list(map(fact_identity, state.facts())) == list(map(fact_identity, facts)) for state in states)
 
 
@@ -115,18 +120,22 @@ def describe_join(step: Step, facts: Sequence[Fact]) -> Data:
     """`facts` are those of the merged state. Without `rows`, the front end shows that state alone."""
     program, rows = step.trace.program, [] if _is_handed_on(step, facts) else join_rows(step)
     forcing = {pred for row in rows for pred in row.forced_by}
-    preds = program.flow.preds[step.block]
+    preds = step.trace.sources(step.block)
     shown = sorted(sorted(preds, key=lambda pred: pred not in forcing)[:_MOST_COLUMNS])
     columns = []
     for pred in shown:
         visit = step.trace.visit_before(pred, step.visit)
-        back = "loops back" * ((pred, step.block) in program.flow.back_edges)
-        about = ", ".join(filter(None, [_EDGES[edge_kind(program, pred, step.block)], back])) if visit else "not yet"
+        edge = step.trace.edge(pred, step.block)
+        back = "loops back" * (edge in program.flow.back_edges)
+        about = ", ".join(filter(None, [_EDGES[edge_kind(program, *edge)], back])) if visit else "not yet"
         last_step = visit.first_step + len(visit.code) if visit else None
         columns.append({"block": pred, "label": block_name(program, pred), "about": about, "step": last_step})
-    title = f"Entering {block_name(program, step.block)}" + f", round {step.round}" * (step.round > 1)
+    entering = "Entering the end of" if step.trace.analysis.backward else "Entering"
+    title = f"{entering} {block_name(program, step.block)}" + f", round {step.round}" * (step.round > 1)
+    if len(shown) < len(preds):
+        title += f" ({len(shown)} of its {len(preds)} {_source_noun(step)}s are shown)"
     return {
-        "title": title + f" ({len(shown)} of its {len(preds)} predecessors are shown)" * (len(shown) < len(preds)),
+        "title": title,
         "sentences": _sentences(step, rows),
         "looped": step.round > 1,
         "columns": columns,
