@@ -9,7 +9,7 @@ from warnings import warn
 
 from acoviz.checker.judgments import hazard_delays, needless
 from acoviz.checker.judgments.hazard_findings import hazard_findings
-from acoviz.checker.judgments.hazard_paths import CheckRunningHazards, solve_hazards
+from acoviz.checker.judgments.hazard_paths import CheckRunningHazards
 from acoviz.checker.judgments.hazard_trial import new_hazards
 from acoviz.checker.judgments.missing import missing_waits, notes_of
 from acoviz.checker.model import conflicts
@@ -116,7 +116,7 @@ class Checker:
         return findings, repairs, passes
 
     def _solve_hazards(self, program: Program, *, warnings: bool, checkpoints: bool) -> PassTrace:
-        return solve_hazards(partial(self._hazards, program, warnings=warnings), checkpoints=checkpoints)
+        return solve(self._hazards(program, warnings=warnings), checkpoints=checkpoints)
 
     def _hazards(self, program: Program, *, warnings: bool) -> CheckRunningHazards:
         return CheckRunningHazards(

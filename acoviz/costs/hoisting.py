@@ -14,6 +14,7 @@ from acoviz.costs.finishing import Finishing
 from acoviz.ir import Instruction, Program
 from acoviz.ir.waits import counts_of
 from acoviz.isa.counters import X, counter_limits, encode_wait
+from acoviz.isa.immediates import decode_clause
 from acoviz.isa.opcodes import Format, matches
 from acoviz.isa.queues import ORDERS_MEMORY
 from acoviz.isa.registers import EXEC_MASK, NULL_MASK, RegisterMask, register_name, registers_in
@@ -21,7 +22,6 @@ from acoviz.queues.operations import Role
 
 _MOST_HELPERS = 6
 """Of the instructions that compute a load's address, for each load."""
-_CLAUSE_LENGTH = 0x3F
 _FIXED = "s_getpc_* s_set_vgpr_msb s_round_mode s_denorm_mode s_setvskip"
 """Besides those that order memory: they change what other instructions mean, or depend on their own address."""
 
@@ -240,7 +240,7 @@ def _with_whole_clauses(new: Sequence[Instruction], old: Sequence[Instruction]) 
     heads = {}
     for n, clause in enumerate(old):
         if clause.name == "s_clause":
-            members = [each.id for each in old[n + 1 : n + 2 + (clause.imm & _CLAUSE_LENGTH)]]
+            members = [each.id for each in old[n + 1 : n + 1 + decode_clause(clause.imm)]]
             if members and ids[position.get(members[0], 0) :][: len(members)] == members:
                 heads[members[0]] = clause
     return [part for each in code for part in ((heads[each.id], each) if each.id in heads else (each,))]

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from acoviz.costs.finishing import Finishing
 from acoviz.costs.frequencies import Loop
 from acoviz.ir import Instruction, Program
+from acoviz.isa.access_widths import access_bytes
 from acoviz.isa.cdna.matrix import is_mfma, matrix_op
 from acoviz.isa.counters import EXP, LGKM, Counter, X
 from acoviz.isa.opcodes import Format, Opcode
@@ -26,7 +27,6 @@ from acoviz.statistics.timing import issues_twice
 _CACHE_LINE = 64
 _CYCLES_PER_PASS = 4
 _SLEEP_UNIT = 64
-_WIDTH = re.compile(r"dwordx(\d+)|_b(\d+)")
 
 
 class Kind(StrEnum):
@@ -186,11 +186,6 @@ def _number(text: str) -> int:
 
 
 def _bytes_per_lane(instruction: Instruction) -> int:
-    return 4 * instruction.writes.bit_count() or _bytes_named(instruction.name)
-
-
-@cache
-def _bytes_named(name: str) -> int:
-    found = _WIDTH.search(name)
-    each = 4 if not found else 4 * int(found[1]) if found[1] else max(int(found[2]) // 8, 4)
-    return 2 * each if name.startswith("ds_write2") else each
+    code = instruction.opcode
+    addresses = 2 if "two_offsets" in code.traits else 1
+    return 4 * instruction.writes.bit_count() or addresses * max(access_bytes(code), 4)

@@ -1,4 +1,4 @@
-"""The fields of the immediates of `s_waitcnt_depctr`, `s_delay_alu` and `s_sendmsg`."""
+"""The fields of the immediates of `s_waitcnt_depctr`, `s_delay_alu`, `s_clause`, `s_setreg` and `s_sendmsg`."""
 
 from __future__ import annotations
 
@@ -63,6 +63,45 @@ def decode_delay(imm: int) -> Delay:
 
 def encode_delay(delay: Delay) -> int:
     return delay.first | delay.skip << 4 | delay.second << 7
+
+
+LONGEST_CLAUSE = 64
+_CLAUSE_LENGTH_BITS = LONGEST_CLAUSE - 1
+
+
+def decode_clause(imm: int) -> int:
+    """How many instructions an `s_clause` holds together."""
+    return (imm & _CLAUSE_LENGTH_BITS) + 1
+
+
+def encode_clause(length: int, imm: int = 0) -> int:
+    """The other bits are those of `imm`."""
+    return imm & ~_CLAUSE_LENGTH_BITS | length - 1
+
+
+SETREG = "s_setreg_b32 s_setreg_imm32_b32"
+MODE = 1
+"""The number of this hardware register is the same in every generation."""
+
+
+class RegisterField(NamedTuple):
+    """The bits of a hardware register that `s_getreg` reads or `s_setreg` writes."""
+
+    register: int
+    first_bit: int
+    width: int
+
+    @property
+    def mask(self) -> int:
+        return (1 << self.width) - 1 << self.first_bit
+
+
+def decode_hwreg(imm: int) -> RegisterField:
+    return RegisterField(imm & 0x3F, imm >> 6 & 0x1F, (imm >> 11 & 0x1F) + 1)
+
+
+def encode_hwreg(field: RegisterField) -> int:
+    return field.register | field.first_bit << 6 | field.width - 1 << 11
 
 
 MESSAGE_ID_MASK = 0xF

@@ -15,13 +15,13 @@ from typing import Self
 from acoviz.dataflow import Analysis, Fact, Reason, Site, Solver, State
 from acoviz.ir import Instruction, Program, build
 from acoviz.ir.images import nsa_words, uses_sampler
+from acoviz.isa.immediates import decode_clause
 from acoviz.isa.opcodes import Format, opcode
 from acoviz.isa.targets import Target
 from acoviz.passes.clauses import may_share_clause
 from acoviz.passes.support import require_feature
 
 _CLAUSE = opcode("s_clause")
-_LENGTH_MASK = 0x3F
 
 
 def clause_kind(instruction: Instruction, target: Target) -> str | None:
@@ -86,7 +86,7 @@ class FormHardClauses(Analysis[OpenClause]):
             pass
         elif code is _CLAUSE:
             start = site.position + 1
-            if members := tuple(site.code[start : start + (instruction.imm & _LENGTH_MASK) + 1]):
+            if members := tuple(site.code[start : start + decode_clause(instruction.imm)]):
                 state.members, state.left, state.kind = members, len(members), "in the input"
                 site.note(Reason("clause", partial(_existing, members), members[0], members))
         elif not code.is_salu and (kind := clause_kind(instruction, self.program.target)):

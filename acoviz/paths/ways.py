@@ -78,6 +78,15 @@ def path_through(
     return tuple(path)
 
 
+def blocks_through(program: Program, stops: Sequence[Instruction]) -> tuple[int, ...]:
+    """The blocks of a shortest way from each stop to the next, in the order in which they run."""
+    blocks: list[int] = []
+    for start, end in pairwise(stops):
+        route = _route(program, start, end, _anywhere)
+        blocks += route[1:] if blocks else route
+    return tuple(blocks)
+
+
 def instructions_between(program: Program, stops: Sequence[Instruction]) -> Iterator[Instruction]:
     """All that a shortest way from each stop to the next goes past."""
     for start, end in pairwise(stops):

@@ -12,7 +12,8 @@ from __future__ import annotations
 from functools import cache
 
 from acoviz.ir import Instruction
-from acoviz.isa.opcodes import Opcode
+from acoviz.isa.immediates import SETREG, decode_hwreg
+from acoviz.isa.opcodes import Opcode, matches
 from acoviz.isa.queues import ModeBit, Queue
 from acoviz.isa.registers import VECTOR_MASK
 from acoviz.queues.operations import Operation, Role
@@ -23,14 +24,14 @@ UNKNOWN_EXPERT_OPERATIONS = tuple(
 
 
 def sets_mode(instruction: Instruction, mode: ModeBit) -> bool:
-    register, offset, size = instruction.imm & 63, instruction.imm >> 6 & 31, (instruction.imm >> 11 & 31) + 1
-    return instruction.name.startswith("s_setreg") and register == mode.register and offset <= mode.bit < offset + size
+    field = decode_hwreg(instruction.imm)
+    return matches(instruction.name, SETREG) and field.register == mode.register and bool(field.mask >> mode.bit & 1)
 
 
 def new_setting(instruction: Instruction, mode: ModeBit) -> bool | None:
     """For an instruction that `sets_mode`. None if the value comes from a register."""
     value = instruction.operands[0].value
-    return None if value is None else bool(value >> mode.bit - (instruction.imm >> 6 & 31) & 1)
+    return None if value is None else bool(value >> mode.bit - decode_hwreg(instruction.imm).first_bit & 1)
 
 
 @cache

@@ -6,11 +6,11 @@ import pytest
 
 import acoviz
 from acoviz.hazards import Flag, Hazard, Rule, Tally, checks, depctr, nops, starts
-from acoviz.hazards.engine.clause_lengths import clause_length, with_length
-from acoviz.hazards.engine.hardware_register import field_named_by
+from acoviz.hazards.engine.clause_lengths import with_length
 from acoviz.hazards.engine.hazard import too_close, wait_states, worst
 from acoviz.hazards.gfx125.wmma_spacing import spacing_after
 from acoviz.ir import build
+from acoviz.isa.immediates import decode_clause, decode_hwreg
 from tests.hazards.cases import LONG_NSA, SALU, VALU, times
 from tests.hazards.helpers import assemble, faults, insert_nops, inserted
 
@@ -139,12 +139,12 @@ def test_the_least_and_the_most_spacing_after_each_kind_of_wmma(name, formats, g
     ("written", "field"), [("1, 0, 1", (1, 0, 1)), ("63, 31, 32", (63, 31, 32)), ("36, 6, 19", (36, 6, 19))]
 )
 def test_the_parts_of_a_hardware_register_operand(written, field):
-    assert field_named_by(assemble(f"s_getreg_b32 s0, hwreg({written})", "gfx900").instructions[0]) == field
+    assert decode_hwreg(assemble(f"s_getreg_b32 s0, hwreg({written})", "gfx900").instructions[0].imm) == field
 
 
 def test_a_clause_holds_from_2_to_64_instructions():
     clause = build("s_clause", imm=0x33F)
-    assert clause_length(clause) == 64
+    assert decode_clause(clause.imm) == 64
     assert [(each.name, each.imm) for each in (with_length(clause, 2), with_length(clause, 1))] == [
         ("s_clause", 0x301),
         ("s_nop", 0),

@@ -7,7 +7,7 @@ import pytest
 
 import acoviz
 from acoviz.hazards import Hazard, Rule, Tally, checks, ends, nops, starts
-from tests.hazards.helpers import assemble, faults, found, repaired
+from tests.hazards.helpers import assemble, faults
 
 MFMA, USE = "v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], 0", "v_mov_b32 v20, v4"
 TEST = "s_cmp_eq_u32 s0, 0"
@@ -26,9 +26,10 @@ def hazards(code, target="gfx942", **options):
 @pytest.mark.parametrize(("target", "first", "second"), [("gfx942", MFMA, USE), ("gfx1010", STORE, REWRITE)])
 def test_the_two_stand_under_opposite_conditions(target, first, second):
     code = f"{TEST}; {only_if(1, first, 1)}; {only_if(0, second, 2)}; s_endpgm"
-    assert faults(code, target)
-    assert found(code, target) == []
-    assert repaired(code, target) == [each.text for each in assemble(code, target).instructions]
+    (finding,) = hazards(code, target)
+    assert finding.severity == "warning"
+    assert "the branches rule out" in finding.message
+    assert str(acoviz.fix(assemble(code, target)).result) == str(assemble(code, target))
 
 
 @pytest.mark.parametrize(
@@ -36,32 +37,14 @@ def test_the_two_stand_under_opposite_conditions(target, first, second):
 )
 def test_the_cure_stands_under_the_same_condition_as_the_user(target, first, cure, second):
     code = f"{TEST}; {first}; {only_if(1, cure, 1)}; {only_if(1, second, 2)}; s_endpgm"
-    assert hazards(code, target) == []
+    assert [each.severity for each in hazards(code, target)] == ["warning"]
     (finding,) = hazards(code.replace(".L1:", ".L1:; s_cmp_eq_u32 s1, 0"), target)
-    assert finding.message.endswith("It happens when the branch at line 3 is taken and the one at line 7 is not taken.")
-
-
-def test_an_impossible_path_does_not_hide_a_longer_one():
-    code = f"{TEST}; {MFMA}; {only_if(1, 's_nop 1', 1)}; {only_if(1, USE, 2)}; s_endpgm"
-    (finding,) = hazards(code)
-    assert (finding.severity, finding.advice) == ("error", "insert `s_nop 2` before line 7")
-    assert "and finds 4" in finding.message
-
-
-def test_a_branch_is_named_only_if_the_hazard_needs_it():
-    (finding,) = hazards(f"{TEST}; {MFMA}; {only_if(1, 's_nop 0', 1)}; {USE}; s_endpgm")
-    assert finding.message.endswith("and finds 1.")
-
-
-def test_the_path_that_is_shown_can_run():
-    (finding,) = hazards(f"{TEST}; {MFMA}; {only_if(1, 's_nop 1', 1)}; {only_if(0, 's_endpgm', 2)}; {USE}; s_endpgm")
-    assert [each.line for each in finding.path] == [2, 6, 9]
+    assert "rule out" not in finding.message
 
 
 def test_an_impossible_producer_does_not_hide_another():
     code = f"{TEST}; {STORE}; {only_if(1, STORE, 1)}; {only_if(0, REWRITE, 2)}; s_endpgm"
-    (finding,) = hazards(code, "gfx1010")
-    assert [cause.line for cause in finding.causes] == [2]
+    assert [each.line for each in hazards(code, "gfx1010")] == [7]
 
 
 def test_a_doubt_about_other_blocks_holds_on_a_single_path():
@@ -79,14 +62,6 @@ def test_a_hazard_round_a_loop_is_repaired_once():
     code = f".L:; {USE}; s_add_u32 s0, s0, 1; {MFMA}; {TEST}; s_cbranch_scc0 .L; s_endpgm"
     (finding,) = hazards(code)
     assert finding.advice == "insert `s_nop 4` before line 2"
-
-
-def test_too_many_paths_leave_the_error_and_say_so():
-    diamonds = "; ".join(f"s_cmp_eq_u32 s{n + 10}, 0; {only_if(1, 's_nop 0', n + 10)}" for n in range(12))
-    code = f"{TEST}; {only_if(1, STORE, 1)}; {diamonds}; {TEST}; {only_if(0, REWRITE, 2)}; s_endpgm"
-    (finding,) = hazards(code, "gfx1010")
-    assert finding.severity == "error"
-    assert "too many paths" in finding.message
 
 
 def test_a_count_that_only_its_repair_bounds():
@@ -124,14 +99,7 @@ def test_against_every_run_of_generated_code(target, lines):
             for values in product([0, 1], repeat=2)
         ]
         report = acoviz.check(program)
-        assert any(each.kind == "hazard" for each in report.findings) == any(faults(run, target) for run in runs), seed
+        severities = {each.severity for each in report.findings if each.kind == "hazard"}
+        assert severities if any(faults(run, target) for run in runs) else "error" not in severities, seed
         again = acoviz.check(acoviz.fix(program, warnings=True).result)
         assert not any(each.kind == "hazard" for each in again.findings), seed
-
-
-@pytest.mark.parametrize(("count", "reported"), [(500, 0), (501, 501)])
-def test_paths_are_not_followed_for_very_many_hazards_and_a_note_says_so(count, reported):
-    skipped = "; ".join(["v_rcp_f32 v1, v2; v_mul_f32 v3, v1, v1"] * count)
-    report = acoviz.check(assemble(f"s_cmp_eq_u32 0, 1; {only_if(1, skipped, 1)}; s_endpgm", "gfx942"))
-    assert len(report.findings) == reported
-    assert any("too many hazards" in note for note in report.notes) == bool(reported)

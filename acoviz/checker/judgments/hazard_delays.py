@@ -10,9 +10,8 @@ from collections.abc import Sequence
 
 from acoviz.checker.reports.findings import Finding, LineEdit
 from acoviz.checker.silencing import Silence
-from acoviz.hazards.engine.clause_lengths import LONGEST_CLAUSE, clause_length
 from acoviz.ir import Instruction, Program
-from acoviz.isa.immediates import DELAY_NAMES, Delay, decode_delay, encode_delay
+from acoviz.isa.immediates import DELAY_NAMES, LONGEST_CLAUSE, Delay, decode_clause, decode_delay, encode_delay
 from acoviz.isa.opcode_groups import Selector, select
 from acoviz.isa.opcodes import opcode
 from acoviz.passes.delay_alu.alu_results import SALU, TRANS, VALU, meaning_of
@@ -62,7 +61,7 @@ def _judged(program: Program, code: Sequence[Instruction], position: int) -> Fin
 def _holds_a_place(code: Sequence[Instruction], position: int) -> bool:
     """Whether a clause counts the instruction, or it keeps a transcendental from its neighbour."""
     before = code[max(position - LONGEST_CLAUSE, 0) : position][::-1]
-    in_clause = any(each.name == "s_clause" and passed < clause_length(each) for passed, each in enumerate(before))
+    in_clause = any(each.name == "s_clause" and passed < decode_clause(each.imm) for passed, each in enumerate(before))
     return in_clause or before[0].opcode.is_trans
 
 

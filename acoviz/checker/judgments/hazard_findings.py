@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from acoviz.checker.judgments.hazard_paths import CheckRunningHazards
 from acoviz.checker.repair.longer_nops import lengthened
 from acoviz.checker.reports.findings import Finding, LineEdit
 from acoviz.dataflow import Edit, PassTrace, solve
-from acoviz.hazards.engine.checking import is_sure
+from acoviz.hazards.engine.checking import CheckHazards, is_sure
 from acoviz.ir import Instruction
 from acoviz.paths.ways import path_through
 
@@ -21,8 +20,8 @@ def edits_by_consumer(record: PassTrace) -> dict[int, list[Edit]]:
 def hazard_findings(record: PassTrace) -> list[Finding]:
     """One for each instruction that comes too early, however many rules and loop rounds say so."""
     findings = _findings(record)
-    assert isinstance(record.analysis, CheckRunningHazards)
-    if not record.analysis.follows_paths or all(finding.severity == "error" for finding in findings):
+    assert isinstance(record.analysis, CheckHazards)
+    if all(finding.severity == "error" for finding in findings):
         return findings
     # The repair of a warning is in the code from there on, and may have covered an error that the real code has.
     errors = _findings(solve(record.analysis.errors_only(), checkpoints=False))
@@ -31,14 +30,12 @@ def hazard_findings(record: PassTrace) -> list[Finding]:
 
 
 def _findings(record: PassTrace) -> list[Finding]:
-    assert isinstance(record.analysis, CheckRunningHazards)
     findings = []
     for edits in edits_by_consumer(record).values():
         reasons = [reason for edit in edits for reason in edit.reasons]
         reason = next(filter(is_sure, reasons), reasons[0])
         consumer = reason.consumer or edits[0].instruction
-        stops = *reason.causes, consumer
-        path = record.analysis.path_through(stops) or path_through(record.program, stops)
+        path = path_through(record.program, (*reason.causes, consumer))
         changes = tuple(_line_edit(record, edit, consumer) for edit in edits if edit.action != "note")
         details = reason.rule, reason, consumer, reason.causes, path, changes, reason.registers
         findings.append(Finding("hazard", "error" if is_sure(reason) else "warning", *details))

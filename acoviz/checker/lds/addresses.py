@@ -6,12 +6,12 @@ loop that cycles through three buffers becomes three cases, which lead to one an
 
 from __future__ import annotations
 
-import re
 from enum import Enum
 from functools import cache
 from typing import NamedTuple
 
 from acoviz.ir import Entry, Instruction, Operand, Program
+from acoviz.isa.access_widths import access_bytes
 from acoviz.isa.opcodes import Format, Opcode
 from acoviz.isa.registers import EXEC, EXEC_MASK, M0, TTMP0, VGPR0, RegisterMask
 from acoviz.paths.cases import Case, Cases, branch_registers
@@ -68,13 +68,6 @@ def kind_of(instruction: Instruction) -> Kind | None:
     return None if "gds" in modifiers else _kind_of(instruction.opcode, "lds" in modifiers)
 
 
-@cache
-def _element_bytes(code: Opcode) -> int:
-    if found := re.search(r"_(?:dwordx(\d)|[biuf](\d+))", code.name):
-        return 4 * int(found[1]) if found[1] else int(found[2]) // 8
-    return 4
-
-
 def _address_register(instruction: Instruction) -> int | None:
     code = instruction.opcode
     if "tensor" in code.traits or code.format is Format.FLAT:
@@ -92,7 +85,7 @@ def _offsets(instruction: Instruction) -> tuple[int, ...]:
     )
     if "two_offsets" not in instruction.opcode.traits:
         return (plain + first + (second << 8),)
-    stride = _element_bytes(instruction.opcode) * (64 if "st64" in instruction.name else 1)
+    stride = access_bytes(instruction.opcode) * (64 if "st64" in instruction.name else 1)
     return first * stride, second * stride
 
 
@@ -142,7 +135,7 @@ def address_cases(program: Program) -> list[Case] | None:
     def watch(machine: Machine, instruction: Instruction) -> Address | None:
         if instruction.id not in registers:
             return None
-        register, size = registers[instruction.id], _element_bytes(instruction.opcode)
+        register, size = registers[instruction.id], access_bytes(instruction.opcode)
         written = None if register is None else machine.value(register)
         start = None if written is None else _in_range(written)
         lanes = machine.own_bit(machine.exec) if written is None or start is written else written

@@ -11,9 +11,8 @@ from acoviz.dataflow import Analysis, Fact, Reason, Site, State
 from acoviz.ir import Instruction, Program
 from acoviz.ir.waits import build_waits, counts_of
 from acoviz.isa.counters import EXPERT_WAIT, Counts, decode_wait, encode_wait, wait_fields
-from acoviz.isa.immediates import decode_depctr
+from acoviz.isa.immediates import LONGEST_CLAUSE, decode_clause, decode_depctr, encode_clause
 
-_CLAUSE_LENGTH = 0x3F
 _GETPC_SEQUENCE = 3
 """The most instructions between an `s_getpc_b64` and the last addition that counts bytes from it."""
 
@@ -79,13 +78,13 @@ class Patch:
         for earlier in range(position - 1, -1, -1):
             if code[earlier].name == "s_clause" and (clause := self._current(code[earlier])):
                 ahead = position - earlier - 1
-                if ahead > (clause.imm & _CLAUSE_LENGTH):
+                if ahead >= decode_clause(clause.imm):
                     break
                 if not ahead:
                     return earlier, []
-                shorter = clause.changed(imm=clause.imm & ~_CLAUSE_LENGTH | ahead - 1) if ahead > 1 else None
+                shorter = clause.changed(imm=encode_clause(ahead, clause.imm)) if ahead > 1 else None
                 return position, [self.replace(clause, shorter, reason)]
-            if code[earlier].opcode.is_valu or position - earlier > _CLAUSE_LENGTH + 1:
+            if code[earlier].opcode.is_valu or position - earlier > LONGEST_CLAUSE:
                 break
         return position, []
 

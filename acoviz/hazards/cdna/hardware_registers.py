@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from acoviz.hazards.cdna.base import CdnaRule
 from acoviz.hazards.engine.fields import Countdown
-from acoviz.hazards.engine.hardware_register import MODE, field_named_by
 from acoviz.hazards.engine.hazard import Hazard
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import checks, starts
 from acoviz.hazards.gcn.valu_results import counted
 from acoviz.hazards.sources import WAIT_STATE_TABLE
 from acoviz.ir import Instruction
+from acoviz.isa.immediates import MODE, decode_hwreg
 
 
 class SetVskipThenGetreg(CdnaRule):
@@ -30,4 +30,4 @@ class SetVskipThenGetreg(CdnaRule):
 
     @checks("s_getreg_b32")
     def read(self, instruction: Instruction, past: Past) -> Hazard | None:
-        return counted(self.vskip, 2, "reads MODE") if field_named_by(instruction).register == MODE else None
+        return counted(self.vskip, 2, "reads MODE") if decode_hwreg(instruction.imm).register == MODE else None

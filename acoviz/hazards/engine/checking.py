@@ -62,18 +62,19 @@ class CheckHazards(HazardAnalysis):
     def judged(self, rule: str, hazard: Hazard, site: Site) -> Hazard | None:
         if self._silenced and self._silenced(site.code[site.position], rule):
             return None
-        weighed = self.weighed(rule, hazard, site)
+        weighed = self.weighed(hazard, site)
         return weighed if weighed and (self._warnings or not weighed.doubt) else None
 
-    def weighed(self, rule: str, hazard: Hazard, site: Site) -> Hazard | None:
+    def weighed(self, hazard: Hazard, site: Site) -> Hazard | None:
         """The hazard with all that speaks against it, or None if it cannot happen."""
-        return self.doubted(hazard, Past(site))
+        return self.doubted(hazard, site)
 
-    def doubted(self, hazard: Hazard, past: Past) -> Hazard:
+    def doubted(self, hazard: Hazard, site: Site) -> Hazard:
         if hazard.doubt:
             return hazard
+        past = Past(site)
         doubt = gap_doubt(hazard, past) if self._has_gaps else ""
-        consumer = past.site.code[past.site.position]
+        consumer = site.code[site.position]
         return replace(hazard, doubt=doubt or stall_doubt(hazard, consumer, past, self.program))
 
     @cached_property

@@ -57,8 +57,6 @@ class Hazard:
     """The fix goes after the checked instruction."""
     counts: str = ""
     """The group of opcodes that `distance` is in, such as `VALU`, if it is not in wait states."""
-    remark: str = ""
-    """A sentence on the branches that lead to it, which the checker adds."""
 
     @property
     def lacks(self) -> int:

@@ -7,10 +7,10 @@ from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from acoviz.dataflow import Reason, Site
-from acoviz.hazards.engine.clause_lengths import LONGEST_CLAUSE, clause_length, with_length
+from acoviz.hazards.engine.clause_lengths import with_length
 from acoviz.hazards.engine.hazard import Hazard, depctr, nops
 from acoviz.ir import Instruction
-from acoviz.isa.immediates import decode_depctr
+from acoviz.isa.immediates import LONGEST_CLAUSE, decode_clause, decode_depctr
 
 _DEPCTR = depctr().opcode
 
@@ -79,7 +79,7 @@ def _end_open_clause(site: Site, reasons: Sequence[Reason]) -> None:
         if earlier.id >= site.program.next_id:  # an earlier repair has ended it
             return
         if earlier.name == "s_clause":
-            if passed < clause_length(earlier):
+            if passed < decode_clause(earlier.imm):
                 site.revise(earlier, with_length(earlier, passed), *reasons)
             return
 

@@ -42,7 +42,7 @@ def _sentence(rule: str, hazard: Hazard, consumer: Instruction, program: Program
     else:
         need = f"{rule} needs {name_fix(hazard, consumer, program)}"
     doubt = f" This is not certain: {hazard.doubt}." if hazard.doubt else ""
-    return f"{capitalized(story(hazard, consumer))}{hazard.detail}. {need}.{doubt} {hazard.remark}".rstrip()
+    return f"{capitalized(story(hazard, consumer))}{hazard.detail}. {need}.{doubt}"
 
 
 def name_distance(count: int, hazard: Hazard) -> str:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from acoviz.hazards.engine.fields import Countdown
-from acoviz.hazards.engine.hardware_register import MODE, SETREG, field_named_by
 from acoviz.hazards.engine.hazard import Hazard, Link, too_close
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import checks, starts
 from acoviz.hazards.gcn.valu_results import GcnRule, counted
 from acoviz.hazards.sources import ACO, WAIT_STATE_TABLE, cite, in_llvm
 from acoviz.ir import Instruction
+from acoviz.isa.immediates import MODE, SETREG, decode_hwreg
 from acoviz.isa.targets import GFX8, GFX9
 
 _TRAPSTS = 3
@@ -40,9 +40,9 @@ class SetregThenGetSetreg(GcnRule):
         if not self.hardware:
             return counted(self.setreg_then_getsetreg, 2, "uses one")
         needs = 2 if instruction.definitions or self.program.generation >= GFX8 else 1
-        register = field_named_by(instruction).register
+        register = decode_hwreg(instruction.imm).register
         for earlier, passed, _ in past.within(needs):
-            if earlier.name in SETREG.split() and field_named_by(earlier).register == register:
+            if earlier.name in SETREG.split() and decode_hwreg(earlier.imm).register == register:
                 return too_close(needs, passed, (Link(earlier, "set a hardware register"),), "uses it")
         return None
 
@@ -60,7 +60,7 @@ class SetVskipThenVector(GcnRule):
 
     @starts(SETREG)
     def write(self, instruction: Instruction) -> None:
-        field = field_named_by(instruction)
+        field = decode_hwreg(instruction.imm)
         # A write of the whole register is how MODE is saved and restored, and leaves vskip as it was.
         if field.register == MODE and field.first_bit == _VSKIP_BIT:
             self.set_vskip_mode_then_vector.start(2, instruction)
@@ -85,7 +85,7 @@ class SetTrapStatusThenReturn(GcnRule):
 
     @starts(SETREG)
     def write(self, instruction: Instruction) -> None:
-        if field_named_by(instruction).register == _TRAPSTS:
+        if decode_hwreg(instruction.imm).register == _TRAPSTS:
             self.trap_status.start(1, instruction)
 
     @checks("s_rfe_*")

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from acoviz.hazards.engine.fields import Countdown
-from acoviz.hazards.engine.hardware_register import MODE, SETREG, RegisterField, field_named_by
 from acoviz.hazards.engine.hazard import Hazard, Link, depctr
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import checks, starts
@@ -15,7 +14,7 @@ from acoviz.hazards.rdna.valu_neighbours import V_NOP
 from acoviz.hazards.sources import in_llvm
 from acoviz.ir import Instruction, build
 from acoviz.ir.waits import is_filler
-from acoviz.isa.immediates import DEPCTR_FIELDS, decode_depctr
+from acoviz.isa.immediates import DEPCTR_FIELDS, MODE, SETREG, RegisterField, decode_depctr, decode_hwreg
 from acoviz.isa.registers import NULL_MASK, SCALAR_MASK, span
 
 _STATUS_REGISTERS = {2: "STATUS", 4: "STATE_PRIV", 17: "EXCP_FLAG_PRIV", 18: "EXCP_FLAG_USER"}
@@ -54,7 +53,7 @@ class GetregWaitIdle(Gfx125Rule):
                     return Hazard(_WAIT_FOR_ALU, (Link(earlier, "may not have finished"),), f"reads {register}")
             return register
 
-        register = _STATUS_REGISTERS.get(field_named_by(instruction).register)
+        register = _STATUS_REGISTERS.get(decode_hwreg(instruction.imm).register)
         return past.search(scan, register) if register else None
 
 
@@ -69,7 +68,7 @@ class SetregModeNeedsVNops(Gfx125Rule):
 
     @checks(SETREG)
     def write(self, instruction: Instruction, past: Past) -> Hazard | None:
-        if field_named_by(instruction) != RegisterField(MODE, 0, 1):
+        if decode_hwreg(instruction.imm) != RegisterField(MODE, 0, 1):
             return None
         before = [earlier.instruction.name for earlier in past.within(2)]
         if len(before) >= 2 and set(before) == {"v_nop"}:
@@ -90,7 +89,7 @@ class SetregModeThenSetVgprMsb(Gfx125Rule):
 
     @starts(SETREG)
     def write(self, instruction: Instruction) -> None:
-        if field_named_by(instruction).register == MODE:
+        if decode_hwreg(instruction.imm).register == MODE:
             self.mode.start(1, instruction)
 
     @checks("s_set_vgpr_msb")
@@ -118,7 +117,7 @@ class ScratchBaseForwardingHazard(Gfx125Rule):
     def read(self, instruction: Instruction, past: Past) -> Hazard | None:
         aliases = sum({_SCRATCH_BASE_OPERANDS.get(operand.constant, 0) for operand in instruction.operands})
         if instruction.name == "s_getreg_b32":
-            aliases = _SCRATCH_BASE_REGISTERS.get(field_named_by(instruction).register, 0)
+            aliases = _SCRATCH_BASE_REGISTERS.get(decode_hwreg(instruction.imm).register, 0)
 
         def scan(code: Iterable[Instruction], writes: int) -> int | Hazard | None:
             for earlier in code:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from itertools import islice, takewhile
 
-from acoviz.hazards.engine.clause_lengths import clause_length, with_length
+from acoviz.hazards.engine.clause_lengths import with_length
 from acoviz.hazards.engine.hazard import Hazard
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import Rule, checks
 from acoviz.hazards.sources import ACO_README
 from acoviz.ir import Instruction
 from acoviz.ir.images import nsa_words
+from acoviz.isa.immediates import decode_clause
 from acoviz.isa.opcode_groups import select
 from acoviz.isa.opcodes import Format
 from acoviz.isa.targets import GFX10, GFX10_3, GFX11, GFX11_5, GFX12, GFX12_5
@@ -23,7 +24,7 @@ _is_wait = select("WAITCNT s_waitcnt_depctr s_wait_idle")
 
 def _members(clause: Instruction, past: Past) -> list[Instruction]:
     """As far as the text shows them. The checker's own repairs end a clause themselves."""
-    covered = islice(past.following(), clause_length(clause))
+    covered = islice(past.following(), decode_clause(clause.imm))
     return list(takewhile(lambda each: not each.opcode.is_pseudo and each.id < past.site.program.next_id, covered))
 
 
@@ -69,7 +70,7 @@ class ClauseOverrun(_ClauseRule):
             if kind and (_kind(member) == kind or self._may_stand_between(member)):
                 continue
             trouble = f"cannot be in a clause of {kind} instructions" if kind else "cannot start a clause"
-            detail = f" {plural(clause_length(instruction), 'instruction')}, but {member.where} ({member.mnemonic})"
+            detail = f" {plural(decode_clause(instruction.imm), 'instruction')}, but {member.where} ({member.mnemonic})"
             detail += f" {trouble}"
             both_vector = {kind, _kind(member)} == {"FLAT", "vector memory"}
             doubt = "some chips take FLAT and other vector memory for one kind" * both_vector

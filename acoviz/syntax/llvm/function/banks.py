@@ -11,6 +11,7 @@ from dataclasses import replace
 from enum import IntEnum
 
 from acoviz.ir import Instruction, Operand, Program
+from acoviz.isa.immediates import SETREG, decode_hwreg
 from acoviz.isa.llvm.constants import hardware_registers
 from acoviz.isa.opcodes import matches
 from acoviz.isa.registers import BANK_SIZE, VGPR_MASK
@@ -73,8 +74,8 @@ def _disagreement(doubtful: Sequence[Instruction]) -> Iterator[str]:
 
 
 def _may_switch(instruction: Instruction, mode_register: int) -> bool:
-    if instruction.name in ("s_setreg_b32", "s_setreg_imm32_b32"):
-        return instruction.imm & 63 == mode_register
+    if matches(instruction.name, SETREG):
+        return decode_hwreg(instruction.imm).register == mode_register
     return instruction.name == "s_set_vgpr_msb" or "call" in instruction.opcode.traits
 
 
@@ -83,11 +84,11 @@ def _after(switch: Instruction, modes: frozenset[int]) -> frozenset[int]:
         return frozenset({switch.imm & 255})  # the high byte repeats the mode before, for a trap handler
     if "call" in switch.opcode.traits:
         return _ON_ENTRY
-    offset, size = switch.imm >> 6 & 31, (switch.imm >> 11) + 1
-    written, value = _as_mode((1 << size) - 1 << offset), switch.operands[0].value
+    field = decode_hwreg(switch.imm)
+    written, value = _as_mode(field.mask), switch.operands[0].value
     if value is None:
         return _EVERY_MODE if written else modes
-    return frozenset(mode & ~written | _as_mode(value << offset) & written for mode in modes)
+    return frozenset(mode & ~written | _as_mode(value << field.first_bit) & written for mode in modes)
 
 
 def _as_mode(register: int) -> int:

@@ -19,10 +19,13 @@ from acoviz.isa.immediates import (
     DEPCTR_FIELDS,
     SKIP_NAMES,
     Delay,
+    RegisterField,
     decode_delay,
     decode_depctr,
+    decode_hwreg,
     encode_delay,
     encode_depctr,
+    encode_hwreg,
 )
 from acoviz.isa.llvm.constants import GPR_INDEX_MODES, MESSAGE_OPERATIONS, VERSIONS, hardware_registers, messages
 from acoviz.isa.opcodes import Format, Opcode
@@ -94,7 +97,7 @@ def _read_call(name: str, arguments: list[str], generation: Generation, symbols:
     if name == "sendmsg":
         return value(0, messages(generation)) | value(1, MESSAGE_OPERATIONS) << 4 | value(2, {}) << 8
     if name == "hwreg":
-        return value(0, hardware_registers(generation)) | value(1, {}) << 6 | value(2, {}, 32) - 1 << 11
+        return encode_hwreg(RegisterField(value(0, hardware_registers(generation)), value(1, {}), value(2, {}, 32)))
     if name == "gpr_idx":
         return sum(value(index, GPR_INDEX_MODES) for index, word in enumerate(arguments) if word)
     return None
@@ -154,7 +157,7 @@ def print_immediate(code: Opcode, imm: int, generation: Generation, mnemonic: st
     elif "message" in code.traits:
         text = _print_message(imm, generation)
     elif code.format is Format.SOPK and "etreg" in name:
-        text = f"hwreg({imm & 63}, {imm >> 6 & 31}, {(imm >> 11) + 1})"
+        text = "hwreg({}, {}, {})".format(*decode_hwreg(imm))
     elif name in _DECIMAL or (name == "s_barrier_wait" and generation.has.split_barriers):
         text = str(-1 if imm == 0xFFFF and name == "s_barrier_wait" else imm)
     return text or hex(imm)
