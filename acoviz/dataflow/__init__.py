@@ -8,6 +8,7 @@ the nearest one, so a transfer function may depend on nothing but its state and 
 from acoviz.dataflow.analysis import Analysis, solve
 from acoviz.dataflow.reasons import Edit, Evidence, Explanation, Reason, ReasonRole
 from acoviz.dataflow.record import PassTrace, Step
+from acoviz.dataflow.scheduler import Decision, Scheduler
 from acoviz.dataflow.settling import BackwardAnalysis, ForwardAnalysis
 from acoviz.dataflow.site import Site, Visit
 from acoviz.dataflow.solver import Solver
@@ -21,6 +22,7 @@ __all__ = [
     "Analysis",
     "BackwardAnalysis",
     "Counter",
+    "Decision",
     "Edit",
     "Evidence",
     "Explanation",
@@ -32,6 +34,7 @@ __all__ = [
     "PassTrace",
     "Reason",
     "ReasonRole",
+    "Scheduler",
     "Site",
     "Solver",
     "State",

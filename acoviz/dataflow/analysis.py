@@ -31,6 +31,8 @@ class Analysis(ABC, Generic[S]):
     """Whether entering a block is a step."""
     backward: ClassVar[bool] = False
     """Whether it goes through each block from the last instruction to the first."""
+    reorders: ClassVar[bool] = False
+    """Whether it is a `Scheduler`, whose steps are decisions."""
     tracks: ClassVar[FactRole] = FactRole.VALUE
     """What most of its facts are. Among several passes, the timeline looks for IN_FLIGHT, the bitsets for HAZARD."""
     strippable: ClassVar[bool] = True

@@ -75,9 +75,9 @@ class Reason(NamedTuple):
 class Edit(NamedTuple):
     """One thing that a pass did, or (as a note) saw and chose to leave."""
 
-    action: Literal["insert", "replace", "remove", "note"]
+    action: Literal["insert", "replace", "remove", "move", "note"]
     instruction: Instruction
-    """What was inserted, removed or noted; for a replacement, the new form."""
+    """What was inserted, removed, moved or noted; for a replacement, the new form."""
     reasons: tuple[Reason, ...]
     before: Instruction | None = None
     """What a replacement replaced."""

@@ -22,6 +22,7 @@ class Replayable(Protocol):
     name: ClassVar[str]
     joins: ClassVar[bool]
     backward: ClassVar[bool]
+    reorders: ClassVar[bool]
     tracks: ClassVar[FactRole]
     lists_notes: ClassVar[bool]
     notes: tuple[str, ...]
@@ -50,7 +51,7 @@ def advance(analysis: Replayable, state: State, site: Site, start: int, stop: in
 
 @dataclass(frozen=True, repr=False)
 class Step:
-    """One visit of one instruction, or one join."""
+    """One visit of one instruction, one join, or one decision of a scheduler."""
 
     trace: PassTrace
     number: int
@@ -136,17 +137,17 @@ class PassTrace:
         return Step(self, visit.first_step + self.analysis.joins + position, visit, position)
 
     def steps_of(self, instruction: Instruction) -> list[Step]:
-        """Each step that visited the instruction, or inserted it."""
+        """Each step that visited the instruction or inserted it; of a scheduler, each that was about it or moved it."""
         if not isinstance(instruction, Instruction):
             hint = "Get one from the trace's .at_line(line)."
             raise AcovizError(f"steps_of takes an instruction, not {type(instruction).__name__}", hint=hint)
         place = self.result.places.get(instruction.id) or self.program.places.get(instruction.id)
         steps = []
         for visit in self.history[place[0]] if place else ():
-            found = [p for p, other in enumerate(visit.code) if other.id == instruction.id] or [
-                p for p, edits in visit.edits.items() if any(e.instruction.id == instruction.id for e in edits)
-            ]
-            steps += [self.step_at(visit, p) if visit.code else self.step(visit.first_step) for p in found[:1]]
+            at = [p for p, other in enumerate(visit.code) if other.id == instruction.id]
+            editing = (p for p, edits in visit.edits.items() if any(e.instruction.id == instruction.id for e in edits))
+            found = sorted({*at, *editing}) if self.analysis.reorders else at or list(editing)[:1]
+            steps += [self.step_at(visit, p) if visit.code else self.step(visit.first_step) for p in found]
         return steps
 
     def sources(self, block: int) -> Sequence[int]:

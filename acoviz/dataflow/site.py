@@ -31,7 +31,10 @@ class Visit:
     """1 for the block's first visit."""
     first_step: int
     code: Sequence[Instruction]
-    """The block as the visit found it, with what earlier rounds put in. A backward pass has it reversed."""
+    """The block as the visit found it, with what earlier rounds put in. A backward pass has it reversed.
+
+    For a scheduler, the instruction that each decision was about.
+    """
     entry: State
     exit: State
     first_id: int

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from heapq import heappop, heappush
 from operator import attrgetter
 from typing import Any, ClassVar, Generic, Protocol
@@ -11,9 +11,11 @@ from acoviz.dataflow.reasons import Edit
 from acoviz.dataflow.record import Replayable, advance
 from acoviz.dataflow.site import Checkpoint, Site, Visit
 from acoviz.dataflow.state import S
+from acoviz.errors import PassError
 from acoviz.ir import Instruction, Program
 
 CHECKPOINT_SPACING = 256
+_MOST_DECISIONS_EACH = 1000
 _NO_EDITS: Mapping[int, Sequence[Edit]] = {}
 _id_of = attrgetter("id")
 
@@ -81,6 +83,39 @@ class Solver(Generic[S]):
         visits.append(visit)
         return True
 
+    def reorder(
+        self, block: int, decide: Callable[[S, Site], Instruction | None], order: Callable[[S], Sequence[Instruction]]
+    ) -> None:
+        """A scheduler's visit: one step for each decision, until there is none left."""
+        entry = self.analysis.enter(block, self)
+        self.last_state = state = entry.copy()
+        subjects: list[Instruction] = []
+        visit = Visit(len(self.visits), block, 1, self._steps, subjects, entry, state, self._next_id, _NO_EDITS)
+        site = Site(self.program, self.analysis.name, self.history, visit, self._next_id)
+        given = self._code[block]
+        most = _MOST_DECISIONS_EACH * (len(given) + 1)
+        while (subject := decide(state, site)) is not None:
+            subjects.append(subject)
+            site.position = len(subjects)
+            if site.position % CHECKPOINT_SPACING == 0:
+                if site.position > most:
+                    raise self._fault(block, f"is not done after {most:,} decisions", "`decide` must return None.")
+                if self._checkpoints:
+                    visit.checkpoints += (Checkpoint(site.position, state.copy(), 0, site.next_id),)
+        visit.edits = {position: edits for position, edits in site.edits.items() if position < len(subjects)}
+        visit.output = self._code[block] = _with_line_ends(tuple(order(state)))
+        removed = [edit.instruction for edits in visit.edits.values() for edit in edits if edit.action == "remove"]
+        if sorted(map(_id_of, [*visit.output, *removed])) != sorted(map(_id_of, given)):
+            hint = "`order` must give each instruction once, but for those given to `decision.remove`."
+            raise self._fault(block, "lost or repeated an instruction", hint)
+        self._steps += len(subjects)
+        self.visits.append(visit)
+        self.history[block].append(visit)
+
+    def _fault(self, block: int, what: str, hint: str) -> PassError:
+        line = self.program.blocks[block].line
+        return PassError(f"in this block, {self.analysis.name} {what}", file=self.program.file, line=line, hint=hint)
+
     def _advance_to_last_checkpoint(self, visit: Visit, state: S, site: Site) -> int:
         checkpoints = []
         for stop in range(CHECKPOINT_SPACING, len(visit.code), CHECKPOINT_SPACING):
@@ -139,7 +174,7 @@ class Solver(Generic[S]):
         if self.analysis.strippable:
             unfinished: Program | None = program.unfinished or program
         else:
-            changed = any(
+            changed = self.analysis.reorders or any(
                 edit.action != "note" for visit in self.visits for edits in visit.edits.values() for edit in edits
             )
             unfinished = None if changed else program.unfinished

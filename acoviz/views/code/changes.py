@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 from acoviz.dataflow import Reason, Trace
+from acoviz.dataflow.moves import moved_ids
 from acoviz.errors import AcovizError, whole_number
 from acoviz.ir import Instruction, Program
 from acoviz.views.code.code_rows import Code, CodeRow, block_row, gap_row, instruction_row
@@ -76,7 +77,14 @@ def count_changes(trace: Trace) -> dict[str, int]:
         "inserted": len(trace.inserted),
         "removed": len(old) - len(kept),
         "rewritten": sum(_differ(pair) for pair in kept),
+        **({"moved": moved} if (moved := sum(len(_moved(trace, b)) for b in range(len(trace.program.blocks)))) else {}),
     }
+
+
+def _moved(trace: Trace, block: int) -> set[int]:
+    if not any(record.analysis.reorders for record in trace.passes):
+        return set()
+    return moved_ids(trace.program.blocks[block].instructions, trace.result.blocks[block].instructions)
 
 
 def _summary(trace: Trace) -> str:
@@ -111,7 +119,9 @@ def _rows(trace: Trace, start: int, stop: int, context: int, limit: int | None) 
     for block in range(block_at(starts, start) if start else 0, len(program.blocks)):
         pairs = list(_pairs(trace.program.blocks[block].instructions, program.blocks[block].instructions))
         at = [next(filter(None, pair)).line for pair in pairs]
-        changed = [index for index, pair in enumerate(pairs) if _differ(pair) and first <= at[index] <= last]
+        moved = _moved(trace, block)
+        differs = [_differ(pair) or (pair[1] is not None and pair[1].id in moved) for pair in pairs]
+        changed = [index for index in range(len(pairs)) if differs[index] and first <= at[index] <= last]
         done = 0
         for index, following in zip(changed, [*changed[1:], len(pairs)], strict=False):
             if limit and len(rows) >= limit and at[index] > first:
@@ -122,17 +132,17 @@ def _rows(trace: Trace, start: int, stop: int, context: int, limit: int | None) 
             if begin > done:
                 rows.append(gap_row(plural(begin - done, "line")))
             for pair in pairs[begin:end]:
-                rows += _pair_rows(trace, pair)
+                rows += _pair_rows(trace, pair, moved)
             done = end
         if starts[block] > stop:
             break
     return rows, None
 
 
-def _pair_rows(trace: Trace, pair: Pair) -> list[CodeRow]:
+def _pair_rows(trace: Trace, pair: Pair, moved: set[int]) -> list[CodeRow]:
     (old, new), program = pair, trace.result
     if new and not _differ(pair):
-        return [instruction_row(new, program)]
+        return [instruction_row(new, program, "moved" if new.id in moved else "")]
     rows = [instruction_row(old, program, "removed", () if new else _why_removed(trace, old))] if old else []
     return rows + ([instruction_row(new, program, "added", trace.reasons(new))] if new else [])
 

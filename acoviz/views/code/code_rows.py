@@ -22,14 +22,14 @@ from acoviz.wording import plural, shorten
 NOT_IN_LOG = "not-in-log"
 """The rule of the reason that marks a wait which the pass added to a disassembly."""
 
-_MARKS = {"added": "+", "removed": "-", "changed": "~", "doubted": "!"}
+_MARKS = {"added": "+", "removed": "-", "changed": "~", "doubted": "!", "moved": ">"}
 _MOST_REASONS = 4
 _MOST_NEIGHBOURS = 6
 _TEXT_WIDTH = 110
 _REMARK_COLUMN = 60
 _ORDINARY_KINDS = frozenset({"top-level", "uniform", "loop-header"})
 
-RowKind = Literal["", "added", "removed", "changed", "doubted", "block", "gap"]
+RowKind = Literal["", "added", "removed", "changed", "moved", "doubted", "block", "gap"]
 
 
 class CodeRow(NamedTuple):

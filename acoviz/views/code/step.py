@@ -12,7 +12,7 @@ from acoviz.views.core.tokens import Text, Token
 from acoviz.views.core.window import block_name
 from acoviz.wording import plural, shorten
 
-_KINDS: dict[str, RowKind] = {"insert": "added", "replace": "changed", "remove": "removed", "note": ""}
+_KINDS: dict[str, RowKind] = {"insert": "added", "replace": "changed", "remove": "removed", "move": "moved", "note": ""}
 _MOST_EDITS = 8
 _MOST_PREDECESSORS = 6
 _SINCE_LAST_ROUND = {"added": "new", "changed": "changed", "removed": "gone", "same": ""}

@@ -6,7 +6,7 @@ import { severityMark, tokensAt } from "./listing.js";
 import { goToFinding, goToInstruction } from "../commands/moves.js";
 import { codeText, counterStyle, describe, sentence } from "../lib/text.js";
 
-const VERBS = { insert: "Inserted", replace: "Rewritten as", remove: "Removed" };
+const VERBS = { insert: "Inserted", replace: "Rewritten as", remove: "Removed", move: "Moved" };
 const MOST_INVOLVED = 6;
 const REMEMBERED_HEIGHTS = 24;
 const MOST_TRACKED = 3;
