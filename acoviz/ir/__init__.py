@@ -2,12 +2,13 @@
 
 from acoviz.ir.instruction import Instruction, Layout, SourceLine, build
 from acoviz.ir.operand import UNDEFINED, Operand
-from acoviz.ir.program import Block, Compilation, Dialect, Entry, Measurement, Program, Stage
+from acoviz.ir.program import Block, Compilation, Declared, Dialect, Entry, Measurement, Program, Stage
 
 __all__ = [
     "UNDEFINED",
     "Block",
     "Compilation",
+    "Declared",
     "Dialect",
     "Entry",
     "Instruction",

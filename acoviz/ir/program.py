@@ -93,6 +93,25 @@ class Compilation(NamedTuple):
     """What the compiler printed: assembly, or a log with all of ACO's stages."""
 
 
+class Declared(NamedTuple):
+    """What a kernel's descriptor, metadata or compiler says that it needs. None is where the text is silent."""
+
+    vgprs: int | None = None
+    """All the vector registers that a lane is allotted, with the AGPRs."""
+    agprs: int | None = None
+    sgprs: int | None = None
+    scratch: int | None = None
+    """In bytes, for one lane."""
+    vgpr_spills: int | None = None
+    sgpr_spills: int | None = None
+    workgroup_shape: tuple[int, ...] | None = None
+    """The size in x, y and z that every launch must have."""
+    largest_workgroup: int | None = None
+    """A launch may have fewer work-items."""
+    id_dimensions: int | None = None
+    """How many of its ids x, y and z a work-item is given."""
+
+
 class Block(NamedTuple):
     label: str
     instructions: tuple[Instruction, ...]
@@ -146,6 +165,7 @@ class Program:
     """From gfx90a: whether the waves of a workgroup may run on different compute units."""
     lds_size: int | None = None
     """The bytes of LDS that the kernel declares. A launch may add more."""
+    declared: Declared = field(default_factory=Declared)
     source_texts: Mapping[str, str] = field(default_factory=dict)
     """The text of source files, by the name that `Instruction.source` has for them."""
     measurements: Mapping[int, Measurement] | None = None

@@ -8,6 +8,8 @@ from contextlib import suppress
 from math import prod
 from typing import Any, NamedTuple
 
+from acoviz.ir import Declared
+
 _GPU = r"gfx\d+(?:-\d)?-generic|gfx\d+[\da-f]"
 _TARGETS = (
     rf'\.amdgcn_target\s+"[^"\n]*?-({_GPU})[:+"]',
@@ -27,15 +29,23 @@ _PAL_WAVE32_BITS = {
 """By hardware stage: the register and bit that older metadata has in place of `.wavefront_size`."""
 _COMPUTE_PGM_RSRC1 = 0x2E12
 _WAVE_COMMENT = re.compile(r"(?:target:[ \t]*\S+[ \t]+wave|\n[ \t]*wave_size\()(32|64)\b", re.IGNORECASE)
-_DESCRIPTOR = re.compile(
-    r"\.amdhsa_kernel\s+(\S+)((?:(?!\.end_amdhsa_kernel|\.amdhsa_kernel)[^\n]*\n)*)", re.IGNORECASE
-)
+_DESCRIPTOR = re.compile(r"\.amdhsa_kernel\s+(\S+)(.*?)(?=\.(?:end_)?amdhsa_kernel\b|\Z)", re.IGNORECASE | re.DOTALL)
 _SETTING = re.compile(r"\.amdhsa_(\w+)[ \t]+(\d{1,9})[ \t]*(?=[\n;/#])", re.IGNORECASE)
 _XNACK = re.compile(r"gfx[\w-]+(?::sramecc[-+])?:xnack([-+])", re.IGNORECASE)
 _KERNEL_ENTRY = re.compile(r"\n {0,2}- (?=\.)")
-_ENTRY_FIELD = re.compile(
-    r"\.(symbol|wavefront_size|max_flat_workgroup_size|reqd_workgroup_size):([ \t]*\S*\.kd\b|[^.]*)", re.IGNORECASE
-)
+_ENTRY_FIELD = re.compile(r"\.(symbol|\w+_size|\w+_count):([ \t]*\S*\.kd\b|[^.#]*)", re.IGNORECASE)
+METADATA_KEYS = {
+    "vgprs": ".vgpr_count",
+    "agprs": ".agpr_count",
+    "sgprs": ".sgpr_count",
+    "scratch": ".private_segment_fixed_size",
+    "vgpr_spills": ".vgpr_spill_count",
+    "sgpr_spills": ".sgpr_spill_count",
+    "workgroup_shape": ".reqd_workgroup_size",
+    "largest_workgroup": ".max_flat_workgroup_size",
+}
+"""By the field of `Declared`."""
+_COMPILERS_COMMENT = re.compile(r"\n; (\w+): (\d{1,9})\b")
 
 
 class Launch(NamedTuple):
@@ -45,6 +55,7 @@ class Launch(NamedTuple):
     memory_ordered: bool | None = None
     tgsplit: bool | None = None
     lds_size: int | None = None
+    declared: Declared = Declared()
 
 
 def target_named(text: str) -> str | None:
@@ -69,35 +80,73 @@ def wave_size_named(text: str) -> int | None:
 
 def launches(text: str) -> dict[str, Launch]:
     """By kernel, from its descriptor and its metadata."""
-    found: dict[str, Launch] = {}
-    for name, body in _DESCRIPTOR.findall(text):
-        values = {key.lower(): int(value) for key, value in _SETTING.findall(body)}
-        flags = {key: bool(value) for key, value in values.items()}
-        wave_size = None if "wavefront_size32" not in flags else 32 if flags["wavefront_size32"] else 64
-        found[name] = Launch(
-            wave_size,
-            None,
-            flags.get("workgroup_processor_mode"),
-            flags.get("memory_ordered"),
-            flags.get("tg_split"),
-            values.get("group_segment_fixed_size"),
-        )
-    for entry in _KERNEL_ENTRY.split(text.partition("amdhsa.kernels:")[2])[1:]:
-        fields = {key.lower(): value for key, value in _ENTRY_FIELD.findall(entry)}
-        numbers = {key: [int(n) for n in re.findall(r"\b\d{1,4}\b", value)] for key, value in fields.items()}
-        name = fields.get("symbol", "").removesuffix(".kd").strip(" \t\n'\"")
-        size = prod(numbers.get("reqd_workgroup_size", [])[:3] or numbers.get("max_flat_workgroup_size", [])[:1] or [0])
-        wave_size = next((n for n in numbers.get("wavefront_size", []) if n in (32, 64)), None)
-        launch = found.get(name, Launch())
-        found[name] = launch._replace(
-            wave_size=launch.wave_size or wave_size, workgroup_size=size if 0 < size <= 1024 else None
-        )
+    found = {name: _from_descriptor(body) for name, body in _DESCRIPTOR.findall(text)}
+    for entry in _KERNEL_ENTRY.split(text.partition("amdhsa.kernels:")[2].partition(".end_amd")[0])[1:]:
+        fields = {f".{key.lower()}": value for key, value in _ENTRY_FIELD.findall(entry)}
+        name = fields.get(".symbol", "").removesuffix(".kd").strip(" \t\n'\"")
+        numbers = {key: [int(n) for n in re.findall(r"\b\d{1,9}\b", value)] for key, value in fields.items()}
+        metadata = {key: each[0] if len(each) == 1 else each for key, each in numbers.items() if each}
+        found[name] = with_metadata(found.get(name, Launch()), metadata)
     if pal := ".amdgpu_pal_metadata" in text and _PAL_METADATA.search(text):
         import yaml
 
         with suppress(yaml.YAMLError, AttributeError, TypeError, ValueError):  # the header then says what was assumed
             found |= pal_launches(yaml.safe_load(pal[1].strip()))
     return found
+
+
+def _from_descriptor(body: str) -> Launch:
+    values = {key.lower(): int(value) for key, value in _SETTING.findall(body)}
+    flags = {key: bool(value) for key, value in values.items()}
+    last_id = values.get("system_vgpr_workitem_id")
+    return Launch(
+        wave_size=None if "wavefront_size32" not in flags else 32 if flags["wavefront_size32"] else 64,
+        wgp_mode=flags.get("workgroup_processor_mode"),
+        memory_ordered=flags.get("memory_ordered"),
+        tgsplit=flags.get("tg_split"),
+        lds_size=values.get("group_segment_fixed_size"),
+        declared=Declared(
+            vgprs=values.get("next_free_vgpr"),
+            sgprs=values.get("next_free_sgpr"),
+            scratch=values.get("private_segment_fixed_size"),
+            id_dimensions=None if last_id is None else last_id + 1,
+        ),
+    )
+
+
+def with_metadata(launch: Launch, metadata: Mapping[str, Any]) -> Launch:
+    """Completed from a kernel's metadata. The hardware reads only the descriptor, so that counts first.
+
+    The SGPRs are the exception: only the metadata's count has those that the hardware keeps for itself.
+    """
+    said = {field: metadata.get(key) for field, key in METADATA_KEYS.items()}
+    shape = said.pop("workgroup_shape")
+    counts: dict[str, Any] = {
+        field: count
+        for field, count in said.items()
+        if isinstance(count, int) and (field == "sgprs" or getattr(launch.declared, field) is None)
+    }
+    required = tuple(shape[:3]) if isinstance(shape, list) and all(shape) else None
+    declared = launch.declared._replace(**counts, workgroup_shape=required)
+    size = prod(required) if required else declared.largest_workgroup or 0
+    wave_size = metadata.get(".wavefront_size")
+    return launch._replace(
+        wave_size=launch.wave_size or (wave_size if wave_size in (32, 64) else None),
+        workgroup_size=size if 0 < size <= 1024 else None,
+        declared=declared,
+    )
+
+
+def with_comments(launch: Launch, function: str) -> Launch:
+    """Completed from what LLVM writes under a function, for code that has no descriptor."""
+    counts = {name: int(count) for name, count in _COMPILERS_COMMENT.findall(function)}
+    declared = Declared(
+        vgprs=counts.get("TotalNumVgprs", counts.get("NumVgprs")),
+        agprs=counts.get("NumAgprs"),
+        sgprs=counts.get("TotalNumSgprs", counts.get("NumSgprs")),
+        scratch=counts.get("ScratchSize"),
+    )
+    return launch._replace(lds_size=counts.get("LDSByteSize"), declared=declared)
 
 
 def pal_launches(metadata: Mapping[str, Any]) -> dict[str, Launch]:
@@ -116,5 +165,11 @@ def pal_launches(metadata: Mapping[str, Any]) -> dict[str, Launch]:
                 wgp_mode=facts.get(".wgp_mode", None if rsrc1 is None else bool(rsrc1 >> 29 & 1)),
                 memory_ordered=facts.get(".mem_ordered"),
                 lds_size=facts.get(".lds_size"),
+                declared=Declared(
+                    vgprs=facts.get(".vgpr_count"),
+                    sgprs=facts.get(".sgpr_count"),
+                    scratch=facts.get(".scratch_memory_size"),
+                    workgroup_shape=tuple(facts.get(".threadgroup_dimensions", ())) or None,
+                ),
             )
     return found

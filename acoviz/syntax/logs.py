@@ -12,8 +12,9 @@ from math import prod
 from typing import NamedTuple
 
 from acoviz.errors import AcovizWarning, ReadError
-from acoviz.ir import Stage
+from acoviz.ir import Declared, Stage
 from acoviz.syntax.aco.reader import stage_of
+from acoviz.syntax.evidence import Launch
 from acoviz.wording import plural, shorten
 
 _MARK = re.compile(
@@ -38,7 +39,7 @@ _OTHER_OUTPUT = re.compile(
 _UNINDENTED = re.compile(r"\n(?!\t|BB\d|/\* |After |ACO shader|\n|\Z)")
 _LAST_INSTRUCTION = re.compile(r"\b(?:s_endpgm|s_setpc_b64|s_branch|p_end_with_regs|p_jump_to_epilog)\b[^\n]*\s*\Z")
 _NIR_FIELD = re.compile(
-    r"^[ \t]*(name|label|source_blake3|source_sha1|workgroup.size|m.._subgroup_size): (.*)", re.MULTILINE
+    r"^[ \t]*(name|label|source_blake3|source_sha1|workgroup.size|shared.size|m.._subgroup_size): (.*)", re.MULTILINE
 )
 _NIR_HEADER_LENGTH = 2000
 _MARKS_TRIED = 20
@@ -80,8 +81,7 @@ class Shader:
     prints: list[Print] = field(default_factory=list)
     name: str = ""
     hardware_stage: str = ""
-    wave_size: int | None = None
-    workgroup_size: int | None = None
+    launch: Launch = field(default_factory=Launch)
     source_hash: str = ""
 
 
@@ -209,8 +209,16 @@ def _describe(shader: Shader, title: str, headers: dict[str, dict[str, str]], na
     shader.name = name if names[name] == 1 else f"{name}#{names[name]}"
     digest = re.sub(r"0x|\W", "", header.get("source_blake3") or header.get("source_sha1", ""))
     shader.source_hash = digest if digest.strip("0") else ""
-    sizes = re.fullmatch(r"(\d{1,4}), (\d{1,4}), (\d{1,4})", header.get("workgroup_size", ""))
-    if sizes and kind in ("compute", "task") and 0 < prod(map(int, sizes.groups())) <= 1024:
-        shader.workgroup_size = prod(map(int, sizes.groups()))
+    shader.launch = _launch_of(header, kind)
+
+
+def _launch_of(header: dict[str, str], kind: str) -> Launch:
+    launch = Launch()
     if header.get("min_subgroup_size") == header.get("max_subgroup_size") in ("32", "64"):
-        shader.wave_size = int(header["min_subgroup_size"])
+        launch = launch._replace(wave_size=int(header["min_subgroup_size"]))
+    sizes = re.fullmatch(r"(\d{1,4}), (\d{1,4}), (\d{1,4})", header.get("workgroup_size", ""))
+    if sizes and kind in ("compute", "task") and 0 < prod(shape := tuple(map(int, sizes.groups()))) <= 1024:
+        shared = re.fullmatch(r"\d{1,9}", header.get("shared_size", "0"))  # NIR leaves out a size of 0
+        lds_size = int(shared[0]) if shared else None
+        return launch._replace(workgroup_size=prod(shape), lds_size=lds_size, declared=Declared(workgroup_shape=shape))
+    return launch

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from acoviz.errors import ReadError
-from acoviz.ir import Program
+from acoviz.ir import Declared, Program
 from acoviz.isa.immediates import decode_depctr
 from acoviz.isa.targets import Target
 from acoviz.syntax.evidence import Launch
@@ -29,6 +29,7 @@ class Settings(NamedTuple):
     memory_ordered: bool | None = None
     tgsplit: bool | None = None
     lds_size: int | None = None
+    declared: Declared | None = None
     source_hash: str = ""
     notes: tuple[str, ...] = ()
     include_dirs: tuple[str, ...] = ()
@@ -78,6 +79,7 @@ def with_settings(program: Program, settings: Settings) -> Program:
         memory_ordered=settings.memory_ordered is not False,
         tgsplit=bool(settings.tgsplit),
         lds_size=settings.lds_size,
+        declared=settings.declared or Declared(),
         source_hash=settings.source_hash,
     )
 

@@ -10,7 +10,7 @@ from typing import TypedDict, Unpack
 from acoviz.errors import ReadError, TargetError, whole_number
 from acoviz.ir import Stage
 from acoviz.isa.targets import Target, chips_of_generic, find_target
-from acoviz.syntax.evidence import Launch, target_named, wave_size_named, xnack_named
+from acoviz.syntax.evidence import target_named, wave_size_named, xnack_named
 from acoviz.syntax.files import Source
 from acoviz.syntax.limits import check_is_text, check_lines
 from acoviz.syntax.margins import without_margins
@@ -177,7 +177,7 @@ def _split_log(text: str, shown: str, settings: Settings, stage: Stage | None) -
             original, code = text[start:end], shown[start:end]
             code, notes = without_other_output(code, line)
             code = original if code == original else code  # one copy for both
-            known = settings.completed(shader.name, Launch(shader.wave_size, shader.workgroup_size))
+            known = settings.completed(shader.name, shader.launch)
             known = known._replace(source_hash=shader.source_hash, notes=(*known.notes, *notes))
             if printed is Stage.ASM:
                 from acoviz.syntax.llvm.file.pieces import shader_piece

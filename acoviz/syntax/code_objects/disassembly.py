@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from acoviz.errors import ReadError
 from acoviz.syntax.code_objects.elf import CodeObject, describe
+from acoviz.syntax.evidence import METADATA_KEYS
 from acoviz.syntax.tools import objdump
 
 _HEADING = re.compile(r"\n(?:Disassembly of section (.*):|([0-9a-f]{16}) <.*>:)(?=\n)")
@@ -52,11 +53,15 @@ def _directives(found: CodeObject) -> Iterator[str]:
             "memory_ordered": launch.memory_ordered,
             "tg_split": launch.tgsplit,
             "group_segment_fixed_size": launch.lds_size,
+            "system_vgpr_workitem_id": launch.declared.id_dimensions and launch.declared.id_dimensions - 1,
         }
         yield f".amdhsa_kernel {name}"
         yield from (f"\t.amdhsa_{field} {value:d}" for field, value in fields.items() if value is not None)
         yield ".end_amdhsa_kernel"
-    if sized := {name: launch.workgroup_size for name, launch in found.kernels.items() if launch.workgroup_size}:
-        yield ".amdgpu_metadata\namdhsa.kernels:"
-        yield from (f"  - .symbol: {name}.kd\n    .max_flat_workgroup_size: {size}" for name, size in sized.items())
-        yield ".end_amdgpu_metadata"
+    yield ".amdgpu_metadata\namdhsa.kernels:"
+    for name, launch in found.kernels.items():
+        yield f"  - .symbol: {name}.kd"
+        for field, key in METADATA_KEYS.items():
+            if (value := getattr(launch.declared, field)) is not None:
+                yield f"    {key}: {list(value) if isinstance(value, tuple) else value}"
+    yield ".end_amdgpu_metadata"

@@ -6,7 +6,6 @@ import io
 import struct
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from math import prod
 from typing import Any, NamedTuple
 
 import msgpack
@@ -14,8 +13,9 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from acoviz.errors import ReadError
+from acoviz.ir import Declared
 from acoviz.isa.targets import Target, find_target, target_of_machine
-from acoviz.syntax.evidence import Launch, pal_launches
+from acoviz.syntax.evidence import Launch, pal_launches, with_metadata
 
 _SYMBOL = struct.Struct("<IBxHQ8x")
 _FUNCTION, _OLD_KERNEL = 2, 10
@@ -120,17 +120,18 @@ def _launches(symbols: list[_Symbol], metadata: Mapping[str, Any], target: Targe
     found |= {s.name: Launch() for s in symbols if s.kind == _OLD_KERNEL}
     for kernel in metadata.get("amdhsa.kernels", ()):
         if (name := kernel.get(".symbol", "").removesuffix(".kd")) in found:
-            size = prod(kernel.get(".reqd_workgroup_size") or [0]) or kernel.get(".max_flat_workgroup_size")
-            found[name] = found[name]._replace(workgroup_size=size)
+            found[name] = with_metadata(found[name], kernel)
     return found | pal_launches(metadata)
 
 
 def _from_descriptor(descriptor: bytes, target: Target) -> Launch:
-    lds_size, rsrc3, rsrc1, properties = struct.unpack_from("<I40xII4xH", descriptor)
+    """Its count of VGPRs is rounded up, so that is left to the metadata."""
+    lds_size, scratch, rsrc3, rsrc1, rsrc2, properties = struct.unpack_from("<II36xIIIH", descriptor)
     return Launch(
         wave_size=(32 if properties >> 10 & 1 else 64) if len(target.has.wave_sizes) > 1 else None,
         wgp_mode=bool(rsrc1 >> 29 & 1) if target.has.wgp_mode else None,
         memory_ordered=bool(rsrc1 >> 30 & 1) if target.has.wave32 else None,
         tgsplit=bool(rsrc3 >> 16 & 1) if target.unified_vgpr_file else None,
         lds_size=lds_size,
+        declared=Declared(scratch=scratch, id_dimensions=(rsrc2 >> 11 & 3) + 1),
     )

@@ -24,7 +24,7 @@ from acoviz.syntax.text import plain
 DIRECTIVE_MARK, METADATA_MARK, FIELD_MARK = "acoviz directive:", "acoviz metadata:", "acoviz.field"
 
 _STATEMENT = re.compile(rf'[ \t]*+({LABELS})(\.\w+)(?![\w.$]|\s*[:=])[ \t]*((?:"[^"]*"|[^;/]|/(?!/))*)')
-_METADATA = re.compile(r"\s*amdhsa\.kernels:| {0,2}- \.|\s*\.(?:symbol|wavefront_size|\w+_workgroup_size):")
+_METADATA = re.compile(r"\s*amdhsa\.kernels:| {0,2}- \.|\s*\.(?:symbol|\w+_size|\w+_count):")
 _DROPPED = re.compile(r"\.(?:loc|file|amdgcn_target|amd_amdgpu_isa|(?:amd)?hsa_code_object_\w+|amdgpu_hsa_\w+_global)")
 _RENAMED = {".hsatext": ".text", ".hsadata_global_program": ".data", ".hsarodata_readonly_agent": ".rodata"}
 _PASSED_ON = (".amdhsa_kernel", ".end_amdhsa_kernel", ".amdgpu_hsa_kernel")

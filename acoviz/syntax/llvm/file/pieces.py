@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from acoviz.syntax.evidence import Launch, launches
+from acoviz.syntax.evidence import Launch, launches, with_comments
 from acoviz.syntax.llvm.expressions import Symbols
 from acoviz.syntax.llvm.file.hiding import only_statements
 from acoviz.syntax.llvm.file.modules import module_spans
@@ -51,7 +51,7 @@ def _functions(
     names = frozenset(function.name for function in functions)
     # A callable function has no descriptor, and runs as the kernels beside it do.
     sizes, modes = {each.wave_size for each in known.values()}, {each.wgp_mode for each in known.values()}
-    shared = Launch(sizes.pop() if len(sizes) == 1 else None, None, modes.pop() if len(modes) == 1 else None)
+    shared = Launch(sizes.pop() if len(sizes) == 1 else None, wgp_mode=modes.pop() if len(modes) == 1 else None)
     unsaid = len(settings.target.has.wave_sizes) > 1 and not (settings.wave_size or shared.wave_size)
     wave_size = wave_size_shown(code) if unsaid and len(functions) > 1 else None
     sources = source_files(code)
@@ -64,7 +64,7 @@ def _functions(
             wave_size=wave_size,
             source_files=sources,
         )
-        own = settings.completed(name, known.get(name, shared))
+        own = settings.completed(name, known.get(name) or with_comments(shared, code[start:end]))
         if runs_into:
             note = f"the code runs on into {runs_into}, which is checked on its own: not with what is in flight here"
             own = own._replace(notes=(*own.notes, note))
