@@ -21,8 +21,10 @@ def expect_scrolled(box):
 
 
 def test_tab_reaches_every_pane_and_the_explanations_rows(show):
-    wanted = ["Graph:", "Listing:", "State:", "Explanation:", "Go to the producer", "Go to the consumer", "Timeline:"]
-    for name in tab_stops(show(LONG), 60):
+    wanted = ["Listing:", "Explanation:", "Less", "Go to the producer", "Go to the consumer", "State:", "Timeline:"]
+    screen = show(LONG)
+    screen.press(".")
+    for name in tab_stops(screen, 60):
         if name.startswith(wanted[0]) and wanted.pop(0) == "Timeline:":
             break
     assert wanted == []

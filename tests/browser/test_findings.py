@@ -22,7 +22,7 @@ def test_a_needless_wait_shows_its_edits(show):
 
 
 def test_a_note_neither_hides_an_error_nor_has_its_colour(show):
-    screen = show(MIXED)
+    screen = show("e = acoviz.explore(MIXED.replace('s_endpgm', 's_branch end\\nend: s_endpgm'), target='gfx900')")
     expect(screen.find(".av-node .av-marks")).to_have_class("av-marks av-error")
     colour = "tick => tick.getAttribute('d') && getComputedStyle(tick).stroke"
     error, note = (screen.find(f".av-ticks .av-{severity}").evaluate(colour) for severity in ("error", "note"))

@@ -70,7 +70,7 @@ def test_a_place_set_from_python_is_not_covered_by_the_picker_or_an_old_message(
     notebook.python("e.shader = 0")
     expect(screen.root.get_by_role("dialog")).to_be_hidden()
     screen.press("f")
-    expect(screen.message).to_have_text("No later finding.")
+    expect(screen.message).to_have_text("This code was not checked.")
     notebook.python("e.step = 1")
     expect(screen.message).to_be_empty()
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from acoviz.checker.reports.findings import SEVERITIES, Finding
+from acoviz.checker.reports.groups import group_findings
 from acoviz.checker.reports.report import Report
 from acoviz.dataflow import Edit, Step, Trace
 from acoviz.errors import AcovizError
@@ -129,7 +130,7 @@ class Scene:
     def start(self) -> tuple[int, int | None]:
         """The step and selection to open at: the worst finding, or the first wait, or the first edit with a cause."""
         if faults := [finding for finding in self.findings or () if finding.severity != "note"]:
-            worst = min(faults, key=lambda finding: SEVERITIES.index(finding.severity))
+            worst = group_findings(faults)[0].example
             return self._step_of_finding(worst), worst.instruction.id
         fallback = None
         for first, record in zip(self.firsts, self.trace.passes, strict=False):

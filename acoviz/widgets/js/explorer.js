@@ -2,7 +2,7 @@
 
 import { breakpointBar } from "./commands/breakpoints.js";
 import { onKey } from "./commands/commands.js";
-import { button, changeDetector, div, fill, html } from "./lib/dom.js";
+import { button, changeDetector, div, fill, focusedIn, html } from "./lib/dom.js";
 import { editorPane } from "./controls/editor.js";
 import { explanationPane } from "./panes/explanation.js";
 import { currentFrame, prefetch } from "./data/frame.js";
@@ -32,15 +32,15 @@ export function mountExplorer(host, model, backend) {
     "data-lm-suppress-shortcuts": "true",
     onkeydown: (event) => onKey(session, parts, event),
     // After a click in a pane the arrow keys still step. They scroll only a pane that Tab has reached.
-    onclick: () => document.activeElement.matches(".av-scroller") && root.focus({ preventScroll: true }),
+    onclick: () => focusedIn(root)?.matches(".av-scroller") && root.focus({ preventScroll: true }),
   });
   const breakpoints = breakpointBar(session);
   const overlay = html("div", "overlay", { role: "dialog", hidden: "", tabindex: 0 });
   const parts = { root, overlay, search: searchBox(session), breakInput: breakpoints.input };
-  const bars = [headerBar(session, parts), transportBar(session, parts, breakpoints)];
-  const panes = [editorPane, sourceCodePane, graphPane, listingPane, statePane, explanationPane, timelinePane].map((make) => make(session, parts));
-  const [editor, source, graph, listing, state, explanation, timeline] = panes;
-  const panels = { help: helpPanel(), picker: pickerPanel(session) };
+  const bars = [headerBar(session, parts), transportBar(session, breakpoints)];
+  const panes = [editorPane, listingPane, explanationPane, statePane, timelinePane, sourceCodePane, graphPane].map((make) => make(session, parts));
+  const [editor, listing, explanation, state, timeline, source, graph] = panes;
+  const panels = { help: helpPanel(session), picker: pickerPanel(session) };
   const message = html("div", "message", { role: "status" });
   const problem = html("div", "problem", { role: "alert" });
   const body = div("body", panes.map((each) => each.element), overlay, message);
@@ -57,16 +57,17 @@ export function mountExplorer(host, model, backend) {
       overlay.ariaLabel = panel?.title;
       const close = button("", "Close (Esc)", () => session.show({ panel: "" }), "Close");
       fill(overlay, panel && [div("bar", html("h2", "", {}, panel.title), close), panel.element]);
-      if (panel && root.contains(document.activeElement)) overlay.focus({ preventScroll: true });
+      if (panel && focusedIn(root)) overlay.focus({ preventScroll: true });
     }
     if (session.catalogue) panel?.paint();
   }
 
   function paint() {
-    const hadFocus = root.contains(document.activeElement);
+    const hadFocus = focusedIn(root);
     paintPanel();
     const frame = currentFrame(session);
     if (frame?.isWhole) {
+      body.dataset.map = session.mapOf(frame.scene);
       // The graph and the explanation take the room that they need, so the others are painted after them.
       for (const part of [...bars, breakpoints, editor, graph, explanation, source, listing, state, timeline]) part.paint(frame);
       root.dataset.step = frame.step;
@@ -81,8 +82,7 @@ export function mountExplorer(host, model, backend) {
     root.ariaBusy = String(!frame?.isWhole || !session.resources.complete);
     paintMessage();
     // Focus that fell out with a repainted element would hand the next key to the notebook.
-    const active = document.activeElement;
-    if (hadFocus && !(root.contains(active) && active.checkVisibility())) root.focus({ preventScroll: true });
+    if (hadFocus && !focusedIn(root)?.checkVisibility()) root.focus({ preventScroll: true });
   }
 
   function paintMessage() {

@@ -8,6 +8,14 @@ from acoviz.checker.reports.findings import Finding
 from acoviz.checker.reports.groups import group_findings
 from acoviz.ir import Program
 from acoviz.views.explorer.encoding import Data, Mentions
+from acoviz.wording import plural
+
+
+def _stake(finding: Finding) -> str:
+    """What its place in the list rests on, in a few words."""
+    if finding.exposure:
+        return f"fails {finding.exposure.fails} (estimated)"
+    return f"overlaps {plural(finding.gain, 'more instruction')}" if finding.gain else ""
 
 
 def describe_findings(findings: Sequence[Finding], steps: Sequence[int], program: Program, mentions: Mentions) -> Data:
@@ -21,6 +29,7 @@ def describe_findings(findings: Sequence[Finding], steps: Sequence[int], program
             "block": program.places[finding.instruction.id][0],
             "causes": mentions.ids_of(finding.causes),
             "exposure": str(finding.exposure or ""),
+            "stake": _stake(finding),
             "edits": list(map(str, finding.edits)),
             **{field: getattr(finding, field) for field in ("kind", "severity", "line", "rule", "message")},
         }

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from operator import attrgetter
 
 from acoviz.dataflow import Edit, PassTrace
 from acoviz.ir import Instruction
+from acoviz.isa.opcodes import Opcode
 from acoviz.isa.registers import registers_in
 from acoviz.views.explorer.encoding import Data, as_differences, source_place
 from acoviz.views.explorer.panes.meanings import title_of
-from acoviz.views.explorer.panes.row_notes import is_wait
+from acoviz.views.explorer.panes.row_notes import is_nop
 from acoviz.views.explorer.panes.rows import Absent, Row
 from acoviz.views.explorer.scene import Scene
 
@@ -93,12 +95,12 @@ class PassListing:
         for row, turn in zip(rows, rounds, strict=True):
             yield steps[visited[min(bisect_left(visited, row), len(visited) - 1)]][:turn][-1] if visited else 0
 
-    def _wait_steps(self) -> list[int]:
-        """The steps that visit a wait or insert one."""
-        waits = {index for index, row in enumerate(self.rows) if isinstance(row, Instruction) and is_wait(row.opcode)}
-        visiting = (step for step, index in enumerate(self.step_rows) if index in waits)
+    def _steps_with(self, is_wanted: Callable[[Opcode], bool]) -> list[int]:
+        """The steps that visit such an instruction or insert one."""
+        rows = {index for index, row in enumerate(self.rows) if isinstance(row, Instruction) and is_wanted(row.opcode)}
+        visiting = (step for step, index in enumerate(self.step_rows) if index in rows)
         edits = self.record.edits()
-        inserting = (step for step, edit in edits if edit.action == "insert" and is_wait(edit.instruction.opcode))
+        inserting = (step for step, edit in edits if edit.action == "insert" and is_wanted(edit.instruction.opcode))
         return sorted({*visiting, *inserting})
 
     def index(self) -> Data:
@@ -111,7 +113,8 @@ class PassListing:
             "visitSteps": [visit.first_step for visit in visits],
             "visitBlocks": [visit.block for visit in visits],
             "editSteps": sorted({step for step, edit in self.record.edits() if edit.action != "note"}),
-            "waitSteps": self._wait_steps(),
+            "waitSteps": self._steps_with(attrgetter("is_counter_wait")),
+            "nopSteps": self._steps_with(is_nop),
             "differenceRows": self.difference_rows,
         }
         return {

@@ -23,6 +23,12 @@ def is_wait(opcode: Opcode) -> bool:
     return opcode.is_counter_wait or is_padding(opcode)
 
 
+@cache
+def is_nop(opcode: Opcode) -> bool:
+    """Or any other instruction that is there only to end a hazard."""
+    return is_padding(opcode) and not opcode.is_counter_wait
+
+
 def _reasons(trace: Trace, record: PassTrace, row: Instruction) -> Sequence[Reason]:
     if row.inserted_by:
         return [reason for each in trace.passes if each.name == row.inserted_by for reason in each.reasons(row)]

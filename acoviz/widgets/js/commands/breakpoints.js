@@ -34,7 +34,7 @@ async function stepsOf(session, point, listing, pass) {
 
 export async function resume(session, direction) {
   const points = [...session.get("breakpoints")].sort((a, b) => ("predicate" in a) - ("predicate" in b));
-  if (!points.length) return session.show({ message: "There is no breakpoint. Click a line number, or type in “Break at”." });
+  if (!points.length) return session.show({ message: "There is no breakpoint. Click a line number, or press k." });
   let cause;
   const step = await searchPasses(session, direction, async (listing, pass, from) => {
     let best;
@@ -78,7 +78,7 @@ export function breakpointBar(session) {
     });
   };
   const label = "Break at a line, register or rule";
-  const input = html("input", "break-input", { list: rules.id, placeholder: "Break at…", "aria-label": label, title: `${label} (k)`, onkeydown });
+  const input = html("input", "break-input", { list: rules.id, placeholder: label, "aria-label": label, title: `${label} (k)`, onkeydown });
   const chips = span("chips");
   const changed = changeDetector();
   return {

@@ -2,7 +2,8 @@
 
 import { resume, toggleBreakpoint } from "./breakpoints.js";
 import { currentFrame, loadAround } from "../data/frame.js";
-import { byBlock, byCost, byDifference, byFinding, byInsertion, byRound, byWait, goToEnd, goToInstruction, goToPass, goToSide, stepBy } from "./moves.js";
+import { byBlock, byCost, byDifference, byFinding, byInsertion, byNop, byRound, byWait, goToEnd, goToInstruction, goToPass, goToSide, stepBy } from "./moves.js";
+import { focusedIn } from "../lib/dom.js";
 import { registerName } from "../data/registers.js";
 import { findNext } from "./search.js";
 
@@ -63,13 +64,18 @@ function breakHere(session, { listing, focusRow, row }) {
   else session.show({ message: "Only a line of the input can have a breakpoint." });
 }
 
+function askForBreakpoint(session, { breakInput }) {
+  session.show({ jump: "breakpoint" });
+  queueMicrotask(() => breakInput.focus()); // after the paint that shows it
+}
+
 function toggleSource(session, { scene }) {
   session.show(scene.sourceName ? { prefersGraph: !session.prefersGraph } : { message: "This program has no source code with line tables." });
 }
 
 function dismiss(session, { root }) {
   if (session.panel) session.show({ panel: "" });
-  else if (document.activeElement.matches(".av-scroller")) root.focus({ preventScroll: true });
+  else if (focusedIn(root)?.matches(".av-scroller")) root.focus({ preventScroll: true });
   else session.set({ selection: null, register: "" });
 }
 
@@ -83,25 +89,27 @@ export const COMMANDS = {
   leap: { about: `${LEAP} steps`, back: ["PageUp"], forward: ["PageDown"], run: (session, way) => stepBy(session, way * LEAP) },
   end: { about: "First or last step of the pass, then of all", back: ["Home"], forward: ["End"], run: goToEnd },
   insertion: { about: "Insertion or other edit", back: ["I"], forward: ["i"], run: byInsertion },
-  wait: { about: "Wait, inserted or given", back: ["W"], forward: ["w"], run: byWait },
+  wait: { about: "Wait for a counter", back: ["W"], forward: ["w"], run: byWait },
+  nop: { about: "Nop, or other guard against a hazard", back: ["O"], forward: ["o"], run: byNop },
   block: { about: "Block", back: ["B"], forward: ["b"], run: byBlock },
   round: { about: "Loop round", back: ["R"], forward: ["r"], run: byRound },
-  finding: { about: "Finding", back: ["F"], forward: ["f"], run: byFinding },
-  cost: { about: "Costliest wait, then the next by cost", back: ["H"], forward: ["h"], run: byCost },
+  finding: { about: "Finding, from the worst down", back: ["F"], forward: ["f"], run: byFinding },
+  stall: { about: "Stall at a wait, barrier or nop, from the costliest down", back: ["H"], forward: ["h"], run: byCost },
   difference: { about: "Difference from the other trace", back: ["D"], forward: ["d"], run: byDifference },
   breakpoint: { about: "Continue to a breakpoint", back: ["C"], forward: ["c"], run: resume },
   match: { about: "Match of the search", back: ["N"], forward: ["n"], run: findNext },
   pass: { about: "Pass, at the same instruction", back: ["["], forward: ["]"], run: async (session, way) => goToPass(session, (await session.here()).pass + way) },
   play: { about: "Play or pause", keys: [" "], run: togglePlay },
+  more: { about: "Show all reasons, or only the main one", keys: ["."], run: (session) => session.show({ tellsAll: !session.tellsAll }) },
   producer: { about: "Go to the producer", keys: ["p"], run: withFrame(goToProducer) },
   consumer: { about: "Go to the consumer", keys: ["u"], run: withFrame(goToConsumer) },
   follow: { about: "Follow each register of this row in turn", keys: ["v"], run: withFrame(followNextRegister) },
   toggle: { about: "Set or remove a breakpoint on this line", keys: ["t"], run: withFrame(breakHere) },
-  breakAt: { about: "Break at a line, register or rule", keys: ["k"], run: (_, parts) => parts.breakInput.focus() },
+  breakAt: { about: "Break at a line, register or rule", keys: ["k"], run: askForBreakpoint },
   search: { about: "Search, or go to a line", keys: ["/"], run: (_, parts) => parts.search.select() || parts.search.focus() },
   source: { about: "Show the source code or the control-flow graph", keys: ["g"], run: withFrame(toggleSource) },
-  edit: { about: "What if: edit and run again", keys: ["e"], run: togglePanel("editor") },
-  apply: { about: "Apply the finding's edits as a what-if", keys: ["a"], run: withFrame(applyFinding) },
+  edit: { about: "What if: edit and run again", keys: ["e"], needsPython: true, run: togglePanel("editor") },
+  apply: { about: "Apply the finding's edits as a what-if", keys: ["a"], needsPython: true, run: withFrame(applyFinding) },
   side: { about: "Show the other trace of a pair", keys: ["x"], run: withFrame((session, { scene }) => scene.sides.length > 1 && goToSide(session, 1 - session.get("side"))) },
   shaders: { about: "Pick a shader", keys: ["s"], overPanel: true, run: togglePanel("picker") },
   fullScreen: { about: "Full screen", keys: ["m"], overPanel: true, run: fullScreen },

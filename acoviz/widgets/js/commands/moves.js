@@ -2,7 +2,7 @@
 
 import { clamp, count } from "../lib/dom.js";
 import { loadCosts } from "../data/costs.js";
-import { passesFilter } from "../data/findings.js";
+import { passesFilter, worstFirst } from "../data/findings.js";
 import { beyond, nearest, summed } from "../data/listing_index.js";
 
 export function goToStep(session, step, selection = null) {
@@ -46,6 +46,7 @@ async function goToListed(session, direction, what, listOf) {
 
 export const byInsertion = (session, direction) => goToListed(session, direction, "insertion", (listing) => listing.editSteps);
 export const byWait = (session, direction) => goToListed(session, direction, "wait", (listing) => listing.waitSteps);
+export const byNop = (session, direction) => goToListed(session, direction, "nop", (listing) => listing.nopSteps);
 export const byBlock = (session, direction) => goToListed(session, direction, "block", (listing) => listing.visitSteps);
 
 /** To the same row in another round, or else to the start of the nearest round of any loop. */
@@ -58,14 +59,21 @@ export async function byRound(session, direction) {
   else goToStep(session, first + step);
 }
 
-export const goToFinding = (session, finding) => goToStep(session, finding.step, finding.id);
+export function goToFinding(session, finding) {
+  goToStep(session, finding.step, finding.id);
+  session.finding = finding;
+}
 
+/** In the order of the list, whichever tab they are in, and from the last to the first again. */
 export async function byFinding(session, direction) {
   const { scene, step } = await session.here();
-  const wanted = scene.findings.filter((finding) => passesFilter(finding, session.filter)).sort((a, b) => a.step - b.step);
-  const target = beyond(wanted.map((finding) => finding.step), step, direction);
-  if (target === undefined) nowhere(session, wanted.length < scene.findings.length ? "finding passes the filter" : "finding", direction);
-  else goToFinding(session, wanted.find((finding) => finding.step === target));
+  const wanted = worstFirst(scene).filter((finding) => passesFilter(finding, session.filter));
+  if (!wanted.length) return session.show({ message: scene.findings.length ? "No finding passes the filter." : scene.verdict ? "The check found nothing." : "This code was not checked." });
+  const here = wanted.filter((finding) => finding.step === step && finding.id === session.get("selection"));
+  const current = wanted.indexOf(here.includes(session.finding) ? session.finding : here[0]);
+  const next = wanted.at(current < 0 && direction < 0 ? -1 : (current + direction) % wanted.length);
+  goToFinding(session, next);
+  session.show({ message: `Finding ${count(wanted.indexOf(next) + 1)} of ${count(wanted.length)}.` });
 }
 
 /** To the wait that ranks after the selected one, or else to the costliest. */
@@ -76,9 +84,9 @@ export async function byCost(session, direction) {
   const current = costs.waits.indexOf(costs.byId.get(session.get("selection")));
   const rank = current < 0 ? 0 : current + direction;
   const wait = costs.waits[rank];
-  if (!wait) return session.show({ message: costs.waits.length ? `No ${direction > 0 ? "cheaper" : "costlier"} wait stalls.` : `No wait stalls, ${costs.measured ? "as measured" : "by estimate"}.` });
+  if (!wait) return session.show({ message: costs.waits.length ? `No ${direction > 0 ? "cheaper" : "costlier"} stall.` : `Nothing stalls, ${costs.measured ? "as measured" : "by estimate"}.` });
   await goToInstruction(session, wait.id, { round: "last" });
-  session.show({ message: `Wait ${count(rank + 1)} of ${count(costs.waits.length)} by cost: ${costs.percent(wait.share)} of the wave's time.` });
+  session.show({ message: `Stall ${count(rank + 1)} of ${count(costs.waits.length)} by cost: ${costs.percent(wait.share)} of the wave's time.` });
 }
 
 export async function byDifference(session, direction) {

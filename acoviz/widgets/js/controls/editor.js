@@ -1,6 +1,6 @@
 // What if: edit the program or its settings, and have the kernel run it again.
 
-import { button, changeDetector, div, fill, html, span } from "../lib/dom.js";
+import { button, changeDetector, div, fill, focusedIn, html, span } from "../lib/dom.js";
 import { numberedText } from "./numbered_text.js";
 
 const PATIENCE = 5000;
@@ -91,7 +91,7 @@ export function editorPane(session) {
         text.element.inert = false;
         if (fieldsChanged(fields, contents, error)) paintFields(contents, error);
         const line = fields.editing === "source" ? frame.source?.line : frame.listing.lines.subarray(frame.focusRow).find(Boolean);
-        if (placeChanged(shader, fields.editing, session.appliedFinding)) text.goToLine(line ?? 0, { focus: !session.appliedFinding && !element.contains(document.activeElement) });
+        if (placeChanged(shader, fields.editing, session.appliedFinding)) text.goToLine(line ?? 0, { focus: !session.appliedFinding && !focusedIn(element) });
         if (errorChanged(error) && Number.isInteger(error?.row)) text.goToRow(error.row, { select: true });
       }
       restore.hidden = !draft.setAside.length;

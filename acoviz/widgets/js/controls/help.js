@@ -14,6 +14,7 @@ const SYMBOLS = [
   ["★", "At a join, the predecessor that forced the merged value"],
   ["✖ ▲ ●", "A finding: error, warning, note"],
   ["~420", "Cycles that a wait stalls each time: estimated with ~, measured without. Darker costs more in all"],
+  ["▼", "In the timeline: a wait, a nop or an edit"],
   ["asm", "Inline assembly, for which the compiler inserts no waits or nops"],
 ];
 const CLICKS = [
@@ -23,12 +24,12 @@ const CLICKS = [
   ["a block, bar or bit", "go there, or to the instruction behind it"],
 ];
 
-export function helpPanel() {
+export function helpPanel(session) {
   const keys = (list) => html("td", "", {}, list.map((key) => html("kbd", "", {}, keyName(key))));
   const table = (headings, rows) => html("table", "", {},
     html("thead", "", {}, html("tr", "", {}, headings.map((heading) => html("th", "", { scope: "col" }, heading)))),
     html("tbody", "", {}, rows.map((cells) => html("tr", "", {}, cells.map((cell) => (cell instanceof Node ? cell : html("td", "", {}, cell)))))));
-  const commands = Object.values(COMMANDS);
+  const commands = Object.values(COMMANDS).filter((each) => session.backend.ask || !each.needsPython);
   return {
     title: "Keys and symbols",
     element: div("help",

@@ -3,7 +3,7 @@
 import { button, changeDetector, count, div, fill, html, patcher, plural, words } from "../lib/dom.js";
 import { goToShader } from "../commands/moves.js";
 
-const COLUMNS = { index: "Index", name: "Shader", stage: "Stage", instructions: "Instructions", waits: "Waits", findings: "Findings" };
+const COLUMNS = { index: "No.", name: "Shader", stage: "Stage", instructions: "Instructions", waits: "Waits", findings: "Findings" };
 const MOST_ROWS = 200;
 
 export function pickerPanel(session) {
@@ -39,7 +39,7 @@ export function pickerPanel(session) {
   function shaderRow(shader) {
     const open = () => session.act(() => goToShader(session, shader.index));
     return html("tr", words("shader", shader.index === session.get("shader") && "current"), { onclick: open },
-      html("td", "number", {}, String(shader.index)),
+      html("td", "number", { title: `index=${shader.index} in Python` }, String(shader.index + 1)),
       html("td", "", {}, button("link", `Open ${shader.name}`, null, shader.name)),
       html("td", "", {}, shader.stage),
       html("td", "number", {}, count(shader.instructions)),

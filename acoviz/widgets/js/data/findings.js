@@ -4,11 +4,11 @@ export const SEVERITIES = ["error", "warning", "note"];
 export const SEVERITY_MARKS = { error: "✖", warning: "▲", note: "●" };
 
 const indexes = new WeakMap();
-const worstFirst = (a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity);
+const bySeverity = (a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity);
 
 function indexOf(scene) {
   if (!indexes.has(scene)) {
-    const findings = scene.findings.toSorted(worstFirst);
+    const findings = scene.findings.toSorted(bySeverity);
     const byCause = new Map();
     for (const finding of findings.filter(({ severity }) => severity !== "note")) {
       for (const cause of finding.causes.filter((id) => id !== finding.id)) {
@@ -25,6 +25,11 @@ function indexOf(scene) {
 export const findingsAt = (scene, id) => indexOf(scene).byId.get(id) ?? [];
 export const findingsIn = (scene, block) => indexOf(scene).byBlock.get(block) ?? [];
 export const faultsCausedBy = (scene, id) => indexOf(scene).byCause.get(id) ?? [];
+
+/** Group by group, each starting with its worst. */
+export function worstFirst({ findings, groups }) {
+  return groups.flatMap(({ example, members }) => [example, ...members.filter((number) => number !== example)]).map((number) => findings[number]);
+}
 
 /** `filter` has a `severity` and a `rule`. An empty one lets all through. */
 export function passesFilter(finding, { severity, rule }) {

@@ -103,6 +103,7 @@ export function currentFrame(session) {
     ...frame, edits, reasons, findings, faults, links, source,
     isWhole: true,
     subjectRow: rows[1],
+    sketch: record.sketch ?? why.sketch,
     roles: rolesOf(links),
     mentions: { ...scene.mentions, ...why.mentions, ...record.mentions },
   };

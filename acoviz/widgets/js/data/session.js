@@ -23,6 +23,9 @@ export class Session {
     this.panel = "";
     this.message = "";
     this.search = "";
+    this.jump = "";
+    this.finding = null;
+    this.tellsAll = false;
     this.prefersGraph = false;
     this.filter = { severity: "", rule: "" };
     this.drafts = new Drafts(this);
@@ -109,9 +112,10 @@ export class Session {
     return this.resources.peek("catalogue");
   }
 
-  /** Whether the left pane has the source code, and not the graph. */
-  showsSource(scene) {
-    return Boolean(scene.sourceName) && !this.prefersGraph;
+  /** What shows where in the program the cursor is. One block alone makes no graph. */
+  mapOf(scene) {
+    if (scene.sourceName && !this.prefersGraph) return "source";
+    return scene.blocks.length > 1 || scene.sourceName ? "graph" : "none";
   }
 
   get followed() {

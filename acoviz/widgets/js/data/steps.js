@@ -11,17 +11,17 @@ function unpack(chunk) {
   const facts = chunk.facts.map(([entry, value, number]) => ({ ...entries[entry], value, number }));
   const states = chunk.states.map((state) => state.map((fact) => facts[fact]));
   const changed = (changes) => changes.map(([status, fact, old]) => ({ ...facts[fact], status, old: facts[old] }));
-  return chunk.steps.map(({ states: [before, after], changes = [], sinceLastRound, edits = [], join }) => ({
+  return chunk.steps.map(({ states: [before, after], changes = [], sinceLastRound, edits = [], join, sketch }) => ({
     before: states[before],
     after: states[after],
     changes: changed(changes),
     sinceLastRound: sinceLastRound && changed(sinceLastRound),
     mentions: chunk.mentions,
-    edits, join,
+    edits, join, sketch,
   }));
 }
 
-/** `{before, after, changes, sinceLastRound, edits, join}` for one of the chunk's steps. */
+/** `{before, after, changes, sinceLastRound, edits, join, sketch}` for one of the chunk's steps. */
 export function stepIn(chunk, step) {
   if (!unpacked.has(chunk)) unpacked.set(chunk, unpack(chunk));
   return unpacked.get(chunk)[step - chunk.first];

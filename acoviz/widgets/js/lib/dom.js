@@ -44,6 +44,12 @@ export function button(style, label, onclick, ...children) {
   return element;
 }
 
+/** What has the focus inside `element`, if anything. `document.activeElement` would stop at a shadow DOM's host. */
+export function focusedIn(element) {
+  const active = element.getRootNode().activeElement;
+  return element.contains(active) ? active : null;
+}
+
 export function pane(style, label, ...children) {
   return html("section", `pane ${style}`, { "aria-label": label }, ...children);
 }

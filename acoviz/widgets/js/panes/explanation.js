@@ -1,4 +1,4 @@
-// Why: the reasons for the step or the selection in words, with the instructions that they name.
+// Why: the main reason for the step or the selection. The others, the cost and the background fold away under it.
 
 import { COMMANDS, perform } from "../commands/commands.js";
 import { button, changeDetector, div, fill, html, pane, plural, scroller, span, words } from "../lib/dom.js";
@@ -22,17 +22,17 @@ function trackingLine({ record }) {
     const names = [...new Set(facts.map((fact) => `${fact.bitset ? fact.value.split(": ")[0] : fact.role === "hazard" ? `“${fact.title}”` : fact.title} (${fact.group})`))];
     return names.length > 0 && `${words} ${names.slice(0, MOST_TRACKED).join(", ")}${names.length > MOST_TRACKED ? " and more" : ""}. `;
   };
-  return div("reason", listed("It starts to track", "added"), listed("It is done with", "removed"));
+  const changes = [listed("It starts to track", "added"), listed("It is done with", "removed")].filter(Boolean);
+  return changes.length > 0 && div("reason", changes);
 }
 
 /** A finding at this instruction, with the edits that it asks for. */
 function findingLines(session, frame, finding, canApply) {
   const apply = canApply && session.backend.ask && button("link", "Apply it as a what-if (a)", () => perform(session, COMMANDS.apply), "Apply (a)");
-  return [
-    div("reason", severityMark(finding.severity), html("b", "", {}, ` ${finding.severity}: `), sentence(frame, finding.message), finding.exposure && ` That is ${finding.exposure}.`),
+  return div("",
+    div("reason", severityMark(finding.severity), html("b", "", {}, ` ${finding.severity}: `), sentence(frame, finding.message)),
     finding.edits.length > 0 && div("reason", html("b", "", {}, finding.severity === "note" ? "Advice: " : "Repair: "),
-      finding.edits.join("; ").split("`").map((part, index) => (index % 2 ? span("mono", sentence(frame, part)) : part)), ". ", apply),
-  ];
+      finding.edits.join("; ").split("`").map((part, index) => (index % 2 ? span("mono", sentence(frame, part)) : part)), ". ", apply));
 }
 
 /** At a producer: the faults further on that it is the cause of. */
@@ -48,55 +48,77 @@ function sourceLine({ source, subjectRow }) {
   return (source || inline) && div("reason", source && [span("muted", `${source.place} `), span("mono", source.text)], inline);
 }
 
-function costLine(frame) {
-  const id = [frame.subject, ...frame.edits.map((edit) => edit.id)].find((each) => frame.costs?.byId.has(each));
-  return id !== undefined && div("reason", html("b", "", {}, "Cost: "), sentence(frame, frame.costs.byId.get(id).message));
+function costOf({ subject, edits, costs }) {
+  return [subject, ...edits.map((edit) => edit.id)].map((id) => costs?.byId.get(id)).find(Boolean);
 }
 
 /** What is said when the pass has nothing to say. */
 function silence({ scene, pass, subject }) {
   const { name } = scene.passes[pass];
-  return [div("reason", scene.verdict ? "The check finds nothing wrong here." : `${name} leaves it as it is.`), !scene.complete && subject >= 0 && div("reason muted", ABRIDGED)];
+  return div("", div("reason", scene.verdict ? "The check finds nothing wrong here." : `${name} leaves it as it is.`), !scene.complete && subject >= 0 && div("reason muted", ABRIDGED));
 }
 
-function editLines(session, frame) {
+const editHeadline = (session, frame, edit) => div("headline", html("b", "", {}, `${VERBS[edit.action]} `), span("mono", codeText(session, frame, edit.tokens)));
+
+function subjectHeadline(session, frame) {
+  const line = frame.listing.lines[frame.focusRow];
+  return frame.subjectRow.tokens && div("headline", line > 0 && span("muted", `Line ${line} `), span("mono", codeText(session, frame, tokensAt(frame.subjectRow, frame.local))));
+}
+
+/** The headline, any caveat, and the `lines` of what there is to say, the most telling first. */
+function editStory(session, frame) {
   const changes = frame.edits.filter((edit) => edit.action !== "note");
-  const subject = frame.subjectRow.tokens && div("headline", frame.listing.lines[frame.focusRow] > 0 && span("muted", `Line ${frame.listing.lines[frame.focusRow]} `),
-    span("mono", codeText(session, frame, tokensAt(frame.subjectRow, frame.local))));
+  const mainEdit = changes.find((edit) => edit.action !== "remove" && edit.reasons.length) ?? changes[0];
   const said = new Set();
   // A reason may be a finding's message with the lines of source code before it.
   const fresh = ({ text }) => ![...said].some((other) => text.endsWith(other)) && said.add(text);
+  const linesOf = (reasons) => reasons.filter(fresh).map((reason) => reasonLine(frame, reason));
   const applicable = frame.findings.find((finding) => finding.edits.length);
-  const findings = frame.findings.filter((finding) => fresh({ text: finding.message })).map((finding) => findingLines(session, frame, finding, finding === applicable));
+  const findings = frame.findings.toSorted((a, b) => (b === session.finding) - (a === session.finding))
+    .filter((finding) => fresh({ text: finding.message })).map((finding) => findingLines(session, frame, finding, finding === applicable));
   // The check goes on as if each fault were repaired, so what it says of a fault's producer may rest on that repair.
   const reasons = frame.reasons.filter((reason) => !frame.faults.length || !reason.causes.includes(frame.subject));
   frame.faults.forEach((fault) => fresh({ text: fault.message }));
   // A note says what a wait did in this step. What it is there for is more to the point, and comes first.
   const onlyRetires = frame.edits.every((edit) => edit.action === "note" && edit.reasons.every((reason) => reason.role === "finishes"));
   const own = onlyRetires && frame.findings.every(({ severity }) => severity === "note") ? reasons.filter((reason) => reason.pass === frame.pass) : [];
-  const purposes = own.filter(fresh).map((reason) => reasonLine(frame, reason));
-  const edits = frame.edits.map((edit) => [
-    edit.action !== "note" && div("headline", html("b", "", {}, `${VERBS[edit.action]} `), span("mono", codeText(session, frame, edit.tokens))),
-    edit.reasons.filter(fresh).map((reason) => reasonLine(frame, reason)),
-  ]);
+  const purposes = linesOf(own);
+  const mainReasons = linesOf(mainEdit?.reasons ?? []);
+  const edits = frame.edits.filter((edit) => edit !== mainEdit).map((edit) => [edit.action !== "note" && editHeadline(session, frame, edit), linesOf(edit.reasons)]);
   const others = reasons.filter((reason) => reason.pass !== frame.pass
     && (frame.subjectRow.by === frame.scene.passes[reason.pass].name || (reason.causes.length && !changes.length)));
   const ahead = !frame.edits.length && !frame.scene.verdict && own.some((reason) => reason.causes.length) && frame.listing.rounds[frame.block] > 1;
-  const isProvisional = frame.edits.some(({ action }) => action === "note") && frame.round < frame.listing.lastRounds[frame.block];
+  // Findings and purposes are those of all rounds. Only a step's own note may not last.
+  const leadsWithNote = !mainEdit && ![findings, frame.faults, purposes].some((list) => list.length) && frame.edits.length > 0;
+  const isProvisional = leadsWithNote && frame.round < frame.listing.lastRounds[frame.block];
+  const tracking = !changes.length && frame.focusRow === frame.row && trackingLine(frame);
+  const cost = costOf(frame);
   const lines = [
-    sourceLine(frame),
     findings,
     faultLines(session, frame),
-    isProvisional && div("reason muted", "This holds only so far: a later round may find otherwise."),
-    ahead && div("reason muted", "The pass inserts nothing here in this round. Over all rounds:"),
     purposes,
+    mainReasons,
     edits,
-    ![own, frame.edits, findings, frame.faults, others].some((list) => list.length) && silence(frame),
-    !changes.length && frame.focusRow === frame.row && trackingLine(frame),
     others.filter(fresh).map((reason) => div("reason", span("muted", `${frame.scene.passes[reason.pass].name}: `), sentence(frame, reason.text))),
-    costLine(frame),
+    tracking,
+    ![own, frame.edits, findings, frame.faults, others].some((list) => list.length) && silence(frame),
+    frame.findings.map(({ exposure }) => exposure && div("reason", html("b", "", {}, "Exposure: "), `${exposure}.`)),
+    cost && div("reason", html("b", "", {}, "Cost: "), sentence(frame, cost.message)),
+    sourceLine(frame),
   ];
-  return [!changes.length && subject, lines];
+  return {
+    headline: mainEdit ? editHeadline(session, frame, mainEdit) : subjectHeadline(session, frame),
+    caveat: (isProvisional && "This holds only so far: a later round may find otherwise.") || (ahead && "The pass inserts nothing here in this round. Over all rounds:"),
+    lines: lines.flat(Infinity).filter(Boolean),
+  };
+}
+
+function joinStory(session, frame, { title, sentences }) {
+  const edits = frame.edits.length > 0 && editStory(session, frame);
+  return {
+    headline: div("headline", html("b", "", {}, title)),
+    lines: [...sentences.map((each) => div("reason", sentence(frame, each))), ...(edits ? [edits.headline, ...edits.lines] : [])].filter(Boolean),
+  };
 }
 
 /** What a newcomer needs to follow the reasons: the counters, hazards and kinds of wait that they speak of. */
@@ -129,10 +151,11 @@ function involved(session, frame) {
 }
 
 export function explanationPane(session) {
-  const text = html("div", "prose", { "aria-live": "polite" });
-  const cast = div("involved");
-  const background = div("lessons");
-  const content = div("story", text, cast, background);
+  const [headline, cost, main] = [div("subject"), span("cost"), html("div", "prose", { "aria-live": "polite" })];
+  const [rest, cast, background] = [div("prose"), div("involved"), div("lessons")];
+  const folded = div("folded", rest, cast, background);
+  const more = button("link", "", () => session.show({ tellsAll: !session.tellsAll }));
+  const content = div("story", div("lead", headline, cost, more), main, folded);
   const box = scroller("Explanation", content);
   const [changed, resized] = [changeDetector(), changeDetector()];
   const element = pane("explanation", "Explanation", box);
@@ -140,7 +163,7 @@ export function explanationPane(session) {
 
   /** It grows to what it has to say, and shrinks only later: panes that moved at each step would be hard to read. */
   function makeRoom() {
-    if (resized(element.offsetWidth)) heights = [];
+    if (resized(element.offsetWidth, session.tellsAll)) heights = [];
     heights = [content.offsetHeight + 1, ...heights.slice(0, REMEMBERED_HEIGHTS)];
     element.parentElement.style.setProperty("--av-story", `${Math.max(...heights)}px`);
   }
@@ -148,12 +171,22 @@ export function explanationPane(session) {
   return {
     element,
     paint(frame) {
-      if (!changed(...frame.signature, element.offsetWidth)) return;
+      if (!changed(...frame.signature, element.offsetWidth, session.tellsAll, session.finding)) return;
       const join = frame.selected === null && frame.record.join;
-      if (join) fill(text, div("headline", html("b", "", {}, join.title)), join.sentences.map((each) => div("reason", sentence(frame, each))), frame.edits.length > 0 && editLines(session, frame));
-      else fill(text, editLines(session, frame));
+      const story = join ? joinStory(session, frame, join) : editStory(session, frame);
+      const [first, ...others] = story.lines;
+      const stall = !join && costOf(frame);
+      fill(headline, story.headline);
+      fill(cost, stall && `${frame.costs.cycles(stall)} cycles${frame.costs.measured ? "" : ", estimated"}`);
+      fill(main, story.caveat && div("reason muted", story.caveat), first);
+      fill(rest, others);
       fill(cast, involved(session, frame));
       fill(background, lessons(frame));
+      folded.hidden = !session.tellsAll;
+      more.hidden = !folded.textContent;
+      more.ariaExpanded = String(session.tellsAll);
+      more.title = more.ariaLabel = session.tellsAll ? "Less: only the main reason (.)" : "More: all reasons, the cost and the background (.)";
+      fill(more, session.tellsAll ? "Less ▴" : "More ▾");
       box.scrollTop = 0;
       makeRoom();
     },

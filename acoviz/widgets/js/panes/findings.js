@@ -35,7 +35,8 @@ function groupElements(session, { scene, subject }, group) {
   const current = members.find((finding) => finding.id === subject);
   return [
     button(words("finding", current && "current"), `${example.severity}: ${example.message}`, () => goToFinding(session, example),
-      severityMark(example.severity), span("mono", ` ${example.line} `), example.rule, members.length > 1 && span("badge", `× ${count(members.length)}`)),
+      severityMark(example.severity), span("mono", ` ${example.line} `), example.rule, members.length > 1 && span("badge", `× ${count(members.length)}`),
+      example.stake && span("stake", example.stake)),
     current && members.length > 1 && memberLinks(session, members, current),
   ];
 }

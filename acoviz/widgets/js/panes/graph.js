@@ -46,7 +46,7 @@ export function graphPane(session) {
     element,
     paint(frame) {
       toSource.hidden = !frame.scene.sourceName;
-      element.hidden = session.showsSource(frame.scene);
+      element.hidden = session.mapOf(frame.scene) !== "graph";
       if (element.hidden) return;
       const graph = session.peek(`graph/${Math.floor(frame.block / session.catalogue.chunks.blocks)}`, { urgent: false });
       box.style.opacity = graph ? "" : 0.3;

@@ -112,7 +112,6 @@ export function listingPane(session) {
   const box = scroller("Listing", extent);
   box.addEventListener("scroll", () => session.repaint());
   const patchRows = patcher(rows);
-  const [meaning, legend] = [span("key"), span("more")];
   const pins = [div("pinned above"), div("pinned below")];
   const [moved, filledIn, changed] = [changeDetector(), changeDetector(), changeDetector()];
   let previous = null;
@@ -134,7 +133,7 @@ export function listingPane(session) {
   }
 
   return {
-    element: pane("listing", "Listing", div("caption", meaning, legend), div("window", box, pins)),
+    element: pane("listing", "Listing", div("window", box, pins)),
     paint(frame) {
       const { listing, pass } = frame;
       const total = listing.ids.length * ROW_HEIGHT;
@@ -157,12 +156,9 @@ export function listingPane(session) {
       const pinned = rowsBeyond(frame, Math.ceil(top / ROW_HEIGHT), Math.floor((top + height) / ROW_HEIGHT) - 1)
         .map((edge) => edge.map((row) => [row, session.peekRow(pass, row, { urgent: false })]).filter(([, row]) => row));
       if (!changed(...frame.signature, frame.isWhole, session.get("breakpoints"), session.search, ...data, ...pinned.flat(2))) return;
-      const { name, meaning: does } = frame.scene.passes[pass];
-      fill(meaning, html("b", "", {}, name), ` · ${does}`).title = `${name}: ${does}`;
       const { style } = box.parentElement;
       const hasHeat = frame.costs?.waits.length > 0;
-      fill(legend, hasHeat && (frame.costs.measured ? "left: measured stall, in cycles" : "~ estimated stall, in cycles"));
-      style.setProperty("--av-heat-width", hasHeat ? "7ch" : "0px");
+      style.setProperty("--av-heat-width", hasHeat ? "6ch" : "0px");
       style.setProperty("--av-digits", frame.scene.digits);
       style.setProperty("--av-right", `${box.offsetWidth - box.clientWidth}px`);
       style.setProperty("--av-bottom", `${box.offsetHeight - height}px`);

@@ -48,7 +48,7 @@ export function sourceCodePane(session) {
   return {
     element,
     paint(frame) {
-      element.hidden = !session.showsSource(frame.scene);
+      element.hidden = session.mapOf(frame.scene) !== "source";
       const source = !element.hidden && session.peek("source", { urgent: false });
       box.style.opacity = source ? "" : 0.3;
       if (!source) return;

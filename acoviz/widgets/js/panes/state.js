@@ -6,6 +6,7 @@ import { groupTitle, isLit, subjectText } from "./facts.js";
 import { findingList } from "./findings.js";
 import { joinTable } from "./join.js";
 import { overlap } from "../data/registers.js";
+import { sketchView } from "./sketch.js";
 import { factsWithChanges } from "../data/steps.js";
 import { counterStyle, lineLink, sentence } from "../lib/text.js";
 
@@ -88,13 +89,14 @@ function roundSection(session, frame) {
 export function statePane(session) {
   const caption = div("caption");
   const box = scroller("State");
-  const findings = findingList(session);
+  const [findings, sketch] = [findingList(session), sketchView(session)];
   const changed = changeDetector();
   return {
-    element: pane("state", "State", findings.element, caption, box),
+    element: pane("state", "State", findings.element, sketch.element, caption, box),
     paint(frame) {
       const { record, listing } = frame;
       findings.paint(frame);
+      sketch.paint(frame);
       if (!changed(...frame.signature)) return;
       const line = listing.lines[frame.row];
       fill(caption, record.join ? `State entering ${frame.scene.blocks[frame.block]}` : line ? `State after line ${line}` : "State after this step");

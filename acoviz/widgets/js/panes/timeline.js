@@ -42,7 +42,7 @@ function barElement(session, frame, bar, x, y, deepest) {
 }
 
 function isMarked({ listing }, step, record) {
-  return record.edits.some((edit) => edit.action !== "note") || listing.waitSteps[lastAtMost(listing.waitSteps, step)] === step;
+  return record.edits.some((edit) => edit.action !== "note") || [listing.waitSteps, listing.nopSteps].some((steps) => steps[lastAtMost(steps, step)] === step);
 }
 
 function axisMarks(frame, start, records, x) {
@@ -107,7 +107,7 @@ export function timelinePane(session) {
       box.scrollTop = 0;
       const inView = Math.floor((box.clientHeight - AXIS_HEIGHT) / LANE_HEIGHT);
       const lanes = lanesOf(view, records, inView);
-      fill(key, lanes.some((lane) => lane.fact.counter) ? "bar: in flight · number: the count to wait for · ▼ a wait" : "bar: tracked by the pass · number: its value in the state · ▼ a wait or an edit");
+      fill(key, lanes.some((lane) => lane.fact.counter) ? "what is in flight, with the count to wait for" : "what the pass tracks, with its value");
       fill(more, lanes.length > inView && `↓ ${plural(lanes.length - inView, "more lane")}`);
       const margin = clamp(Math.max(0, ...lanes.map(({ name }, index) => (index < inView ? name.length : Math.min(name.length, USUAL_NAME)))) * CHARACTER + 10, NARROWEST_MARGIN, Math.max(width * 0.4, NARROWEST_MARGIN));
       const pitch = Math.min((width - margin) / (size + 0.5), 3 * COLUMN);
