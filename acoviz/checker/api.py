@@ -32,7 +32,12 @@ FileName = str | os.PathLike[str]
 
 @overload
 def check(
-    programs: Program, *, rules: Rules = (), without: Iterable[str] = (), baseline: FileName | None = None
+    programs: Program,
+    *,
+    rules: Rules = (),
+    without: Iterable[str] = (),
+    strict: bool = False,
+    baseline: FileName | None = None,
 ) -> Report: ...
 @overload
 def check(
@@ -40,6 +45,7 @@ def check(
     *,
     rules: Rules = (),
     without: Iterable[str] = (),
+    strict: bool = False,
     baseline: FileName | None = None,
     cache: bool | FileName = False,
     jobs: int | None = None,
@@ -52,6 +58,7 @@ def check(
     *,
     rules: Rules = (),
     without: Iterable[str] = (),
+    strict: bool = False,
     baseline: FileName | None = None,
     cache: bool | FileName = False,
     jobs: int | None = None,
@@ -63,11 +70,12 @@ def check(
 
     One program gives a report with its trace. Programs, files and folders give a list of verdicts, which have none.
     `rules` adds hazard rules, and `without` switches rules or kinds of finding off by name.
+    `strict` also reports, as warnings, what only a compiler guards against.
     With `baseline`, the path of an earlier JSON report, only what is new is reported.
     Files are read with the keywords of `load_all`. The work goes to `jobs` processes, or to an `executor`.
     With `cache`, True or a folder, files that an earlier run has checked are not checked again.
     """
-    checker, earlier = Checker(rules, without), _read_baseline(baseline)
+    checker, earlier = Checker(rules, without, strict), _read_baseline(baseline)
     if isinstance(programs := as_program(programs), Program):
         if reading:
             raise AcovizError(f"{', '.join(reading)} applies to files, not to a program that has been read")
@@ -111,7 +119,7 @@ def _check_all(
         ]
     from acoviz.batch.cache import Cache, default_folder, map_with_cache
 
-    options = "check", checker.without, sorted(reading.items())
+    options = "check", checker.without, checker.strict, sorted(reading.items())
     kept = Cache(default_folder() if cache is True else Path(cache), options)
     return [*map_with_cache(checker.verdict, programs, kept, reading=reading, **workers)]
 
@@ -122,10 +130,12 @@ def fix(
     warnings: bool = False,
     rules: Rules = (),
     without: Iterable[str] = (),
+    strict: bool = False,
     force_waits: tuple[int, int] | range | None = None,
 ) -> Repair:
     """Insert or tighten the least that repairs every error, and with `warnings` those too. The program is `.result`.
 
+    `strict` also repairs what only a compiler guards against, and every other warning.
     `force_waits=(first, last)` also waits for everything after each memory operation in those lines.
     Faults that no wait or nop ends, such as a missing barrier, stay in the program and are listed in `.unrepaired`.
     """
@@ -134,7 +144,7 @@ def fix(
     forced = None if force_waits is None else line_range(force_waits)
     if forced and not has_code_in(program, forced):
         raise AcovizError(f"lines {forced.start} to {forced.stop - 1} hold no instruction of this program")
-    repair = Checker(rules, without).fix(program, warnings=warnings, forced=forced)
+    repair = Checker(rules, without, strict).fix(program, warnings=warnings, forced=forced)
     if errors := [each for each in repair.unrepaired if each.severity == "error"]:
         left = f"{plural(len(errors), 'error')} at {name_lines(errors)}"
         warn(AcovizWarning(f"no wait or nop can repair {left}: see .unrepaired"), stacklevel=2)

@@ -8,7 +8,7 @@ from functools import partial
 from warnings import warn
 
 from acoviz.checker.judgments import hazard_delays, needless
-from acoviz.checker.judgments.hazard_findings import hazard_findings
+from acoviz.checker.judgments.hazard_findings import count_left_out, hazard_findings
 from acoviz.checker.judgments.hazard_paths import CheckRunningHazards
 from acoviz.checker.judgments.hazard_trial import new_hazards
 from acoviz.checker.judgments.missing import missing_waits, notes_of
@@ -43,7 +43,8 @@ _RACES_WITH_A_LOAD = (
 class Checker:
     """The options of a check. It can be sent to other processes."""
 
-    def __init__(self, rules: Iterable[Rule | type[Rule]] = (), without: Iterable[str] = ()):
+    def __init__(self, rules: Iterable[Rule | type[Rule]] = (), without: Iterable[str] = (), strict: bool = False):
+        self.strict = bool(strict)
         self._rules = tuple(rules) if isinstance(rules, Iterable) else (rules,)
         self._own_names = list(own_rules(self._rules))
         without = () if without is None else without
@@ -74,10 +75,14 @@ class Checker:
             hazards = self._solve_hazards(passes[-1].result, warnings=True, checkpoints=checkpoints)
             findings += *hazard_findings(hazards), *self._needless(passes[0], repairs, hazards)
             findings += hazard_delays.stale_delays(program, self._silence)
+        left_out = count_left_out(hazards)
+        if not self.strict:
+            left_out += sum(finding.strict for finding in findings)
+            findings = [finding for finding in findings if not finding.strict]
         findings.sort(key=lambda finding: (finding.line, SEVERITIES.index(finding.severity)))
         notes = *program.notes, *notes_of(passes[0]), *hazards.analysis.notes, *idle_comments(program, self._names)
         trace = Trace(program, [*passes, hazards])
-        return Report(program, _in_context(findings, program), notes, trace, without=self.without)
+        return Report(program, _in_context(findings, program), notes, trace, without=self.without, left_out=left_out)
 
     def verdict(self, program: Program) -> Verdict:
         return self.check(program, checkpoints=False).verdict
@@ -86,6 +91,7 @@ class Checker:
         self, program: Program, *, warnings: bool, forced: range | None = None, to_assemble: bool = False
     ) -> Repair:
         """`forced` are lines to force full waits in. With `to_assemble`, a jump that may break is refused."""
+        warnings = warnings or self.strict
         with gc_paused():
             faults, repairs, passes = self._waits(program, repair_warnings=warnings, checkpoints=True)
             # With fewer loads in flight, lanes are known better, and what was a warning can turn out to be an error.
@@ -119,9 +125,8 @@ class Checker:
         return solve(self._hazards(program, warnings=warnings), checkpoints=checkpoints)
 
     def _hazards(self, program: Program, *, warnings: bool) -> CheckRunningHazards:
-        return CheckRunningHazards(
-            program, self._rules, warnings=warnings, silenced=partial(self._silence.covers, kind="hazard")
-        )
+        silenced = partial(self._silence.covers, kind="hazard")
+        return CheckRunningHazards(program, self._rules, warnings=warnings, strict=self.strict, silenced=silenced)
 
     def _needless(self, waits: PassTrace, repairs: Patch, hazards: PassTrace) -> list[Finding]:
         """The edits are tried against the hazard rules, and those that do harm dropped."""

@@ -41,6 +41,7 @@ def _without_other_files(verdicts: Verdicts) -> Verdicts:
 @click.argument("files", nargs=-1, required=True)
 @reading_options
 @click.option("--without", multiple=True, metavar="RULE", help="Switch off a rule, or a kind such as needless-wait.")
+@click.option("--strict", is_flag=True, help="Also report what only a compiler guards against.")
 @click.option("--skip-other-files", is_flag=True, help="Pass over files without AMD GPU code, such as x86 assembly.")
 @click.option("--baseline", metavar="FILE", help="An earlier JSON report. Only what is new since is reported.")
 @click.option(
@@ -66,6 +67,7 @@ def _without_other_files(verdicts: Verdicts) -> Verdicts:
 def command(
     files: tuple[str, ...],
     without: tuple[str, ...],
+    strict: bool,
     skip_other_files: bool,
     baseline: str | None,
     fail_on: str,
@@ -83,7 +85,7 @@ def command(
     """
     refuse_to_replace(output, [baseline] if baseline else [])
     cache = False if no_cache else cache_dir or True
-    verdicts = check(files, without=without, baseline=baseline, cache=cache, **workers, **reading)
+    verdicts = check(files, without=without, strict=strict, baseline=baseline, cache=cache, **workers, **reading)
     if skip_other_files:
         verdicts = _without_other_files(verdicts)
     style = style_of(style, output)

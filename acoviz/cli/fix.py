@@ -121,6 +121,7 @@ def _lines(_context: click.Context, _option: click.Parameter, text: str | None) 
 @click.argument("files", nargs=-1, required=True)
 @reading_options
 @click.option("--warnings", is_flag=True, help="Repair warnings too.")
+@click.option("--strict", is_flag=True, help="Repair warnings, and what only a compiler guards against.")
 @click.option("--without", multiple=True, metavar="RULE", help="Switch off a rule, or a kind such as hazard.")
 @click.option(
     "--force-waits",
@@ -134,6 +135,7 @@ def _lines(_context: click.Context, _option: click.Parameter, text: str | None) 
 def command(
     files: tuple[str, ...],
     warnings: bool,
+    strict: bool,
     without: tuple[str, ...],
     forced: range | None,
     output: str | None,
@@ -153,7 +155,7 @@ def command(
     if forced and (in_place or len(files) > 1):
         raise click.UsageError("--force-waits makes a copy of one file. Give --output, not --in-place.")
     refuse_to_replace(output, [file for file in files if forced or is_source(file)])
-    checker, status = Checker(without=(*without, "needless-wait")), 0
+    checker, status = Checker(without=(*without, "needless-wait"), strict=strict), 0
     names = patch_names(files)
     for file in files:
         try:

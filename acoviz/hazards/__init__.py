@@ -7,7 +7,7 @@ from typing import Any
 
 from acoviz.hazards.engine.choosing import built_in
 from acoviz.hazards.engine.fields import Ages, Countdown, Flag, Registers, Tally
-from acoviz.hazards.engine.hazard import Hazard, Link, depctr, nops, too_close
+from acoviz.hazards.engine.hazard import Hazard, Link, depctr, nops, strict_only, too_close
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import Rule, checks, ends, starts
 from acoviz.hazards.rule_catalogue import catalogue
@@ -48,6 +48,7 @@ __all__ = [
     "ends",
     "nops",
     "starts",
+    "strict_only",
     "too_close",
 ]
 

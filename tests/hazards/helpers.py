@@ -27,10 +27,11 @@ def faults(code, target, wave_size=64, **options):
     return [(edit.instruction.line, edit.reasons[0].rule, is_sure(edit.reasons[0])) for _, edit in record.edits()]
 
 
-def found(code, target, wave_size=64):
+def found(code, target, wave_size=64, strict=True):
     """(line, severity, rule) of all that a whole check reports."""
-    return [(each.line, each.severity, each.rule) for each in acoviz.check(assemble(code, target, wave_size)).findings]
+    report = acoviz.check(assemble(code, target, wave_size), strict=strict)
+    return [(each.line, each.severity, each.rule) for each in report.findings]
 
 
 def repaired(code, target, wave_size=64):
-    return [each.text for each in acoviz.fix(assemble(code, target, wave_size), warnings=True).result.instructions]
+    return [each.text for each in acoviz.fix(assemble(code, target, wave_size), strict=True).result.instructions]

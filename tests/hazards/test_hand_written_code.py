@@ -3,19 +3,12 @@
 import pytest
 
 import acoviz
-from tests.hazards.helpers import assemble, faults, found, inserted, repaired
+from tests.hazards.helpers import faults, found, inserted, repaired
 
 AB = "v[0:1], v[2:3]"
 MFMA = "v_mfma_f32_16x16x16_f16"
 COMPARE = "v_cmp_eq_u32 vcc, 0, v0"
 SET_M0 = "s_mov_b32 m0, s0"
-
-
-@pytest.mark.parametrize("between", ["", "s_nop 0;"])
-def test_a_select_soon_after_its_compare_is_a_warning_that_says_why(between):
-    (finding,) = acoviz.check(assemble(f"{COMPARE}; {between} v_cndmask_b32 v1, v2, v3, vcc", "gfx942")).findings
-    assert (finding.rule, finding.severity) == ("VALUWriteSGPRThenVALU", "warning")
-    assert "LLVM pads this, but shipped kernels routinely do not" in finding.message
 
 
 def test_an_sgpr_read_as_a_value_stays_an_error():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from acoviz.checker.repair.longer_nops import lengthened
 from acoviz.checker.reports.findings import Finding, LineEdit
 from acoviz.dataflow import Edit, PassTrace, solve
-from acoviz.hazards.engine.checking import CheckHazards, is_sure
+from acoviz.hazards.engine.checking import CheckHazards, is_strict, is_sure
 from acoviz.ir import Instruction
 from acoviz.paths.ways import path_through
 
@@ -29,16 +29,23 @@ def hazard_findings(record: PassTrace) -> list[Finding]:
     return errors + [each for each in findings if each.severity != "error" and each.instruction.id not in wrong]
 
 
+def count_left_out(record: PassTrace) -> int:
+    """The instructions at which only strict mode would find a hazard."""
+    assert isinstance(record.analysis, CheckHazards)
+    return len({instruction for instruction, _rule, _lacks in record.analysis.left_out})
+
+
 def _findings(record: PassTrace) -> list[Finding]:
     findings = []
     for edits in edits_by_consumer(record).values():
         reasons = [reason for edit in edits for reason in edit.reasons]
-        reason = next(filter(is_sure, reasons), reasons[0])
+        reason = min(reasons, key=lambda each: (not is_sure(each), is_strict(each)))
         consumer = reason.consumer or edits[0].instruction
         path = path_through(record.program, (*reason.causes, consumer))
         changes = tuple(_line_edit(record, edit, consumer) for edit in edits if edit.action != "note")
         details = reason.rule, reason, consumer, reason.causes, path, changes, reason.registers
-        findings.append(Finding("hazard", "error" if is_sure(reason) else "warning", *details))
+        strict = all(map(is_strict, reasons))
+        findings.append(Finding("hazard", "error" if is_sure(reason) else "warning", *details, strict=strict))
     return findings
 
 

@@ -50,4 +50,7 @@ def new_hazards(analysis: CheckHazards, before: PassTrace, changed: Collection[i
                 waiting.add(successor)
                 heappush(work, (rank[successor], successor))
     record = PassTrace(analysis, solver.visits, solver.history, program)
-    return [reason for edits in edits_by_consumer(record).values() for edit in edits for reason in edit.reasons]
+    found = [reason for edits in edits_by_consumer(record).values() for edit in edits for reason in edit.reasons]
+    # Advice must not take away a guard of the compiler's, even where the report does not ask for one.
+    assert isinstance(before.analysis, CheckHazards)
+    return found + [reason for key, reason in analysis.left_out.items() if key not in before.analysis.left_out]

@@ -68,6 +68,8 @@ class Finding:
     """For a use of what is still being loaded: how soon that shows on hardware."""
     source_text: str = ""
     """What the line `source` holds, where the program has its source code."""
+    strict: bool = False
+    """Only a compiler guards against it, so only strict mode reports it."""
 
     @property
     def line(self) -> int:

@@ -26,6 +26,8 @@ class _Findings:
     """The rules and kinds that were switched off."""
     selection: str = ""
     """In words, what `only` has kept."""
+    left_out: int = 0
+    """The places where only a compiler would add a wait or a nop, which `strict=True` reports."""
 
     if TYPE_CHECKING:
 
@@ -93,7 +95,8 @@ class Report(_Findings):
         program, findings, known = self.program, _without_trace(self.findings), _without_trace(self.known)
         heading = program.file, program.name, str(program.target)
         shared: dict[str, Any] = {"known": known, "without": self.without, "selection": self.selection}
-        return Verdict(*heading, findings, self.notes, program.compilation is not None, **shared)
+        compiled = program.compilation is not None
+        return Verdict(*heading, findings, self.notes, compiled, left_out=self.left_out, **shared)
 
     def why(self, subject: Instruction | int) -> Explanation:
         return self.trace.why(subject)

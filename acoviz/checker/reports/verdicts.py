@@ -90,7 +90,8 @@ class Verdicts(Sequence[Verdict], Exportable):
     def _beside_rows(self) -> dict[str, Any]:
         files = list(dict.fromkeys(verdict.file for verdict in self.items))
         known = sum(len(verdict.known) for verdict in self.items)
-        return {"programs": len(self), **super()._beside_rows(), "notes": self.notes, "files": files, "known": known}
+        counts = {"known": known, "left_out": sum(verdict.left_out for verdict in self.items)}
+        return {"programs": len(self), **super()._beside_rows(), "notes": self.notes, "files": files, **counts}
 
     def to_sarif(self) -> str:
         """As SARIF 2.1.0, which code-scanning services and editors read."""

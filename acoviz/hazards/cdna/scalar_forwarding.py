@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from acoviz.hazards.cdna.base import AfterExecWrite, CdnaRule
 from acoviz.hazards.engine.contents import instructions_of
-from acoviz.hazards.engine.hazard import Hazard, worst
+from acoviz.hazards.engine.hazard import Hazard, strict_only, worst
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import checks
 from acoviz.hazards.sources import WAIT_STATE_TABLE, in_llvm
@@ -14,9 +14,7 @@ from acoviz.isa.registers import EXEC_MASK, EXECZ, SCALAR_MASK, VCC_MASK, VCCZ, 
 
 _SOURCE = f"{WAIT_STATE_TABLE}; {in_llvm('checkVALUHazards')}"
 _WITHOUT_MASK = " ".join(["VALU !v_cndmask_b32", *(f"!{name}" for name in TAKES_CARRY.split())])
-_SHIPPED_WITHOUT = (
-    "LLVM pads this, but shipped kernels routinely do not. The mask is read like a carry, which AMD says needs no wait"
-)
+_READ_AS_A_CARRY = "LLVM pads this, but the mask is read like a carry, which AMD says needs no wait"
 _VCCZ, _EXECZ = span(VCCZ), span(EXECZ)
 _ZERO_FLAGS = _VCCZ | _EXECZ
 
@@ -43,9 +41,7 @@ class VALUWriteSGPRThenVALU(CdnaRule):
     @checks("v_cndmask_b32")
     def select(self, instruction: Instruction, past: Past) -> Hazard | None:
         mask = past.needs(2, instruction.operands[CARRY_IN].mask, "VALU", "selects by {}")
-        if mask:
-            mask.doubt = _SHIPPED_WITHOUT
-        return worst((mask, self.add(instruction, past)))
+        return worst((strict_only(mask, _READ_AS_A_CARRY), self.add(instruction, past)))
 
     @checks(TAKES_CARRY)
     def add(self, instruction: Instruction, past: Past) -> Hazard | None:
@@ -69,9 +65,7 @@ class VALUWriteSGPRThenCarryIn(CdnaRule):
     @checks(TAKES_CARRY)
     def add(self, instruction: Instruction, past: Past) -> Hazard | None:
         hazard = past.needs(2, instruction.operands[CARRY_IN].mask, "VALU", "takes {} as its carry")
-        if hazard:
-            hazard.doubt = "LLVM inserts this wait, but AMD's ISA guide says that a carry needs none"
-        return hazard
+        return strict_only(hazard, "LLVM inserts this wait, but AMD's ISA guide says that a carry needs none")
 
 
 class VALUWriteExecThenLaneAccess(AfterExecWrite):

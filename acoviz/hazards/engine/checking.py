@@ -17,17 +17,18 @@ from acoviz.hazards.engine.explain import is_padding, purposes
 from acoviz.hazards.engine.hazard import Hazard
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import Rule
-from acoviz.hazards.engine.wording import Doubt
+from acoviz.hazards.engine.wording import Doubt, reason_for
 from acoviz.ir import Instruction, Program
 
-__all__ = ["CheckHazards", "is_sure"]
+__all__ = ["CheckHazards", "is_strict", "is_sure"]
 
 
 class CheckHazards(HazardAnalysis):
     """Each edit in its trace is the least repair of a fault, and the result is the repaired program.
 
     With `warnings=False`, faults that are not sure are passed over. So are those for which
-    `silenced(instruction, rule_name)` is true.
+    `silenced(instruction, rule_name)` is true. Without `strict`, what only a compiler guards against goes to
+    `left_out`, by the id of its instruction, its rule and the distance that it lacks.
     """
 
     name = "check_hazards"
@@ -41,6 +42,7 @@ class CheckHazards(HazardAnalysis):
         without: Iterable[str] = (),
         *,
         warnings: bool = True,
+        strict: bool = True,
         silenced: Callable[[Instruction, str], bool] | None = None,
     ):
         choice = RuleChoice(rules, without)
@@ -51,16 +53,22 @@ class CheckHazards(HazardAnalysis):
         super().__init__(program, _able_to_find(chosen, program))
         self.rule_names = tuple(rule.name for rule in chosen if program.wave_size in rule.wave_sizes)
         self._warnings = warnings
+        self._strict = strict
         self._silenced = silenced
+        self.left_out: dict[tuple[int, str, int], Reason] = {}
 
     def errors_only(self) -> CheckHazards:
         """The same check, leaving the code as it is where it only warns."""
         other = copy(self)
-        other._warnings = False
+        other._warnings, other.left_out = False, {}
         return other
 
     def judged(self, rule: str, hazard: Hazard, site: Site) -> Hazard | None:
-        if self._silenced and self._silenced(site.code[site.position], rule):
+        consumer = site.code[site.position]
+        if self._silenced and self._silenced(consumer, rule):
+            return None
+        if hazard.strict and not self._strict:
+            self.left_out[consumer.id, rule, hazard.lacks] = reason_for(rule, hazard, consumer, self.program)
             return None
         weighed = self.weighed(hazard, site)
         return weighed if weighed and (self._warnings or not weighed.doubt) else None
@@ -114,3 +122,8 @@ class _AsThePass(HazardAnalysis):
 def is_sure(reason: Reason) -> bool:
     """False for a fault that depends on what the text does not show, which is a warning."""
     return reason.evidence_of(Doubt) is None
+
+
+def is_strict(reason: Reason) -> bool:
+    doubt = reason.evidence_of(Doubt)
+    return doubt is not None and doubt.strict

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
@@ -57,6 +57,13 @@ class Hazard:
     """The fix goes after the checked instruction."""
     counts: str = ""
     """The group of opcodes that `distance` is in, such as `VALU`, if it is not in wait states."""
+    strict: bool = False
+    """Only a compiler guards against it, so only strict mode reports it."""
+
+    @property
+    def weight(self) -> int:
+        """2 for an error, 1 for a warning, and 0 for what is left to strict mode."""
+        return 0 if self.strict else 1 if self.doubt else 2
 
     @property
     def lacks(self) -> int:
@@ -105,13 +112,18 @@ def too_close(needs: int, has: int, chain: Chain, does: str = "follows", registe
     return Hazard(nops(needs - has), chain, does, registers, (needs, has)) if has < needs else None
 
 
+def strict_only(hazard: Hazard | None, why: str) -> Hazard | None:
+    """The hazard as one that only a compiler guards against. Strict mode warns of it, and says `why`."""
+    return hazard and replace(hazard, doubt=why, strict=True)
+
+
 def worst(hazards: Iterable[Hazard | None]) -> Hazard | None:
-    """Of hazards with a distance, the one that lacks the most. It is in doubt only if all are."""
+    """Of hazards with a distance, the surest one, with the fix that ends them all."""
     found = [hazard for hazard in hazards if hazard]
-    longest = max(found, key=lambda hazard: (hazard.lacks, not hazard.doubt), default=None)
-    if longest and not all(hazard.doubt for hazard in found):
-        longest.doubt = ""
-    return longest
+    if len(found) < 2:
+        return found[0] if found else None
+    surest = max(found, key=lambda hazard: (hazard.weight, hazard.lacks))
+    return replace(surest, fix=max(found, key=lambda hazard: hazard.lacks).fix)
 
 
 def wait_states(instruction: Instruction) -> int:

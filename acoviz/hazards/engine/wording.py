@@ -22,10 +22,12 @@ class Doubt(Evidence):
     """The fault depends on what the text does not show, or only a compiler guards against it."""
 
     why: str
+    strict: bool
 
 
 def reason_for(rule: str, hazard: Hazard, consumer: Instruction, program: Program) -> Reason:
-    words, evidence = partial(_sentence, rule, hazard, consumer, program), Doubt(hazard.doubt) if hazard.doubt else None
+    words = partial(_sentence, rule, hazard, consumer, program)
+    evidence = Doubt(hazard.doubt, hazard.strict) if hazard.doubt else None
     return Reason(rule, words, consumer, causes_of(hazard), hazard.registers, None, evidence)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from acoviz.hazards.engine.contents import has_write, instructions_of
 from acoviz.hazards.engine.fields import Countdown
-from acoviz.hazards.engine.hazard import Hazard
+from acoviz.hazards.engine.hazard import Hazard, strict_only
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import checks, starts
 from acoviz.hazards.gcn.valu_results import GcnRule, counted
@@ -14,9 +14,7 @@ from acoviz.isa.registers import M0_MASK
 from acoviz.isa.targets import GFX8, GFX9
 
 _WRITERS = "SOP1 SOP2 SOPK"
-_SHIPPED_WITHOUT = (
-    "LLVM pads this, but AMD's guide does not list buffer loads, and shipped kernels routinely do not wait"
-)
+_NOT_LISTED = "LLVM pads this, but AMD's guide does not list buffer loads"
 
 
 def _sends_or_uses_gds(instruction: Instruction) -> bool:
@@ -87,9 +85,7 @@ class SALUWriteM0ThenLDS(_AfterM0):
         if "lds" not in instruction.modifiers or not (self.hardware or instruction.opcode.is_flat):
             return None
         hazard = self.read(instruction, past)
-        if hazard and not instruction.opcode.is_flat:
-            hazard.doubt = _SHIPPED_WITHOUT
-        return hazard
+        return hazard if instruction.opcode.is_flat else strict_only(hazard, _NOT_LISTED)
 
     @checks("VALU")
     def read_directly(self, instruction: Instruction, past: Past) -> Hazard | None:

@@ -14,7 +14,7 @@ from acoviz.views.core.base import View
 from acoviz.views.core.header import describe_settings, describe_size, program_name
 from acoviz.views.reports.report_findings import FindingCard, finding_card
 from acoviz.views.reports.report_groups import count_left_out, fit_groups, group_line
-from acoviz.views.reports.report_summary import count_all, count_findings, is_clean, not_checked
+from acoviz.views.reports.report_summary import count_all, count_findings, is_clean, not_checked, strict_line
 from acoviz.wording import capitalized, name_lines, plural, shorten
 
 if TYPE_CHECKING:
@@ -116,6 +116,7 @@ def _finding_list(name: str, heading: Sequence[str], verdict: Report | Verdict) 
     if verdict.selection:
         counts = f"{plural(len(verdict.findings), 'finding')} shown, of {shorten(verdict.selection, 200)} only"
     notes = [_HOW_TO_SEE_MORE] * (len(verdict.findings) > 1)
+    notes += strict_line([verdict])
     notes += [not_checked([verdict]), _NEXT_STEP] * is_clean(verdict)
     return FindingList(Code((), f"{name}: {counts}", heading, limits), groups, list(_entries(groups)), notes)
 
@@ -159,6 +160,7 @@ def verdicts_table(verdicts: Verdicts) -> View:
     flagged = [(index, verdict) for index, verdict in enumerate(verdicts) if verdict.findings]
     flagged.sort(key=lambda pair: urgency(worst(pair[1])))
     hint = ["Index the result to see a program's findings."] * bool(flagged)
+    hint += strict_line(verdicts)
     if verdicts and not verdicts.errors and all(map(is_clean, verdicts)):
         hint += not_checked(verdicts), _NEXT_STEP
     return Table(

@@ -39,6 +39,13 @@ def count_all(verdicts: Verdicts) -> str:
     return f"{plural(len(verdicts), 'program')}, but {refused}" + f". In the rest: {counts}" * bool(findings)
 
 
+def strict_line(verdicts: Iterable[Report | Verdict], option: str = "strict=True") -> list[str]:
+    """The line that counts what strict mode would add, if there is any."""
+    if not (count := sum(verdict.left_out for verdict in verdicts)):
+        return []
+    return [f"Left out: {plural(count, 'place')} where only a compiler would add a wait or a nop. See {option}."]
+
+
 def is_clean(verdict: Report | Verdict) -> bool:
     """Whether it shows no error, so that a reader may take the code to be right."""
     return not verdict.selection and all(each.severity != "error" for each in verdict.findings)

@@ -9,7 +9,7 @@ from acoviz.checker.reports.groups import Group
 from acoviz.checker.reports.report import Verdict
 from acoviz.checker.reports.verdicts import Verdicts
 from acoviz.views.reports.report_groups import fit_groups, group_line
-from acoviz.views.reports.report_summary import count_all, is_clean, not_checked
+from acoviz.views.reports.report_summary import count_all, is_clean, not_checked, strict_line
 from acoviz.wording import noun_for, plural, printable, shorten
 
 Paint = Callable[[str], str]
@@ -40,6 +40,7 @@ def _entry(verdict: Verdict, finding: Finding, paint: Paint) -> list[str]:
 
 
 def _ending(verdicts: Verdicts) -> Iterator[str]:
+    yield from strict_line(verdicts, "--strict")
     if verdicts and not verdicts.errors and all(map(is_clean, verdicts)):
         yield from (not_checked(verdicts), _NEXT_STEP)
     if verdicts:
