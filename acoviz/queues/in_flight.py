@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
 from itertools import chain, compress, repeat
 from math import inf
 from operator import is_not, le
@@ -11,11 +10,12 @@ from typing import NamedTuple, Self
 
 from acoviz.dataflow import Fact, FactRole, State
 from acoviz.ir import Instruction
-from acoviz.isa.counters import Counter, Counts, counter_limits, counter_name
+from acoviz.isa.counters import Counter, Counts, counter_name
 from acoviz.isa.queues import ModeBit, Queue
 from acoviz.isa.registers import EXEC_MASK, VECTOR_MASK, RegisterMask, describe_registers
 from acoviz.isa.targets import Generation
 from acoviz.paths.lanes import EXEC_BIT, Lane, MaskStep, after_step, enclosing_after
+from acoviz.queues.ages import Flight, finishing_ages
 from acoviz.queues.operations import Operation, Role
 
 _MOST_PRODUCERS = 4
@@ -57,22 +57,9 @@ _OVERTAKEN_READ: Key = Operation(Queue.LDS, Role.LOAD, ordering=True), True
 """An LDS read whose register a younger one loads too. A wait may still be there to let its address be overwritten."""
 
 
-class Flight(NamedTuple):
-    """An operation as it stands at one place."""
-
-    operation: Operation
-    producers: tuple[Instruction, ...]
-    count: int  # type: ignore[assignment]
-    """The weakest wait that is sure to finish it."""
-
-
-@cache
-def _capacities(generation: Generation) -> tuple[int, ...]:
-    return tuple(counter_limits(generation, expert=True).get(queue.counter, 0) for queue in Queue)
-
-
 class InFlight(State):
     __slots__ = (
+        "_capacities",
         "already_repaired",
         "clocks",
         "enclosing",
@@ -86,6 +73,7 @@ class InFlight(State):
 
     def __init__(self, generation: Generation, *, by_lane: bool):
         self.generation = generation
+        self._capacities = finishing_ages({}, generation)
         self.pending: dict[Key, Pending] = {}
         self.clocks = [0] * len(Queue)
         """How many operations each queue has been given. Those that finish in any order stay at 0."""
@@ -104,14 +92,12 @@ class InFlight(State):
         new.generation, new.enclosing, new.modes = self.generation, self.enclosing, self.modes
         new.unreadable, new.unwritable, new.masks = self.unreadable, self.unwritable, self.masks
         new.pending, new.clocks, new.already_repaired = self.pending.copy(), self.clocks.copy(), self.already_repaired
+        new._capacities = self._capacities
         return new
 
     def unfinished(self) -> Iterator[tuple[Key, Pending, int]]:
-        """Each entry, with the number of younger ones that finish after it.
-
-        A full counter holds up the wave, so an operation with a counter's worth behind it has finished.
-        """
-        clocks, capacities = self.clocks, _capacities(self.generation)
+        """Each entry, with its age."""
+        clocks, capacities = self.clocks, self._capacities
         for key, entry in self.pending.items():
             index = key[0].queue.index
             if (younger := clocks[index] - entry.stamp) < capacities[index]:
@@ -139,7 +125,7 @@ class InFlight(State):
 
     def wait(self, counts: Counts) -> list[Flight]:
         """Returns what the wait finishes."""
-        clocks, capacities = self.clocks, _capacities(self.generation)
+        clocks, capacities, oldest = self.clocks, self._capacities, finishing_ages(counts, self.generation)
         finished, gone, unreadable, held = [], [], 0, 0
         for key, entry in self.pending.items():
             operation = key[0]
@@ -147,9 +133,7 @@ class InFlight(State):
             younger, capacity = clocks[queue.index] - entry.stamp, capacities[queue.index]
             if access:
                 enough = capacity if access.counter == queue.counter else counts.get(access.counter, inf)
-            if younger >= counts.get(queue.counter, capacity) or (
-                access and clocks[access.index] - entry.access_stamp >= enough
-            ):
+            if younger >= oldest[queue.index] or (access and clocks[access.index] - entry.access_stamp >= enough):
                 gone.append(key)
                 if younger < capacity:
                     finished.append(Flight(operation, entry.producers, younger))
@@ -233,7 +217,7 @@ class InFlight(State):
     def join(self, other: InFlight) -> bool:
         """Add what another path brings. Returns whether that was anything new."""
         pending, clocks, changed = self.pending, self.clocks, False
-        capacities = _capacities(self.generation)
+        capacities = self._capacities
         # Most entries are from before the paths parted. The path that has put least behind them decides.
         shared = pending.values() if all(map(le, clocks, other.clocks)) else ()
         differs = map(is_not, other.pending.values(), chain(shared, repeat(None)))  # a copy keeps their order

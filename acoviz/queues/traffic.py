@@ -10,6 +10,8 @@ from typing import NamedTuple
 from acoviz.ir import Instruction, Program
 from acoviz.isa.counters import Counts, counter_limits
 from acoviz.isa.opcodes import Format, Opcode
+from acoviz.isa.queues import Queue
+from acoviz.queues.ages import aged, has_finished
 from acoviz.queues.operations import Operation, counts_reached, issues_operations, operations_of
 
 _position = attrgetter("position")
@@ -41,6 +43,16 @@ class Traffic(dict[int, list[Event]]):
         first = bisect_left(events, start, key=_position)
         last = len(events) if stop is None else bisect_left(events, stop, key=_position)
         return map(events.__getitem__, range(first, last))
+
+    def age_after(
+        self, queue: Queue, age: int, block: int, start: int = 0, stop: int | None = None, *, without: int | None = None
+    ) -> int | None:
+        """An operation's age after part of a block, or None if it has finished. `without` is a wait's id to skip."""
+        for event in self.between(block, start, stop):
+            age = aged(queue, age, event.operations)
+            if event.instruction.id != without and has_finished(queue, age, event.counts, self._program.generation):
+                return None
+        return age
 
     def __missing__(self, block: int) -> list[Event]:
         program, events = self._program, self.setdefault(block, [])

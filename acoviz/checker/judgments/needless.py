@@ -20,7 +20,7 @@ from acoviz.ir import Instruction, Program
 from acoviz.ir.waits import counts_of, is_filler
 from acoviz.isa.counters import EXPERT_WAIT, Counter, Counts, X, counter_limits, describe_counts
 from acoviz.paths.ways import instructions_between
-from acoviz.queues.in_flight import Flight
+from acoviz.queues.ages import Flight
 from acoviz.queues.operations import Operation, is_coherent, is_full_wait
 from acoviz.wording import name_lines, plural
 

@@ -13,7 +13,7 @@ from acoviz.isa.counters import EXPERT_COUNTERS, Counter
 from acoviz.isa.opcodes import Opcode, matches
 from acoviz.isa.queues import ORDERS_MEMORY, Queue
 from acoviz.isa.registers import SGPR_COUNT, RegisterMask, span
-from acoviz.queues.in_flight import Flight
+from acoviz.queues.ages import Flight
 from acoviz.queues.operations import Operation, Role, issues_operations, operations_of
 
 FARTHEST = 256

@@ -28,7 +28,7 @@ from acoviz.isa.counters import Counter, counter_limits
 from acoviz.isa.opcodes import Format, matches
 from acoviz.isa.queues import BARRIER_ARRIVALS, BARRIER_DEPARTURES
 from acoviz.paths.cases import Case
-from acoviz.queues.in_flight import Flight
+from acoviz.queues.ages import Flight
 from acoviz.queues.traffic import Event, Traffic
 
 _RULES = {

@@ -19,7 +19,8 @@ from acoviz.isa.counters import EXPERT_COUNTERS
 from acoviz.isa.opcodes import matches
 from acoviz.isa.queues import USES_ALL_LANES, Queue
 from acoviz.isa.registers import VECTOR_MASK, RegisterMask
-from acoviz.queues.in_flight import EXCUSED, Flight, InFlight
+from acoviz.queues.ages import Flight
+from acoviz.queues.in_flight import EXCUSED, InFlight
 from acoviz.queues.modes import source_queue
 from acoviz.queues.operations import BOTH_HALVES, Operation, Role, halves_read, issues_operations, operations_of
 

@@ -10,7 +10,8 @@ from acoviz.ir import Instruction
 from acoviz.isa.counters import Counter, Counts, describe_counts
 from acoviz.isa.registers import RegisterMask, describe_registers
 from acoviz.isa.targets import Generation
-from acoviz.queues.in_flight import Flight, Key
+from acoviz.queues.ages import Flight
+from acoviz.queues.in_flight import Key
 from acoviz.wording import capitalized, name_lines
 
 READ_AFTER_LOAD = "read-after-load"

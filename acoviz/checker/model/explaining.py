@@ -28,7 +28,7 @@ from acoviz.isa.counters import Counter, describe_counts
 from acoviz.isa.queues import Queue
 from acoviz.isa.registers import describe_registers
 from acoviz.paths.ways import instructions_between
-from acoviz.queues.in_flight import Flight
+from acoviz.queues.ages import Flight
 from acoviz.queues.operations import Role, issues_operations, operations_of
 from acoviz.wording import capitalized, name_lines, plural
 

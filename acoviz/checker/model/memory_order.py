@@ -10,7 +10,8 @@ from acoviz.dataflow import Reason
 from acoviz.ir import Instruction
 from acoviz.isa.opcodes import matches
 from acoviz.isa.queues import BARRIER_ARRIVALS, CACHE_INVALIDATIONS, COHERENCE_MODIFIERS
-from acoviz.queues.in_flight import EXCUSED, Flight, InFlight
+from acoviz.queues.ages import Flight
+from acoviz.queues.in_flight import EXCUSED, InFlight
 from acoviz.queues.operations import PRIVATE, Role
 from acoviz.wording import name_lines
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from acoviz.dataflow import Evidence
 from acoviz.isa.counters import Counter, Counts
-from acoviz.queues.in_flight import Flight
+from acoviz.queues.ages import Flight
 from acoviz.wording import name_lines
 
 
