@@ -69,6 +69,11 @@ def issues_operations(code: Opcode) -> bool:
     return in_memory or code.is_export or matches(code.name, SCALAR_REQUESTS)
 
 
+def is_wait(code: Opcode) -> bool:
+    """Whether it can wait on a counter. Interpolation has such a wait built in."""
+    return code.is_counter_wait or code.format is Format.VINTERP_INREG or code.name == "s_wait_idle"
+
+
 def scalar_queue(generation: Generation) -> Queue:
     return Queue.SCALAR_GFX12 if generation.has.split_counters else Queue.SCALAR
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from acoviz.ir import Instruction, Program
 from acoviz.isa.counters import Counts, counter_limits
-from acoviz.isa.opcodes import Format, Opcode
+from acoviz.isa.opcodes import Opcode
 from acoviz.isa.queues import Queue
 from acoviz.queues.ages import aged, has_finished
-from acoviz.queues.operations import Operation, counts_reached, issues_operations, operations_of
+from acoviz.queues.operations import Operation, counts_reached, is_wait, issues_operations, operations_of
 
 _position = attrgetter("position")
 
@@ -26,8 +26,8 @@ class Event(NamedTuple):
 
 
 def _is_event(code: Opcode) -> bool:
-    waits = code.is_counter_wait or code.format is Format.VINTERP_INREG or code.name in ("s_wait_idle", "p_gap")
-    return waits or issues_operations(code) or not code.traits.isdisjoint(("barrier", "call"))
+    leaves = code.name == "p_gap" or not code.traits.isdisjoint(("barrier", "call"))
+    return is_wait(code) or issues_operations(code) or leaves
 
 
 class Traffic(dict[int, list[Event]]):

@@ -11,7 +11,6 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from acoviz.checker.judgments.overlap import FARTHEST, always_stops, beyond_block, ends_block, needed_by, pass_by
-from acoviz.checker.model.retirement import Retirement
 from acoviz.checker.repair.patching import Patch, address_sequence_start
 from acoviz.checker.reports.findings import Finding
 from acoviz.checker.silencing import Silence
@@ -21,6 +20,7 @@ from acoviz.ir.waits import counts_of, is_filler
 from acoviz.isa.counters import EXPERT_WAIT, Counter, Counts, X, counter_limits, describe_counts
 from acoviz.paths.ways import instructions_between
 from acoviz.queues.ages import Flight
+from acoviz.queues.model import Finished
 from acoviz.queues.operations import Operation, is_coherent, is_full_wait
 from acoviz.wording import name_lines, plural
 
@@ -122,7 +122,7 @@ class _Search:
             visit = self._record.history[block][-1]
             self._block, self._code = block, visit.code
             for position, edits in visit.edits.items():
-                wait, retirement = self._code[position], edits[0].reasons[0].evidence_of(Retirement)
+                wait, retirement = self._code[position], edits[0].reasons[0].evidence_of(Finished)
                 has_counts = wait.opcode.is_counter_wait or wait.name == EXPERT_WAIT
                 if (
                     retirement
@@ -132,10 +132,10 @@ class _Search:
                 ):
                     yield from self._relax(position, retirement)
 
-    def _relax(self, position: int, retirement: Retirement) -> Iterator[Relaxation]:
+    def _relax(self, position: int, retirement: Finished) -> Iterator[Relaxation]:
         wait, *following = _fillers_from(self._code, position)
         giver, inherited = self._inherited.pop(wait.id, (None, []))
-        finished = self._youngest([*retirement.finished, *inherited])
+        finished = self._youngest([*retirement.flights, *inherited])
         plans: dict[Counter, _Plan] = {}
         for counter, count in retirement.counts.items():
             # Compilers write the largest count where they would need a larger one.

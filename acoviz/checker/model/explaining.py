@@ -18,7 +18,6 @@ from acoviz.checker.model.conflicts import (
     why_that_count,
 )
 from acoviz.checker.model.memory_order import MEMORY_ORDER, barrier_after
-from acoviz.checker.model.retirement import Retirement
 from acoviz.checker.model.surroundings import Surroundings
 from acoviz.dataflow import PassTrace, Reason, ReasonRole
 from acoviz.ir import Instruction
@@ -29,6 +28,7 @@ from acoviz.isa.queues import Queue
 from acoviz.isa.registers import describe_registers
 from acoviz.paths.ways import instructions_between
 from acoviz.queues.ages import Flight
+from acoviz.queues.model import Finished
 from acoviz.queues.operations import Role, issues_operations, operations_of
 from acoviz.wording import capitalized, name_lines, plural
 
@@ -63,9 +63,9 @@ class Explainer:
         settled = (edits for visits in self._record.history if visits for edits in visits[-1].edits.values())
         return {edits[0].instruction.id: [edit.reasons[0] for edit in edits] for edits in settled}
 
-    def _retirements(self) -> Iterator[tuple[Instruction, Retirement]]:
+    def _retirements(self) -> Iterator[tuple[Instruction, Finished]]:
         for note in (note for notes in self._notes.values() for note in notes):
-            if note.consumer and (retirement := note.evidence_of(Retirement)):
+            if note.consumer and (retirement := note.evidence_of(Finished)):
                 yield note.consumer, retirement
 
     @cached_property
@@ -73,7 +73,7 @@ class Explainer:
         """The waits that finish each producer's own operation."""
         found: dict[int, list[Instruction]] = {}
         for wait, retirement in self._retirements():
-            for flight in retirement.finished:
+            for flight in retirement.flights:
                 for producer in flight.producers if not flight.operation.finished_by else ():
                     found.setdefault(producer.id, []).append(wait)
         return found
@@ -89,9 +89,9 @@ class Explainer:
         return found
 
     @cached_property
-    def _guards(self) -> dict[int, list[tuple[Instruction, Retirement]]]:
+    def _guards(self) -> dict[int, list[tuple[Instruction, Finished]]]:
         """The waits that stand before each barrier."""
-        found: dict[int, list[tuple[Instruction, Retirement]]] = {}
+        found: dict[int, list[tuple[Instruction, Finished]]] = {}
         for wait, retirement in self._retirements():
             if barrier := self._barrier_after(wait):
                 found.setdefault(barrier.id, []).append((wait, retirement))
@@ -106,7 +106,7 @@ class Explainer:
             return []
         reasons = []
         for note in self._notes.get(instruction.id, ()):
-            if retirement := note.evidence_of(Retirement):
+            if retirement := note.evidence_of(Finished):
                 reasons += [self._for_count(instruction, retirement, counter) for counter in sorted(retirement.counts)]
             else:
                 reasons.append(note)
@@ -123,9 +123,9 @@ class Explainer:
         reasons += self._for_barrier(instruction) if "barrier" in instruction.opcode.traits else ()
         return [*reasons, *self._for_consumer(instruction, reported), *self._for_producer(instruction)]
 
-    def _for_count(self, wait: Instruction, retirement: Retirement, counter: Counter) -> Reason:
+    def _for_count(self, wait: Instruction, retirement: Finished, counter: Counter) -> Reason:
         count = describe_counts({counter: retirement.counts[counter]}, self._program.generation)
-        flights = [flight for flight in retirement.finished if flight.operation.queue.counter == counter]
+        flights = [flight for flight in retirement.flights if flight.operation.queue.counter == counter]
         flights.sort(key=lambda flight: flight.count)
         pipeline = self._pipeline(wait, counter, retirement.counts[counter])
         uses = list(filter(None, [self._first_use(wait, flight) for flight in flights]))
@@ -224,7 +224,7 @@ class Explainer:
             yield from (n for n in self._notes.get(each.id, ()) if n.rule == MEMORY_ORDER and n.consumer == barrier)
         for wait, retirement in self._guards.get(barrier.id, ()):
             for role in _HANDED_OVER:
-                flights = [flight for flight in retirement.finished if flight.operation.role is role]
+                flights = [flight for flight in retirement.flights if flight.operation.role is role]
                 if producers := tuple(each for flight in flights for each in flight.producers):
                     words = (
                         f"The wait at {wait.where} has finished the {role} at {name_lines(producers)}, "

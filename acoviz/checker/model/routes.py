@@ -38,6 +38,7 @@ class Routes:
         self._answers: dict[tuple[Operation, tuple[int, ...], int], tuple[Instruction, Route] | None] = {}
         self._exhausted: dict[tuple[int, Queue, int], list[Case]] = {}
         """The searches that ran to their end, by where and how they started."""
+        self._without: int | None = None
 
     @cached_property
     def _cases(self) -> Cases:
@@ -81,8 +82,13 @@ class Routes:
         last = blocks[-1], len(blocks) - 1
         return _route([case.entry for case in found if case.entry and (case.block, case.tag) == last])
 
-    def judged(self, conflict: Conflict, consumer: Instruction) -> Conflict | None:
-        """With the branches that it needs, or None if no path that can run leads to it."""
+    def judged(self, conflict: Conflict, consumer: Instruction, *, without: int | None = None) -> Conflict | None:
+        """With the branches that it needs, or None if no path that can run leads to it.
+
+        `without` is the id of a wait that is taken to be deleted.
+        """
+        if without != self._without:
+            self._without, self._answers, self._exhausted = without, {}, {}
         flight = conflict.flight
         if flight.operation.queue.counter not in counter_limits(self._program.generation):
             return conflict if self.can_run(consumer) else None
@@ -125,14 +131,8 @@ class Routes:
                     found.setdefault(operation, []).append(event.instruction)
         return found
 
-    def _younger(self, queue: Queue, younger: int, block: int, start: int, stop: int | None = None) -> int | None:
-        """How many operations stand behind one after part of a block. None if it has finished."""
-        capacity = counter_limits(self._program.generation)[queue.counter]
-        for event in self._traffic.between(block, start, stop):
-            younger += queue.in_order and any(each.queue is queue for each in event.operations)
-            if younger >= event.counts.get(queue.counter, capacity):
-                return None
-        return younger
+    def _younger(self, queue: Queue, age: int, block: int, start: int, stop: int | None = None) -> int | None:
+        return self._traffic.age_after(queue, age, block, start, stop, without=self._without)
 
     def _between(self, producer: Instruction, consumer: Instruction, queue: Queue) -> Route | None:
         (source, start), (target, stop) = self._program.places[producer.id], self._program.places[consumer.id]

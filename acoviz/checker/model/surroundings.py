@@ -35,7 +35,6 @@ class Surroundings:
             if program.generation.has.expert_scheduling
             else []
         )
-        self.may_be_expert = any(sets_mode(each, EXPERT_SCHEDULING) for each in setters)
         self._setters = setters
 
     @cached_property

@@ -1,0 +1,84 @@
+"""Which operations in flight an instruction comes too early for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from acoviz.checker.model import memory_order
+from acoviz.checker.model.clashes import register_conflicts, return_conflicts
+from acoviz.checker.model.conflicts import LDS_WRITE_AT_BARRIER, Conflict
+from acoviz.checker.model.surroundings import Surroundings
+from acoviz.ir import Entry, Instruction
+from acoviz.isa.opcodes import Opcode, matches
+from acoviz.isa.queues import BARRIER_ARRIVALS
+from acoviz.isa.registers import span
+from acoviz.queues.in_flight import InFlight
+from acoviz.queues.operations import issues_operations
+
+_RETURN_ADDRESS = span(30, 2)
+_NO_READER = (
+    "no access to those addresses follows before the next barrier, but other waves may be elsewhere in the code"
+)
+
+Question = Callable[["Judge", InFlight, Instruction], Iterable[Conflict]]
+"""Unbound, so that the judge is in no reference cycle."""
+
+
+class Judge:
+    """It changes no state, so it can also be asked about one that would arise without some wait."""
+
+    def __init__(self, around: Surroundings):
+        self._around = around
+        self._program = around.program
+        self._questions: dict[Opcode, Sequence[Question]] = {}
+
+    def questions(self, code: Opcode) -> Sequence[Question]:
+        """Besides the one about registers, which is all that most opcodes are asked."""
+        if code not in self._questions:
+            is_barrier, issues = matches(code.name, BARRIER_ARRIVALS), issues_operations(code)
+            applies: dict[Question, bool] = {
+                Judge._in_lds: self._around.loads_into_lds and (is_barrier or issues),
+                Judge._at_barrier: is_barrier and self._program.workgroup_size > self._program.wave_size,
+                Judge._at_release: self._around.writes_back and issues,
+                Judge._at_return: "indirect_jump" in code.traits and self._program.entry is Entry.FUNCTION,
+            }
+            self._questions[code] = [question for question in applies if applies[question]]
+        return self._questions[code]
+
+    def conflicts(self, state: InFlight, instruction: Instruction) -> list[Conflict]:
+        """As far as the state shows. Each still has to be `weighed`."""
+        found: list[Conflict] = []
+        for question in self.questions(instruction.opcode):
+            found += question(self, state, instruction)
+        if instruction.reads & state.unreadable or instruction.writes & state.unwritable:
+            found += register_conflicts(state, instruction, self._program)
+        return found
+
+    def weighed(
+        self, state: InFlight, conflict: Conflict, consumer: Instruction, *, without: int | None = None
+    ) -> Conflict | None:
+        """With what the whole program shows of it, or None if that rules it out. `without` is a wait's id to skip."""
+        if any(conflict is each for each in self._around.lds_conflicts(consumer)):
+            counter = conflict.flight.operation.queue.counter  # the repair of another fault may have finished it
+            is_in_flight = counter not in state.already_repaired or conflict.key in state.pending
+            return conflict if is_in_flight else None
+        if conflict.rule == LDS_WRITE_AT_BARRIER and not conflict.doubt and not self._around.hands_over(consumer):
+            conflict = conflict._replace(doubt=_NO_READER)
+        return self._around.routes.judged(conflict, consumer, without=without)
+
+    def _in_lds(self, state: InFlight, instruction: Instruction) -> Iterable[Conflict]:
+        return self._around.lds_conflicts(instruction)
+
+    def _at_barrier(self, state: InFlight, barrier: Instruction) -> Iterator[Conflict]:
+        yield from memory_order.lds_writes_at_barrier(state)
+        if stores := list(memory_order.stores_at_barrier(state)):
+            block, position = self._program.places[barrier.id]
+            if memory_order.acquire_follows(self._program.blocks[block].instructions, position):
+                yield from stores
+
+    def _at_release(self, state: InFlight, instruction: Instruction) -> Iterable[Conflict]:
+        return memory_order.writebacks_in_flight(state) if memory_order.may_release(instruction) else ()
+
+    def _at_return(self, state: InFlight, jump: Instruction) -> Iterable[Conflict]:
+        """By the calling convention, a function waits for its loads before it returns."""
+        return return_conflicts(state) if jump.operand_reads == _RETURN_ADDRESS else ()
