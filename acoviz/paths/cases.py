@@ -17,11 +17,10 @@ from typing import Any
 
 from acoviz.ir import Instruction, Program
 from acoviz.isa.registers import EXEC_MASK, VGPR0, RegisterMask, registers_in
-from acoviz.paths.arithmetic import either
 from acoviz.paths.conditions import ANY, Conditions, assuming, can_all_hold, common, ranges_of, union
 from acoviz.paths.machine import Machine, Registers, registers_at_entry
 from acoviz.paths.slices import Slice
-from acoviz.paths.terms import PerThread, Term, Value, unknown
+from acoviz.paths.terms import TERMS, PerThread, Term, Value, unknown
 from acoviz.paths.ways import Turn
 
 _MOST_CASES = 12
@@ -186,7 +185,7 @@ class Cases:
             return replace(entry, waves=waves) if waves else None
         before = entry.conditions
         if tests_lanes:  # code that branches on vcc has some lane active
-            before = assuming(before, reduce(either, machine.exec), True) or before
+            before = assuming(before, reduce(TERMS.either, machine.exec), True) or before
         if (conditions := assuming(before, value, truth)) is None:
             return None
         is_decided = assuming(before, value, not truth) is None

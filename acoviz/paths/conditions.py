@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import TypeAlias
 
-from acoviz.paths.terms import ONES, PREDICATES, SIGN, Term, Value, evaluate, sum_of, summands
+from acoviz.paths.arithmetic import ONES, SIGN
+from acoviz.paths.terms import PREDICATES, Term, Value, evaluate, sum_of, summands
 
 Ranges: TypeAlias = tuple[tuple[int, int], ...]
 """A set of 32-bit numbers, as sorted runs with both ends included."""

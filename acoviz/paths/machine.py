@@ -12,10 +12,10 @@ from acoviz.ir import Instruction, Operand
 from acoviz.isa.opcodes import Format, Opcode, matches
 from acoviz.isa.registers import EXEC, EXECZ, NULL, SCC, VCC, VCCZ, VGPR0, RegisterMask, registers_in
 from acoviz.paths import arithmetic
-from acoviz.paths.arithmetic import both, by_truth_table, either, equal, is_nonzero, negated, select
+from acoviz.paths.arithmetic import ONES
 from acoviz.paths.lanes import mask_form
 from acoviz.paths.terms import (
-    ONES,
+    TERMS,
     PerThread,
     Term,
     Value,
@@ -83,7 +83,9 @@ class Machine:
         value = 0 if register == NULL else self.registers.get(register)
         if isinstance(value, Term) and value.kind == "masked":
             inner, lanes = value.arguments
-            value = inner if all(both(now, then) == now for now, then in zip(self.exec, lanes, strict=True)) else None
+            value = (
+                inner if all(TERMS.both(now, then) == now for now, then in zip(self.exec, lanes, strict=True)) else None
+            )
         return self._fresh(("read", register), uniform=register < VGPR0) if value is None else value
 
     def operand(self, operand: Operand, word: int = 0) -> Value:
@@ -100,7 +102,7 @@ class Machine:
             return self.value(SCC), test == "scc1"
         if test not in ("vccz", "vccnz", "execz", "execnz"):
             return None
-        mask = reduce(either, [self.value((VCC if test[0] == "v" else EXEC) + half) for half in self._halves])
+        mask = reduce(TERMS.either, [self.value((VCC if test[0] == "v" else EXEC) + half) for half in self._halves])
         # Which paths an unknown exec rules out is the business of `model.lanes`.
         return None if test[0] == "e" and isinstance(mask, Term) else (mask, test.endswith("nz"))
 
@@ -115,19 +117,19 @@ class Machine:
         self, instruction: Instruction, formula: arithmetic.Formula, scc: arithmetic.Formula | None
     ) -> Results:
         sources = self._sources(instruction)
-        result = formula(*sources)
-        return {_target(instruction): result} | ({SCC: scc(result, *sources)} if scc else {})
+        result = formula(TERMS, *sources)
+        return {_target(instruction): result} | ({SCC: scc(TERMS, result, *sources)} if scc else {})
 
     def _three_bits(self, instruction: Instruction) -> Results:
         sources = [*self._sources(instruction), 0][:3]
-        return {_target(instruction): by_truth_table(int(instruction.modifiers.get("bitop3", "0"), 0), *sources)}
+        return {_target(instruction): TERMS.by_truth_table(int(instruction.modifiers.get("bitop3", "0"), 0), *sources)}
 
     def _scalar_bits(self, instruction: Instruction, table: int, suffix: str, words: int) -> Results:
         first, second, *_ = *instruction.operands, instruction.operands[0]
         old = [self.value(EXEC + word) if suffix else self.operand(second, word) for word in range(words)]
-        new = [by_truth_table(table, self.operand(first, word), old[word]) for word in range(words)]
+        new = [TERMS.by_truth_table(table, self.operand(first, word), old[word]) for word in range(words)]
         results = dict(enumerate(old if suffix == "_saveexec" else new, _target(instruction)))
-        return results | dict(enumerate(new if suffix else (), EXEC)) | {SCC: is_nonzero(*new)}
+        return results | dict(enumerate(new if suffix else (), EXEC)) | {SCC: TERMS.is_nonzero(*new)}
 
     def _move(self, instruction: Instruction, words: int) -> Results:
         return {_target(instruction) + word: self.operand(instruction.operands[0], word) for word in range(words)}
@@ -135,22 +137,23 @@ class Machine:
     def _select_scalar(self, instruction: Instruction, words: int) -> Results:
         (a, b, *_), condition = instruction.operands, self.value(SCC)
         return {
-            _target(instruction) + n: select(condition, self.operand(a, n), self.operand(b, n)) for n in range(words)
+            _target(instruction) + n: TERMS.select(condition, self.operand(a, n), self.operand(b, n))
+            for n in range(words)
         }
 
     def _compare(self, instruction: Instruction, relation: str | None, order: str | None) -> Results:
-        if relation in arithmetic.COMPARISONS and order:
-            truth = arithmetic.COMPARISONS[relation](arithmetic.ORDERS[order], *self._sources(instruction)[:2])
+        if relation in arithmetic.RELATIONS and order:
+            truth = TERMS.compare(relation, *self._sources(instruction)[:2], signed=order == "i32")
         elif instruction.name in ("s_cmp_eq_u64", "s_cmp_lg_u64"):
             a, b = instruction.operands
-            differs = is_nonzero(*(apply("xor", self.operand(a, word), self.operand(b, word)) for word in (0, 1)))
-            truth = negated(differs) if "eq" in instruction.name else differs
+            differs = TERMS.is_nonzero(*(apply("xor", self.operand(a, word), self.operand(b, word)) for word in (0, 1)))
+            truth = TERMS.is_zero(differs) if "eq" in instruction.name else differs
         else:
             words = tuple(self.operand(each, n) for each in instruction.operands[:2] for n in range(each.size or 1))
             truth = choice(Term(instruction.name, words, words), 1, 0)
         if instruction.opcode.is_salu:
             return {SCC: truth}
-        mask = [both(lanes, self._ballot(truth, half)) for half, lanes in enumerate(self.exec)]
+        mask = [TERMS.both(lanes, self._ballot(truth, half)) for half, lanes in enumerate(self.exec)]
         return {each.reg + n: mask[n] for each in instruction.definitions if each.reg is not None for n in self._halves}
 
     def _ballot(self, truth: Value, half: int) -> Value:
@@ -158,7 +161,7 @@ class Machine:
             waves = [wave[32 * half : 32 * half + 32] for wave in truth.by_wave(self._wave_size)]
             masks = [sum(bit << lane for lane, bit in enumerate(bits)) for bits in waves]
             return per_thread(mask for mask in masks for _ in range(self._wave_size))
-        return select(truth, ONES, 0) if is_uniform(truth) else self._fresh(("mask", half), uniform=True)
+        return TERMS.select(truth, ONES, 0) if is_uniform(truth) else self._fresh(("mask", half), uniform=True)
 
     def own_bit(self, mask: Sequence[Value]) -> Value:
         """Each lane's bit of a lane mask."""
@@ -171,20 +174,20 @@ class Machine:
                 return choice(condition, *map(self._bit_of, lows, highs))
         if low == high and low in (0, ONES):
             return int(low != 0)
-        return both(apply("shift right", select(apply("less", self._lane, 32), low, high), self._lane), 1)
+        return TERMS.both(apply("shift right", TERMS.select(apply("less", self._lane, 32), low, high), self._lane), 1)
 
     def _select_by_lane(self, instruction: Instruction) -> Results:
         a, b, *mask = instruction.operands
         halves = [self.operand(mask[0], half) if mask else self.value(VCC + half) for half in self._halves]
         bit = self.own_bit(halves)
         bit = bit if is_uniform(bit) or isinstance(bit, PerThread) else self._fresh("condition", uniform=False)
-        return {_target(instruction): select(bit, self.operand(b), self.operand(a))}
+        return {_target(instruction): TERMS.select(bit, self.operand(b), self.operand(a))}
 
     def _count_lanes(self, instruction: Instruction, half: int) -> Results:
         mask, base = self._sources(instruction)
         below = apply("add", apply("shift left", 1, self._lane), ONES)
-        in_own_half = equal(apply("shift right", self._lane, 5), half)
-        counted = both(mask, select(in_own_half, below, 0 if half else ONES))
+        in_own_half = TERMS.equal(apply("shift right", self._lane, 5), half)
+        counted = TERMS.both(mask, TERMS.select(in_own_half, below, 0 if half else ONES))
         return {_target(instruction): apply("add", apply("count bits", counted), base)}
 
     def _first_lane(self, instruction: Instruction) -> Results:

@@ -12,8 +12,7 @@ from functools import lru_cache, reduce
 from itertools import repeat
 from typing import Any, TypeAlias
 
-ONES = 2**32 - 1
-SIGN = 2**31
+from acoviz.paths.arithmetic import ONES, SIGN, Arithmetic
 
 
 def signed(number: int) -> int:
@@ -118,6 +117,9 @@ def apply(kind: str, *arguments: Value) -> Value:
     if Term not in kinds:
         return _for_each_thread(kind, arguments) if PerThread in kinds else FUNCTIONS[kind](*arguments)
     return _symbolic(kind, arguments)
+
+
+TERMS: Arithmetic[Value] = Arithmetic(apply)
 
 
 @lru_cache(maxsize=4096)

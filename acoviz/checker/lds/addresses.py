@@ -14,10 +14,11 @@ from acoviz.ir import Entry, Instruction, Operand, Program
 from acoviz.isa.access_widths import access_bytes
 from acoviz.isa.opcodes import Format, Opcode
 from acoviz.isa.registers import EXEC, EXEC_MASK, M0, TTMP0, VGPR0, RegisterMask
+from acoviz.paths.arithmetic import ONES
 from acoviz.paths.cases import Case, Cases, branch_registers
 from acoviz.paths.machine import Machine, Registers
 from acoviz.paths.slices import Slice
-from acoviz.paths.terms import ONES, Term, Value, apply, per_thread
+from acoviz.paths.terms import Term, Value, apply, per_thread
 
 LDS_BYTES = 1 << 19
 """More than any chip has. Lanes are switched off by giving them an address beyond it."""
