@@ -67,6 +67,9 @@ class Features:
     wave_sizes: tuple[int, ...] = (64,)
     wgp_mode: bool = False
     """A workgroup may be spread over the two CUs of a WGP."""
+    lds_per_cu: int = 32 << 10
+    """The bytes of LDS that a CU's workgroups can share out. Each takes a multiple of `lds_granule`."""
+    lds_granule: int = 256
     named_sgprs: int = 104
     """The numbers above these belong to flat_scratch and xnack_mask, where those are SGPRs."""
     reserved_sgprs: int = 4
@@ -170,7 +173,7 @@ _GFX6 = Features(
     waitcnt_fields={"expcnt": ((4, 3),), "lgkmcnt": ((8, 4),), "vmcnt": ((0, 4),)},
     simd=Simd(waves=10, vgprs=256, vgpr_granule=4, sgprs=512, sgpr_granule=8, per_cu=4),
 )
-_GFX7 = replace(_GFX6, late_store_data=False)
+_GFX7 = replace(_GFX6, late_store_data=False, lds_per_cu=64 << 10, lds_granule=512)
 _GFX8 = replace(
     _GFX7,
     simd=_GFX7.simd._replace(sgprs=800, sgpr_granule=16),
@@ -219,6 +222,7 @@ _GFX10 = replace(
 _GFX10_3 = replace(
     _GFX10,
     simd=_GFX10.simd._replace(waves=16, vgpr_granule=8),
+    lds_granule=1024,
     loop_prefetch=True,
     mad_f32=False,
     legacy_fma_f32=True,
@@ -265,6 +269,8 @@ _GFX12_5 = replace(
     simd=Simd(waves=16, vgprs=512, vgpr_granule=8, sgprs=0, sgpr_granule=108, per_cu=4),
     wave_sizes=(32,),
     wgp_mode=False,
+    lds_per_cu=320 << 10,
+    lds_granule=2048,
     vgprs=1024,
     cost_model="GFX12.5",
     memory_model="unmeasured",

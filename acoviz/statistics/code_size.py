@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from acoviz.ir import Instruction, Operand, Program, Stage
+from acoviz.ir.capacity import divide_up
 from acoviz.ir.images import nsa_words
 from acoviz.isa.generations import Features
 from acoviz.isa.opcodes import Format, matches
 from acoviz.isa.registers import EXEC, SCALAR_MASK, VCC, VGPR0
 from acoviz.passes.layout import memory_order, rotated_latches
 from acoviz.statistics.loops import Loop
-from acoviz.statistics.registers import divide_up
 
 _CACHE_LINE = 16
 """In words, like all sizes here."""

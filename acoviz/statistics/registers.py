@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from acoviz.ir import Program
+from acoviz.ir.capacity import Capacity, Registers, round_up
 from acoviz.isa.opcodes import Format
 from acoviz.isa.registers import (
     AGPR0,
@@ -16,8 +17,6 @@ from acoviz.isa.registers import (
     RegisterMask,
     span,
 )
-
-_WORKGROUPS_PER_CU = 16
 
 
 class Occupancy(NamedTuple):
@@ -33,14 +32,6 @@ class Occupancy(NamedTuple):
     """The waves that one workgroup puts on a SIMD."""
 
 
-def divide_up(number: int, divisor: int) -> int:
-    return -(-number // divisor)
-
-
-def round_up(number: int, granule: int) -> int:
-    return divide_up(number, granule) * granule
-
-
 def occupancy_of(program: Program) -> Occupancy:
     used = 0
     for instruction in program.instructions:
@@ -50,22 +41,10 @@ def occupancy_of(program: Program) -> Occupancy:
 
 
 def occupancy_with(scalars: int, vectors: int, program: Program) -> Occupancy:
-    simd = program.target.simd(program.wave_size)
-    vgprs = round_up(max(vectors, 1), simd.vgpr_granule)
-    waves, sgprs = min(simd.waves, simd.vgprs // vgprs), simd.sgpr_granule
-    if simd.sgprs:
-        sgprs = round_up(max(scalars, 1), simd.sgpr_granule)
-        waves = min(waves, simd.sgprs // sgprs)
-    waves = max(waves, 1)  # a demand that does not fit is spilled
-
-    cus = 2 if program.wgp_mode and program.target.has.wgp_mode else 1
-    simds, per_workgroup = simd.per_cu * cus, divide_up(program.workgroup_size, program.wave_size)
-    workgroups = max(waves * simds // per_workgroup, 1)
-    if per_workgroup > 1:
-        workgroups = min(workgroups, _WORKGROUPS_PER_CU * cus)
-    whole = min(waves, divide_up(workgroups * per_workgroup, simds))
+    capacity, used = Capacity(program), Registers(vectors, scalars)
+    (vgprs, sgprs), whole = capacity.allotted(used), capacity.waves(used)
     nameable = vgprs if program.target.agprs else min(vgprs, program.target.has.vgprs)
-    return Occupancy(sgprs, nameable, waves, whole, min(whole, divide_up(per_workgroup, simds)))
+    return Occupancy(sgprs, nameable, capacity.waves_by_registers(used), whole, min(whole, capacity.workgroup_share))
 
 
 def _vector_count(program: Program, used: RegisterMask) -> int:
