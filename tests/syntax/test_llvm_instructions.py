@@ -298,3 +298,12 @@ def test_bad_lines_are_named(text, cause):
 def test_doubts_are_noted(text, note):
     (found,) = acoviz.parse(text, "gfx900").notes
     assert found.startswith(note)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["v_mad_f32 v0, v1, v2", "v_mul_lo_u32 v0, v1, v2, v3", "ds_write_b32 v0", "v0 = v_mad_f32 v1, v2"],
+)
+def test_each_opcode_takes_its_own_number_of_operands(text):
+    with pytest.raises(acoviz.AcovizError, match="operands, not"):
+        acoviz.parse(text, target="gfx900")
