@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
-from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
+from acoviz.alignment import stretches
 from acoviz.batch import Exportable
 from acoviz.costs.ranking import Stalls
 from acoviz.costs.rows import Stall
@@ -97,11 +97,8 @@ def _aligned(
     old: Sequence[Stall], new: Sequence[Stall], old_keys: Sequence[Hashable], new_keys: Sequence[Hashable]
 ) -> Iterator[tuple[Sequence[Stall], Sequence[Stall]]]:
     """Single rows whose keys match, and the runs of rows between them."""
-    if old_keys == new_keys:
-        yield from (([left], [right]) for left, right in zip(old, new, strict=True))
-        return
-    for tag, a, a_end, b, b_end in SequenceMatcher(None, old_keys, new_keys, autojunk=False).get_opcodes():
-        if tag == "equal":
-            yield from (([left], [right]) for left, right in zip(old[a:a_end], new[b:b_end], strict=True))
+    for (left, right), is_equal in stretches(old_keys, new_keys):
+        if is_equal:
+            yield from (([old[i]], [new[j]]) for i, j in zip(left, right, strict=True))
         else:
-            yield old[a:a_end], new[b:b_end]
+            yield old[left.start : left.stop], new[right.start : right.stop]

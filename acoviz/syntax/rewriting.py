@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple, Unpack
 
+from acoviz.alignment import stretches
 from acoviz.errors import ReadError
 from acoviz.ir import Program
 from acoviz.syntax.files import Source, read_source
@@ -62,13 +63,14 @@ def rewrite(
 
 def _decorated(original: str, before: str, after: str) -> str:
     """Lines that are as they were get their colours and margins back, and new ones a neighbour's margin."""
-    from difflib import SequenceMatcher
-
-    decorated, lines = original.split("\n"), after.split("\n")
-    bare, done, margin = before.split("\n"), 0, ""
-    for old, new, count in SequenceMatcher(None, bare, lines).get_matching_blocks():
-        if count and decorated[old].endswith(bare[old]):
-            margin = decorated[old].removesuffix(bare[old])
-        lines[done : new + count] = [margin + line for line in lines[done:new]] + decorated[old : old + count]
-        done = new + count
-    return "\n".join(lines)
+    decorated, bare, lines = original.split("\n"), before.split("\n"), after.split("\n")
+    result, margin = [], ""
+    for (old, new), is_equal in stretches(bare, lines):
+        if is_equal:
+            result += decorated[old.start : old.stop]
+            continue
+        neighbour = min(old.stop, len(bare) - 1)
+        if decorated[neighbour].endswith(bare[neighbour]):
+            margin = decorated[neighbour].removesuffix(bare[neighbour])
+        result += (margin + lines[index] for index in new)
+    return "\n".join(result)

@@ -27,7 +27,7 @@ LAYERS = [
     {"syntax"},
     {"ir"},
     {"isa"},
-    {"display", "errors", "gc_pause", "wording"},
+    {"alignment", "display", "errors", "gc_pause", "wording"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 

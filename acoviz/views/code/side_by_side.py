@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from itertools import zip_longest
 from textwrap import wrap
-from typing import NamedTuple
 
+from acoviz.alignment import differences
 from acoviz.dataflow import Trace
 from acoviz.ir import Program
 from acoviz.views.code.code_rows import CodeRow, RowKind, gap_row, instruction_row
@@ -20,8 +19,6 @@ from acoviz.wording import plural
 
 _PAGE = 80
 _MOST_ASKED = 1000
-_CHUNK = 400
-"""difflib is quadratic, so it sees this many instructions at a time."""
 _TEXT_COLUMN = 64
 _TEMPORARY = re.compile(r"%\d+:")
 """In front of a register. Listings leave it out, and any change to a shader renumbers all that follow."""
@@ -56,27 +53,6 @@ class SideBySide(View):
         return "\n".join([*(f"{left:<{width}} | {right}".rstrip() for left, right in pairs), *self.notes])
 
 
-class _Difference(NamedTuple):
-    left: range
-    right: range
-
-
-def differences(left: Sequence[str], right: Sequence[str], i: int, j: int) -> Iterator[_Difference]:
-    """From `left[i]` and `right[j]` on, found only as far as they are asked for."""
-    while True:
-        while i < len(left) and j < len(right) and left[i] == right[j]:
-            i, j = i + 1, j + 1
-        if i == len(left) and j == len(right):
-            return
-        edits = SequenceMatcher(None, left[i : i + _CHUNK], right[j : j + _CHUNK], autojunk=False).get_opcodes()
-        # Near its end, a chunk's matches suffer from the cut.
-        trusted = [edit for edit in edits if max(edit[1], edit[3]) < _CHUNK // 2]
-        for tag, i1, i2, j1, j2 in trusted:
-            if tag != "equal":
-                yield _Difference(range(i + i1, i + i2), range(j + j1, j + j2))
-        i, j = i + trusted[-1][2], j + trusted[-1][4]
-
-
 def _side(subject: Program | Trace, indices: range, kind: RowKind = "") -> list[CodeRow]:
     program = program_of(subject)
     return [
@@ -108,7 +84,7 @@ def side_by_side(
         return add_equal(last - leading, last, shift)
 
     done, shift, notes = 0, 0, []
-    for old, new in differences(texts[0], texts[1], 0, 0):
+    for old, new in differences(texts[0], texts[1]):
         if old.stop >= start:
             if old.start > stop or len(rows) >= limit:
                 line = programs[0].instructions[min(old.start, len(texts[0]) - 1)].line

@@ -4,19 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from acoviz.alignment import stretches
 from acoviz.ir import Instruction, Program
-from acoviz.views.code.side_by_side import differences
 
 
 def _stretches(old: Program, new: Program) -> Iterator[tuple[Sequence[Instruction], Sequence[Instruction], bool]]:
     """Both programs cut into parts that belong together, and whether each pair of parts reads the same."""
     left, right = old.instructions, new.instructions
-    i = j = 0
-    for gone, come in differences([each.text for each in left], [each.text for each in right], 0, 0):
-        yield left[i : gone.start], right[j : come.start], True
-        yield left[gone.start : gone.stop], right[come.start : come.stop], False
-        i, j = gone.stop, come.stop
-    yield left[i:], right[j:], True
+    for (before, after), is_equal in stretches([each.text for each in left], [each.text for each in right]):
+        yield left[before.start : before.stop], right[after.start : after.stop], is_equal
 
 
 def unchanged(old: Program, new: Program) -> Iterator[tuple[Instruction, Instruction]]:

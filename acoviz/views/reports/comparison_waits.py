@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
+from acoviz.alignment import stretches
 from acoviz.dataflow import Trace
 from acoviz.ir import Instruction, Program
 from acoviz.ir.waits import count_waits, counts_of, is_filler
 from acoviz.views.code.code_rows import CodeRow, RowKind, gap_row, instruction_row
-from acoviz.views.code.side_by_side import BLANK, SideBySide, differences
+from acoviz.views.code.side_by_side import BLANK, SideBySide
 from acoviz.views.core.tokens import Token
 from acoviz.views.core.window import Lines, program_of, select
 from acoviz.wording import plural
@@ -76,16 +77,9 @@ class _Aligned(NamedTuple):
 
 
 def _aligned(old: Sequence[_Landmark], new: Sequence[_Landmark]) -> Iterator[_Aligned]:
-    old_keys, new_keys = [each.key for each in old], [each.key for each in new]
-    # Few keys come again and again, so a search for the longest match may pair one side's end with the other's middle.
-    while old_keys and old_keys[-1:] == new_keys[-1:]:
-        del old_keys[-1], new_keys[-1]
-    i = j = 0
-    for left, right in differences(old_keys, new_keys, 0, 0):
-        yield from (_Aligned(*pair, True) for pair in zip(old[i : left.start], new[j : right.start], strict=True))
-        i, j = left.stop, right.stop
-        yield from (_Aligned(*pair, False) for pair in zip_longest(old[left.start : i], new[right.start : j]))
-    yield from (_Aligned(*pair, True) for pair in zip(old[i:], new[j:], strict=True))
+    for (left, right), is_equal in stretches([each.key for each in old], [each.key for each in new]):
+        pairs = zip_longest(old[left.start : left.stop], new[right.start : right.stop])
+        yield from (_Aligned(*pair, is_equal) for pair in pairs)
 
 
 def waits_diff(

@@ -6,9 +6,9 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
+from acoviz.alignment import differences
 from acoviz.dataflow import PassTrace
 from acoviz.ir import Instruction
-from acoviz.views.code.side_by_side import differences
 from acoviz.views.explorer.scene import Scene
 
 
@@ -61,7 +61,7 @@ def _row_differences(
 
     So an inserted wait is never taken for a like one before another instruction.
     """
-    unmatched = list(differences([texts[0][n] for n in given[0]], [texts[1][n] for n in given[1]], 0, 0))
+    unmatched = list(differences([texts[0][n] for n in given[0]], [texts[1][n] for n in given[1]]))
     anchors = []
     for side in (0, 1):
         skipped = {given[side][n] for difference in unmatched for n in difference[side]}
@@ -72,7 +72,7 @@ def _row_differences(
         own = _after_previous(given[0], next_i), _after_previous(given[1], next_j)
         for stop_i, stop_j in (own, (next_i, next_j)):
             left, right = texts[0][i:stop_i], texts[1][j:stop_j]
-            for one, other in differences(left, right, 0, 0) if left != right else ():
+            for one, other in differences(left, right):
                 yield range(i + one.start, i + one.stop), range(j + other.start, j + other.stop)
             i, j = stop_i, stop_j
         i, j = i + 1, j + 1
