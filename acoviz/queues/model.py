@@ -93,7 +93,7 @@ class QueueModel:
 
     def has_effects(self, code: Opcode) -> bool:
         """Most opcodes have none, unless they write one of a state's `masks`."""
-        return any(self._effects_of(code))
+        return any(self._effects_of(code)) or bool(self._by_lane and mask_form(code, self.program.wave_size))
 
     def before(self, state: InFlight, instruction: Instruction) -> Finished | None:
         effect = self._effects_of(instruction.opcode).before

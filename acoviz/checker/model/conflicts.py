@@ -11,7 +11,7 @@ from acoviz.isa.counters import Counter, Counts, describe_counts
 from acoviz.isa.registers import RegisterMask, describe_registers
 from acoviz.isa.targets import Generation
 from acoviz.queues.ages import Flight
-from acoviz.queues.in_flight import Key
+from acoviz.queues.in_flight import InFlight, Key
 from acoviz.wording import capitalized, name_lines
 
 READ_AFTER_LOAD = "read-after-load"
@@ -101,6 +101,11 @@ class Fault(Evidence):
     @property
     def doubt(self) -> str:
         return self.deciding[0].doubt if all(conflict.doubt for conflict in self.conflicts) else ""
+
+    def assume_repaired(self, state: InFlight) -> None:
+        """So that one missing wait is reported once."""
+        state.wait(self.counts)
+        state.already_repaired = state.already_repaired.union(self.counts)
 
     def __call__(self) -> str:
         first = self.deciding[0]

@@ -2,8 +2,7 @@
 
 `QueueModel` says what may be in flight at each instruction, and `Judge` what the instruction comes too early for.
 
-An instruction that comes too early is noted as a `Fault`, and the state goes on as if the wait had been there. The
-code is never changed here, so only a block's last visit counts.
+An instruction that comes too early is noted as a `Fault`, and the state goes on as if the wait had been there.
 
 Following lanes and conditions is costly and seldom matters. So a first run ignores them, and only collects the
 operations that something comes too early for. If there are any, a second run follows their lanes, asks whether the
@@ -13,7 +12,6 @@ path can run, and notes the faults.
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from functools import partial
 from typing import TYPE_CHECKING
 
 from acoviz.checker.model import memory_order
@@ -21,81 +19,37 @@ from acoviz.checker.model.conflicts import Conflict, Fault
 from acoviz.checker.model.judge import Judge
 from acoviz.checker.model.surroundings import Surroundings
 from acoviz.checker.silencing import Silence
-from acoviz.dataflow import Analysis, FactRole, PassTrace, Reason, ReasonRole, Site, Solver, solve
-from acoviz.dataflow.record import advance
+from acoviz.dataflow import PassTrace, Reason, ReasonRole, Site, solve
 from acoviz.ir import Instruction, Program
 from acoviz.isa.opcodes import Opcode
-from acoviz.paths.lanes import mask_form
+from acoviz.queues.following import FollowQueues
 from acoviz.queues.in_flight import WARNED, InFlight
-from acoviz.queues.model import QueueModel
 from acoviz.queues.operations import Operation, Role
 
 if TYPE_CHECKING:
     from acoviz.checker.model.explaining import Explainer
 
 
-class CheckWaits(Analysis[InFlight]):
+class CheckWaits(FollowQueues):
     name = "check_waits"
-    joins = True
-    tracks = FactRole.IN_FLIGHT
-    strippable = False
 
     def __init__(
         self, around: Surroundings, silence: Silence, suspects: Collection[Operation] | None, *, repair_warnings: bool
     ):
         """`suspects` is None for the first run, and what that one `met` for the second."""
-        super().__init__(around.program)
+        super().__init__(around.program, suspects or ())
         self.around = around
         self.silence = silence
         self.repair_warnings = repair_warnings
-        self.model = QueueModel(self.program, suspects or ())
         self.judge = Judge(around)
         self.met: set[Operation] = set()
         self._is_first_run = suspects is None
         self._explainer: Explainer | None = None
-        self._plain: dict[Opcode, bool] = {}
 
-    def initial(self) -> InFlight:
-        return self.model.at_entry()
+    def always_matters(self, code: Opcode) -> bool:
+        return super().always_matters(code) or bool(self.judge.questions(code))
 
-    def schedule(self, solver: Solver[InFlight]) -> None:
-        solver.until_settled()
-
-    def enter(self, block: int, solver: Solver[InFlight]) -> InFlight | None:
-        arriving = [self.initial()] if block == 0 else []
-        for pred in self.program.blocks[block].linear_preds:
-            if state := self.model.along(pred, block, solver.exit_state, partial(self._run_again, solver)):
-                arriving.append(state)
-        arriving = arriving or [self.model.anywhere()]
-        # Going on as if repaired can shrink a state, so a loop's header keeps all that it has seen, and settles.
-        earlier = solver.entry_state(block) if block in self.model.loop_headers else None
-        if earlier is None and len(arriving) == 1:
-            return arriving[0]
-        arriving.sort(key=lambda state: -sum(state.clocks))
-        state = (earlier or arriving.pop()).copy()
-        changes = [state.join(other) for other in arriving]
-        return state if earlier is None or any(changes) else None
-
-    def _run_again(self, solver: Solver[InFlight], state: InFlight, block: int) -> None:
-        visit = solver.history[block][-1]
-        advance(self, state, Site(self.program, self.name, solver.history, visit, 0), 0, len(visit.code))
-
-    def matters(self, state: InFlight, instruction: Instruction) -> bool:
-        """Most instructions only use registers that nothing is known about, and can be passed over."""
-        try:
-            is_plain = self._plain[instruction.opcode]
-        except KeyError:
-            code = instruction.opcode
-            combines_masks = not self._is_first_run and mask_form(code, self.program.wave_size)
-            is_plain = not (self.model.has_effects(code) or self.judge.questions(code) or combines_masks)
-            self._plain[code] = is_plain
-        return not is_plain or bool(
-            instruction.reads & state.unreadable or instruction.writes & (state.unwritable | state.masks)
-        )
-
-    def transfer(self, state: InFlight, instruction: Instruction, site: Site) -> None:
-        if not self.matters(state, instruction):
-            return
+    def step(self, state: InFlight, instruction: Instruction, site: Site) -> None:
         if done := self.model.before(state, instruction):
             site.note(Reason("retires", done, instruction, done.producers, evidence=done, role=ReasonRole.FINISHES))
         if conflicts := self.judge.conflicts(state, instruction):
@@ -117,8 +71,7 @@ class CheckWaits(Analysis[InFlight]):
         errors = tuple(conflict for conflict in heard if conflict.flight.producers[0].id in at_fault)
         if errors:
             fault = Fault(instruction, errors, self.program.generation)
-            state.wait(fault.counts)
-            state.already_repaired = state.already_repaired.union(fault.counts)
+            fault.assume_repaired(state)
             site.note(_as_reason(fault))
         doubted = [(each, state.pending.get(each.key)) for each in heard if each.doubt]
         if fresh := tuple(each for each, entry in doubted if (not entry.marks & WARNED if entry else not errors)):
