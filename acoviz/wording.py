@@ -30,8 +30,8 @@ def plural(count: int, noun: str, nouns: str = "") -> str:
 def name_lines(instructions: Iterable[_AtLine], conjunction: str = "and") -> str:
     """`line 4`, `lines 4 and 9`, `line 4 or 9`, `lines 1, 2, 3 and 5 more`."""
     lines = sorted({instruction.line for instruction in instructions})
-    if len(lines) == 1:
-        return f"line {lines[0]}"
+    if len(lines) < 2:
+        return f"line {lines[0]}" if lines else "the program's start"
     *first, last = lines if len(lines) <= 4 else [*lines[:3], f"{len(lines) - 3} more"]
     return f"{'lines' if conjunction == 'and' else 'line'} {', '.join(map(str, first))} {conjunction} {last}"
 

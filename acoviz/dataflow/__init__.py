@@ -16,7 +16,7 @@ from acoviz.dataflow.state import Fact, FactRole, State
 from acoviz.dataflow.trace import Trace
 from acoviz.ir import Instruction, Operand, build
 from acoviz.isa.counters import Counter
-from acoviz.isa.registers import register_name, registers_in
+from acoviz.isa.registers import describe_registers, register_name, registers_in
 
 __all__ = [
     "Analysis",
@@ -42,6 +42,7 @@ __all__ = [
     "Trace",
     "Visit",
     "build",
+    "describe_registers",
     "register_name",
     "registers_in",
     "solve",

@@ -12,7 +12,7 @@ from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import Rule, checks, ends, starts
 from acoviz.hazards.rule_catalogue import catalogue
 from acoviz.ir import Operand, build
-from acoviz.isa.registers import EXEC_MASK, M0_MASK, SCALAR_MASK, VCC_MASK, VGPR_MASK
+from acoviz.isa.registers import EXEC_MASK, M0_MASK, NULL_MASK, SCALAR_MASK, VCC_MASK, VGPR_MASK
 from acoviz.isa.targets import GFX6, GFX7, GFX8, GFX9, GFX10, GFX10_3, GFX11, GFX11_5, GFX12, GFX12_5
 
 __all__ = [
@@ -28,6 +28,7 @@ __all__ = [
     "GFX12",
     "GFX12_5",
     "M0_MASK",
+    "NULL_MASK",
     "SCALAR_MASK",
     "VCC_MASK",
     "VGPR_MASK",

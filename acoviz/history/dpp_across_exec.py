@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from acoviz import Pipeline
+from acoviz.dataflow import Instruction
+from acoviz.hazards import GFX10
 from acoviz.history.change import Change, Story
 from acoviz.history.recorded import recorded_shader
-from acoviz.ir import Instruction
-from acoviz.passes.combine_dpp import CombineDpp
-from acoviz.passes.pipeline import Pipeline
+from acoviz.passes import CombineDpp
 
 
 class ByGeneration(CombineDpp):
     """A move had no `fi` of its own: the assembler set the bit wherever it exists."""
 
     def fetches_inactive(self, move: Instruction) -> bool:
-        return self.program.target.has.dpp8
+        return self.program.generation >= GFX10
 
 
 class IgnoringExec(ByGeneration):

@@ -2,29 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
-from acoviz.dataflow import Trace
+from acoviz import Pipeline
 from acoviz.history.change import Change, Story
 from acoviz.history.recorded import recorded_shader
 from acoviz.history.shared_entries import BlankedEntries, SharedEntries
-from acoviz.ir import Program
-from acoviz.passes.pipeline import Pipeline, late_pipeline, run
-
-
-@dataclass(frozen=True)
-class LatePipelineWith:
-    """Today's late pipeline, with another `insert_waitcnt` on the generations that have ALU delays."""
-
-    waits: type[SharedEntries]
-
-    def __call__(self, program: Program) -> Trace:
-        if not isinstance(program, Program) or not program.target.has.delay_alu:
-            return run(program)
-        return run(
-            program, *(self.waits if name == self.waits.name else name for name in late_pipeline(program.target))
-        )
-
 
 CHANGE = Change(
     key="export-clears-alu-entry",
@@ -44,8 +25,8 @@ CHANGE = Change(
     ),
     figures="gfx1100: 3,589 of 133,428 shaders changed; instructions -0.04%.",
     pass_name="insert_waitcnt",
-    before=LatePipelineWith(BlankedEntries),
-    after=LatePipelineWith(SharedEntries),
+    before=Pipeline(replace=[BlankedEntries]),
+    after=Pipeline(replace=[SharedEntries]),
     today=Pipeline(),
     example_text="""
         v_mov_b32 v0, 1.0

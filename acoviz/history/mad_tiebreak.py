@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+from acoviz import Pipeline, example
 from acoviz.history.change import Change, Story
-from acoviz.packaged import example
-from acoviz.passes.form_mad import Candidate, FormMad
-from acoviz.passes.pipeline import Pipeline
+from acoviz.passes import Candidate, FormMad
 
 
 class FirstOperandWins(FormMad):

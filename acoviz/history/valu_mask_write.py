@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from acoviz import Pipeline
+from acoviz.dataflow import Instruction
 from acoviz.hazards import (
     EXEC_MASK,
     GFX11,
@@ -18,9 +20,6 @@ from acoviz.hazards import (
 )
 from acoviz.history.change import Change, Story
 from acoviz.history.recorded import recorded_shader
-from acoviz.ir import Instruction
-from acoviz.isa.immediates import decode_depctr
-from acoviz.passes.pipeline import Pipeline
 
 _PASSES = "insert_waitcnt", "insert_NOPs"  # with its waits, the result can be checked
 
@@ -50,7 +49,7 @@ class FirstWorkaround(Rule):
             rewritten.clear()
             rewritten.add(masks.value, instruction, masks.chain(written))
             masks.clear()
-        elif instruction.name == "s_waitcnt_depctr" and "sa_sdst" in decode_depctr(instruction.imm):
+        elif instruction.name == "s_waitcnt_depctr" and self.drains(instruction, "sa_sdst"):
             rewritten.clear()
 
     @checks("SALU")

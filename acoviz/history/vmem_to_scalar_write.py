@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from acoviz.hazards import GFX10, SCALAR_MASK, Hazard, Past, Registers, Rule, build, checks, ends, starts
+from acoviz import Pipeline
+from acoviz.dataflow import Instruction
+from acoviz.hazards import GFX10, NULL_MASK, SCALAR_MASK, Hazard, Past, Registers, Rule, build, checks, ends, starts
 from acoviz.history.change import Change, Story
 from acoviz.history.recorded import recorded_shader
-from acoviz.ir import Instruction
-from acoviz.ir.waits import counts_of
-from acoviz.isa.counters import VM
-from acoviz.isa.registers import NULL_MASK
-from acoviz.passes.pipeline import Pipeline
 
 _PASSES = "insert_waitcnt", "insert_NOPs"  # the waits that it is about come from the first
 
@@ -42,7 +39,7 @@ class EndedByVmcnt(BlindToWaits):
 
     @ends("s_waitcnt")
     def wait(self, instruction: Instruction) -> None:
-        if (counts_of(instruction, GFX10) or {}).get(VM) == 0:
+        if self.drains(instruction, "vmcnt"):
             self.clear()
 
 

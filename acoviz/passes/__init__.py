@@ -13,26 +13,48 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from acoviz.passes.combine_dpp import CombineDpp
+    from acoviz.passes.delay_alu.alu_results import AluResult, AluResults, Pipe
     from acoviz.passes.delay_alu.combine_delay_alu import CombineDelayAlu
     from acoviz.passes.delay_alu.insert_delay_alu import InsertDelayAlu
     from acoviz.passes.form_hard_clauses import FormHardClauses
     from acoviz.passes.form_mad import Candidate, FormMad
     from acoviz.passes.insert_nops import InsertNops
-    from acoviz.passes.insert_waitcnt import InsertWaitcnt
+    from acoviz.passes.insert_waitcnt import (
+        Demand,
+        Event,
+        InsertWaitcnt,
+        Issue,
+        PendingRegisters,
+        Scope,
+        Sync,
+        WaitState,
+    )
 
 __all__ = [
+    "AluResult",
+    "AluResults",
     "Candidate",
     "CombineDelayAlu",
     "CombineDpp",
+    "Demand",
+    "Event",
     "FormHardClauses",
     "FormMad",
     "InsertDelayAlu",
     "InsertNops",
     "InsertWaitcnt",
+    "Issue",
+    "PendingRegisters",
+    "Pipe",
+    "Scope",
+    "Sync",
+    "WaitState",
 ]
 
 _VOCABULARY = {
     "form_mad": ("Candidate",),
+    "insert_waitcnt": ("Demand", "Event", "Issue", "PendingRegisters", "Scope", "Sync", "WaitState"),
+    "delay_alu.alu_results": ("AluResult", "AluResults", "Pipe"),
 }
 """By module, the names that the passes' decisions take or give. The passes themselves are rows of `PASSES`."""
 

@@ -17,30 +17,10 @@ from acoviz.ir import Instruction, Program, build
 from acoviz.ir.images import nsa_words, uses_sampler
 from acoviz.isa.immediates import decode_clause
 from acoviz.isa.opcodes import Format, opcode
-from acoviz.isa.targets import Target
 from acoviz.passes.clauses import may_share_clause
-from acoviz.passes.support import require_feature
+from acoviz.passes.support import overrides, require_feature
 
 _CLAUSE = opcode("s_clause")
-
-
-def clause_kind(instruction: Instruction, target: Target) -> str | None:
-    """What the members of a clause must have in common. None for an instruction that is kept out of clauses."""
-    code = instruction.opcode
-    if not (code.is_smem or code.is_vmem or code.is_flat) or not instruction.operands:
-        return None
-    if code.is_smem:
-        return "scalar memory"
-    space = "FLAT" if code.format is Format.FLAT else "vector memory"
-    if not target.has.typed_clauses:
-        unsafe = target.has.nsa_clause_bug and nsa_words(instruction)
-        return space if instruction.definitions and not unsafe else None
-    if "bvh" in code.traits:
-        return "ray intersection"
-    if uses_sampler(instruction):
-        return None if target.point_sample_accel and "point_sample" in code.traits else "image sample"
-    action = "atomic" if "atomic" in code.traits else "load" if instruction.definitions else "store"
-    return f"{'image' if code.format is Format.MIMG else space} {action}"
 
 
 class OpenClause(State):
@@ -65,12 +45,43 @@ _NO_CLAUSE = OpenClause()
 
 
 class FormHardClauses(Analysis[OpenClause]):
+    """Puts `s_clause` before a run of memory instructions that should issue together."""
+
     name = "form_hard_clauses"
+
+    shortest_clause = 2
+    """The fewest instructions that are worth an `s_clause`."""
 
     def __init__(self, program: Program):
         super().__init__(program)
         require_feature(program, "longest_clause", self.name, _CLAUSE.name)
-        self._longest = program.generation.has.longest_clause
+        self._asks_all = overrides(self, FormHardClauses, "kind_of")
+
+    def longest_clause(self) -> int:
+        """The most instructions in one clause."""
+        return self.program.generation.has.longest_clause
+
+    def kind_of(self, instruction: Instruction) -> str | None:
+        """What the members of a clause must have in common, in words. None keeps an instruction out of clauses."""
+        code, target = instruction.opcode, self.program.target
+        if not (code.is_smem or code.is_vmem or code.is_flat) or not instruction.operands:
+            return None
+        if code.is_smem:
+            return "scalar memory"
+        space = "FLAT" if code.format is Format.FLAT else "vector memory"
+        if not target.has.typed_clauses:
+            unsafe = target.has.nsa_clause_bug and nsa_words(instruction)
+            return space if instruction.definitions and not unsafe else None
+        if "bvh" in code.traits:
+            return "ray intersection"
+        if uses_sampler(instruction):
+            return None if target.point_sample_accel and "point_sample" in code.traits else "image sample"
+        action = "atomic" if "atomic" in code.traits else "load" if instruction.definitions else "store"
+        return f"{'image' if code.format is Format.MIMG else space} {action}"
+
+    def may_share_clause(self, first: Instruction, other: Instruction) -> bool:
+        """Whether two instructions of one kind look likely to share cache lines."""
+        return may_share_clause(first, other)
 
     def initial(self) -> OpenClause:
         return OpenClause()
@@ -82,16 +93,16 @@ class FormHardClauses(Analysis[OpenClause]):
         code = instruction.opcode
         if state.left:
             state.left -= 1
-        elif code.is_valu:
+        elif code.is_valu and not self._asks_all:
             pass
         elif code is _CLAUSE:
             start = site.position + 1
             if members := tuple(site.code[start : start + decode_clause(instruction.imm)]):
                 state.members, state.left, state.kind = members, len(members), "in the input"
                 site.note(Reason("clause", partial(_existing, members), members[0], members))
-        elif not code.is_salu and (kind := clause_kind(instruction, self.program.target)):
+        elif (self._asks_all or not code.is_salu) and (kind := self.kind_of(instruction)):
             members, ending = self._run_from(site.code, site.position, kind)
-            if len(members) > 1:
+            if len(members) >= self.shortest_clause:
                 state.members, state.left, state.kind = members, len(members) - 1, kind
                 reason = Reason("clause", partial(_formed, members, kind, ending), instruction, members)
                 site.insert(build(_CLAUSE.name, imm=len(members) - 1), reason)
@@ -101,13 +112,13 @@ class FormHardClauses(Analysis[OpenClause]):
         end, ending = start + 1, "The block ends there."
         while end < len(code):
             other = code[end]
-            if clause_kind(other, self.program.target) != kind:
+            if self.kind_of(other) != kind:
                 ending = f"The {other.mnemonic} after them is not of that kind."
                 break
-            if not may_share_clause(code[start], other):
+            if not self.may_share_clause(code[start], other):
                 ending = f"The {other.mnemonic} after them differs in its descriptor, encoding or use of a result."
                 break
-            if end - start == self._longest:
+            if end - start == self.longest_clause():
                 ending = "A clause holds no more."
                 break
             end += 1

@@ -1,4 +1,4 @@
-"""Refuses a pass on a GPU that lacks the instruction which the pass is about."""
+"""What several passes need when they are set up."""
 
 from __future__ import annotations
 
@@ -14,3 +14,8 @@ def require_feature(program: Program, feature: str, pass_name: str, instruction:
             file=program.file,
             hint="With no pass named, the passes that suit the target are run.",
         )
+
+
+def overrides(analysis: object, built_in: type, *methods: str) -> bool:
+    """Whether a subclass has its own version of one of these, so that no shortcut may assume the built-in one."""
+    return any(getattr(type(analysis), name) is not getattr(built_in, name) for name in methods)

@@ -7,7 +7,7 @@ import pytest
 import acoviz
 from acoviz.ir import Entry
 from acoviz.passes.clauses import may_share_clause
-from acoviz.passes.form_hard_clauses import clause_kind
+from acoviz.passes.form_hard_clauses import FormHardClauses
 from acoviz.passes.use_counts import count_uses
 
 LOAD = "v{} = buffer_load_dword s[0-3], v0, 0 offen"
@@ -66,7 +66,7 @@ def test_a_scalar_load_is_waited_for_on_the_other_side_of_a_divergent_branch():
 
 def test_loads_stores_and_atomics_are_three_kinds_of_clause():
     program = read(LOAD.format(1), STORE, ATOMIC, f"v1 = {ATOMIC}", "buffer_gl0_inv")
-    kinds = [clause_kind(each, program.target) for each in program.instructions]
+    kinds = [FormHardClauses(program).kind_of(each) for each in program.instructions]
     assert kinds == [*(f"vector memory {action}" for action in ("load", "store", "atomic", "atomic")), None]
 
 

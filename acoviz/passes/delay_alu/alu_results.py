@@ -7,6 +7,7 @@ ready, and a clock. That says the same, and a step need not touch every entry.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from enum import IntEnum
 from functools import cache
 from typing import NamedTuple, Self
 
@@ -16,8 +17,16 @@ from acoviz.isa.immediates import DELAY_NAMES
 from acoviz.isa.registers import RegisterMask, describe_registers
 from acoviz.wording import plural
 
-# In the order in which they claim the two fields of a delay. Plain integers, since they index lists in hot loops.
-TRANS, VALU, SALU = range(3)
+
+class Pipe(IntEnum):
+    """In the order in which they claim the two fields of a delay."""
+
+    TRANS = 0
+    VALU = 1
+    SALU = 2
+
+
+TRANS, VALU, SALU = map(int, Pipe)  # plain integers are faster as indices
 PIPE_NAMES = ("transcendental", "VALU", "SALU")
 REACH = (3, 4, 3)
 """The greatest distance that a delay can name: in instructions, or for SALU in cycles."""
@@ -35,7 +44,7 @@ def meaning_of(delay: int) -> tuple[int, int] | None:
     return next(((pipe, distance) for pipe, distance in named if 1 <= distance <= REACH[pipe]), None)
 
 
-class Result(NamedTuple):
+class AluResult(NamedTuple):
     registers: RegisterMask
     pipe: int
     ready: int
@@ -48,13 +57,14 @@ class Result(NamedTuple):
 
 
 class AluResults(State):
-    __slots__ = ("covered", "cycle", "issued", "pending", "registers")
+    __slots__ = ("covered", "cycle", "issued", "pending", "reach", "registers")
 
-    def __init__(self) -> None:
+    def __init__(self, reach: tuple[int, int, int] = REACH) -> None:
+        self.reach = reach
         self.cycle = 0
         self.issued = [0, 0, 0]
         """By pipe. A transcendental counts as VALU too; SALU is not counted."""
-        self.pending: list[Result] = []
+        self.pending: list[AluResult] = []
         """Oldest first."""
         self.registers: RegisterMask = 0
         """Of all that is pending."""
@@ -64,17 +74,25 @@ class AluResults(State):
     def copy(self) -> Self:
         other = object.__new__(type(self))
         other.cycle, other.covered, other.registers = self.cycle, self.covered, self.registers
-        other.issued, other.pending = self.issued.copy(), self.pending.copy()
+        other.issued, other.pending, other.reach = self.issued.copy(), self.pending.copy(), self.reach
         return other
 
-    def distance(self, result: Result) -> int:
+    def join(self, other: AluResults) -> None:
+        """Add what is on its way on another path, set to this state's clock and counts."""
+        for result in other.pending:
+            number = result.number + self.issued[result.pipe] - other.issued[result.pipe]
+            self.pending.append(result._replace(ready=result.ready + self.cycle - other.cycle, number=number))
+        self.pending = sorted(dict.fromkeys(self.pending), key=lambda result: result.number - self.issued[result.pipe])
+        self.registers |= other.registers
+
+    def distance(self, result: AluResult) -> int:
         return result.ready - self.cycle if result.pipe == SALU else self.issued[result.pipe] - result.number
 
     def advance(self, cycle: int) -> None:
         """Set the clock, and forget what is ready by then, or too far back for a delay to name."""
-        issued, pending, registers = self.issued, [], 0
+        issued, reach, pending, registers = self.issued, self.reach, [], 0
         for result in self.pending:
-            if result.ready > cycle and issued[pipe := result.pipe] - result.number <= REACH[pipe]:
+            if result.ready > cycle and issued[pipe := result.pipe] - result.number <= reach[pipe]:
                 pending.append(result)
                 registers |= result.registers
         self.cycle, self.pending, self.registers = cycle, pending, registers

@@ -12,6 +12,7 @@ from functools import partial
 from typing import Self
 
 from acoviz.dataflow import Analysis, Fact, Reason, Site, Solver, State
+from acoviz.errors import PassError
 from acoviz.ir import Instruction, Program
 from acoviz.isa.immediates import DELAY_NAMES, SKIP_NAMES, Delay, decode_delay, encode_delay
 from acoviz.isa.opcodes import opcode
@@ -20,49 +21,64 @@ from acoviz.passes.support import require_feature
 from acoviz.wording import plural
 
 _DELAY = opcode("s_delay_alu")
-_LONGEST_SKIP = len(SKIP_NAMES) - 1
 _LONGEST_SEARCH = 64
 
 
 class OpenDelay(State):
-    __slots__ = ("delay", "skip")
+    __slots__ = ("delay", "longest_skip", "skip")
 
-    def __init__(self, delay: Instruction | None = None, skip: int = 0):
+    def __init__(self, longest_skip: int, delay: Instruction | None = None, skip: int = 0):
+        self.longest_skip = longest_skip
         self.delay = delay
         self.skip = skip
         """The instructions since."""
 
     def copy(self) -> Self:
-        return type(self)(self.delay, self.skip)
+        return type(self)(self.longest_skip, self.delay, self.skip)
 
     def facts(self) -> Iterator[Fact]:
         if self.delay:
             value = f"{plural(self.skip, 'instruction')} back"
-            kind = f"second field free, up to {_LONGEST_SKIP} back"
+            kind = f"second field free, up to {self.longest_skip} back"
             yield Fact("delays", "last delay", value, (self.delay,), number=self.skip, kind=kind)
 
 
-_NO_DELAY = OpenDelay()
-
-
 class CombineDelayAlu(Analysis[OpenDelay]):
+    """Folds an `s_delay_alu` into the free second field of the one before it."""
+
     name = "combine_delay_alu"
+
+    longest_skip = len(SKIP_NAMES) - 1
+    """How many instructions may stand between the two."""
 
     def __init__(self, program: Program):
         super().__init__(program)
         require_feature(program, "delay_alu", self.name, _DELAY.name)
+        if self.longest_skip >= len(SKIP_NAMES):
+            raise PassError(
+                f"longest_skip is {self.longest_skip}, but {_DELAY.name} holds {len(SKIP_NAMES) - 1} at most"
+            )
+
+    def may_combine(self, earlier: Instruction, later: Instruction) -> bool:
+        """Whether two delays, each with one field in use, become one. By default always."""
+        return True
+
+    def is_counted(self, instruction: Instruction) -> bool:
+        """Whether an instruction between the two counts in the skip field. By default all do."""
+        return True
 
     def initial(self) -> OpenDelay:
-        return OpenDelay()
+        return OpenDelay(self.longest_skip)
 
     def enter(self, block: int, solver: Solver[OpenDelay]) -> OpenDelay:
-        return _NO_DELAY
+        return self.initial()
 
     def transfer(self, state: OpenDelay, instruction: Instruction, site: Site) -> None:
         earlier = state.delay
         if instruction.opcode is _DELAY:
             first, skip, second = decode_delay(instruction.imm)
             if not skip and not second:
+                earlier = earlier if earlier and self.may_combine(earlier, instruction) else None
                 if earlier:
                     combined = earlier.changed(imm=encode_delay(Delay(earlier.imm, state.skip, first)))
                     reason = _reason(earlier, first, state.skip, site)
@@ -70,9 +86,9 @@ class CombineDelayAlu(Analysis[OpenDelay]):
                     site.remove(reason)
                 state.delay, state.skip = None if earlier else instruction, 0
                 return
-        if earlier:
+        if earlier and self.is_counted(instruction):
             state.skip += 1
-            if state.skip > _LONGEST_SKIP:
+            if state.skip > self.longest_skip:
                 state.delay = None
 
 

@@ -10,6 +10,7 @@ conditional branch is not followed. Delays that the input already has are explai
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -31,9 +32,9 @@ from acoviz.isa.registers import (
 from acoviz.isa.table.traits import ENDS_FLOW
 from acoviz.isa.targets import Target
 from acoviz.isa.timing.costs import cost_of
-from acoviz.passes.delay_alu.alu_results import PIPE_NAMES, SALU, TRANS, VALU, AluResults, Result, delay_for
+from acoviz.passes.delay_alu.alu_results import PIPE_NAMES, REACH, SALU, TRANS, VALU, AluResult, AluResults, delay_for
 from acoviz.passes.layout import memory_order
-from acoviz.passes.support import require_feature
+from acoviz.passes.support import overrides, require_feature
 from acoviz.wording import plural
 
 _DELAY, _CLAUSE = opcode("s_delay_alu"), opcode("s_clause")
@@ -58,68 +59,142 @@ class _Timing(NamedTuple):
     issue_cycles: int
 
 
-class _Timings(dict[Opcode, _Timing]):
-    def __init__(self, target: Target):
-        self.target = target
-
-    def __missing__(self, code: Opcode) -> _Timing:
-        pipe = SALU if code.is_salu else VALU if code.is_valu else None
-        if code.is_trans and code.cost != "valu_double_transcendental":
-            pipe = TRANS
-        cost = cost_of(code, self.target)
-        return self.setdefault(code, _Timing(pipe, cost.latency, cost.issue_cycles))
-
-
-_timings_on = cache(_Timings)
+_BUILT_IN_TIMINGS: dict[Target, dict[Opcode, _Timing]] = {}
+"""Small programs would spend their time on working these out, so they share them."""
 
 
 class InsertDelayAlu(Analysis[AluResults]):
+    """Puts in `s_delay_alu` before an instruction that would stall the ALU."""
+
     name = "insert_delay_alu"
+
+    reach: tuple[int, int, int] = REACH
+    """By `Pipe`, how many instructions back a result is remembered. SALU results go by their cycles alone."""
 
     def __init__(self, program: Program):
         super().__init__(program)
         require_feature(program, "delay_alu", self.name, "s_delay_alu")
-        self._timings = _timings_on(program.target)
+        own_timings = overrides(self, InsertDelayAlu, "pipe_of", "latency_of", "issue_cycles_of")
+        self._timings = {} if own_timings else _BUILT_IN_TIMINGS.setdefault(program.target, {})
+        self._asks_all = overrides(
+            self, InsertDelayAlu, "hardware_waits", "forgets_results", "reads_of", "is_forwarded"
+        )
+        self._order = memory_order(program)
+        self._previous = dict(zip(self._order[1:], self._order, strict=False))
+
+    def pipe_of(self, code: Opcode) -> int | None:
+        """The `Pipe` that an opcode runs in. With None it is never delayed, and nothing is delayed for it."""
+        if code.is_trans and code.cost != "valu_double_transcendental":
+            return TRANS
+        return SALU if code.is_salu else VALU if code.is_valu else None
+
+    def latency_of(self, code: Opcode) -> int:
+        """The cycles until an opcode's result is ready."""
+        return cost_of(code, self.program.target).latency
+
+    def issue_cycles_of(self, code: Opcode) -> int:
+        """The cycles until the next instruction can issue."""
+        return cost_of(code, self.program.target).issue_cycles
+
+    def hardware_waits(self, instruction: Instruction) -> Mapping[str, int]:
+        """What ends a delay: the waits that the hardware makes before an instruction, such as `{"va_vdst": 0}`."""
+        return implied_waits(instruction)
+
+    def forgets_results(self, instruction: Instruction) -> bool:
+        """Whether every result is forgotten at an instruction, with no time passing. By default never."""
+        return False
+
+    def reads_of(self, state: AluResults, instruction: Instruction) -> RegisterMask:
+        """The registers for whose results an instruction is delayed."""
+        slow = reads = 0
+        for result in state.pending:
+            slow |= result.registers & ~result.forwarded
+        for half in instruction.dual or (instruction,):
+            for index, operand in enumerate(half.operands):
+                if operand.mask & slow or not self.is_forwarded(half, index):
+                    reads |= operand.mask
+        return reads
+
+    def is_forwarded(self, instruction: Instruction, index: int) -> bool:
+        """Whether the operand at this index gets a lane mask from a VALU instruction with no delay."""
+        return index == _SELECTOR and _selects(instruction.opcode)
+
+    def lane_mask_of(self, instruction: Instruction) -> RegisterMask:
+        """The SGPRs that a VALU instruction writes as a lane mask."""
+        scalars = instruction.writes & SCALAR_MASK
+        is_mask = scalars.bit_count() * 32 == self.program.wave_size and not _copies_a_lane(instruction.opcode)
+        return scalars if is_mask else 0
+
+    def results_to_name(self, needed: list[AluResult]) -> Sequence[AluResult]:
+        """The results that a delay names, two at most: the youngest of each pipe, and SALU's last."""
+        if len(needed) == 1:
+            return needed
+        by_pipe = {r.pipe: r for r in sorted(needed, key=lambda r: (r.pipe, r.number, r.ready))}
+        return list(by_pipe.values())[:2]
+
+    def outlasts_results(self, last: Instruction) -> bool:
+        """Whether a block's last instruction takes so long that every result is ready after it."""
+        return not last.opcode.traits.isdisjoint(ENDS_FLOW)
+
+    def continues_from(self, block: int) -> Sequence[int]:
+        """The blocks whose results are on their way when a block starts: the one before it in memory."""
+        return (self._previous[block],) if block in self._previous else ()
 
     def initial(self) -> AluResults:
-        return AluResults()
+        return AluResults(self.reach)
 
     def schedule(self, solver: Solver[AluResults]) -> None:
-        for block in memory_order(self.program):
+        for block in self._order:
             solver.visit(block)
+
+    def enter(self, block: int, solver: Solver[AluResults]) -> AluResults:
+        state = None
+        for pred in self.continues_from(block):
+            other = solver.exit_state(pred)
+            if state and other:
+                state = state.copy()
+                state.join(other)
+            state = state or other
+        return state or self.initial()
 
     def transfer(self, state: AluResults, instruction: Instruction, site: Site) -> None:
         code = instruction.opcode
         if code is _DELAY or code is _CLAUSE:  # neither takes time here, as ACO has yet to put them in
             state.covered += _places_of(instruction, site.position) if code is _DELAY else ()
             return
-        pipe, latency, issue_cycles = self._timings[code]
+        pipe, latency, issue_cycles = self._timings.get(code) or self._timing_of(code)
         reads, writes = instruction.operand_reads, instruction.writes
 
-        if not code.is_valu:
+        if self._asks_all:
+            self._let_hardware_wait(state, instruction)
+            if self.forgets_results(instruction):
+                state.pending, state.registers = [], 0
+            reads = self.reads_of(state, instruction)
+        elif not code.is_valu:
             if state.registers:
-                _let_hardware_wait(state, instruction)
+                self._let_hardware_wait(state, instruction)
         elif state.registers & _NOT_VECTOR:  # a VALU instruction never makes the hardware wait for a VGPR
             if state.registers & EXEC_MASK or writes & SCALAR_MASK:
-                _let_hardware_wait(state, instruction)
+                self._let_hardware_wait(state, instruction)
             if reads & state.registers & SCALAR_MASK:
-                reads = _reads_not_forwarded(state, instruction)
+                reads = self.reads_of(state, instruction)
         if pipe is not None and reads & state.registers:
             needed = [result for result in state.pending if result.registers & reads]
+            named = self.results_to_name(needed)
             if state.covered:
-                _explain_existing(state, needed, instruction, site)
-            else:
-                imm, reasons = _delay(state, needed, instruction)
+                _explain_existing(state, named, reads, instruction, site)
+            elif named:
+                imm, reasons = _delay(state, named, reads, instruction)
                 site.insert(_built(imm), *reasons)
             _let_delay_pass(state, needed)
         elif state.covered:
-            _explain_existing(state, [], instruction, site)
+            _explain_existing(state, (), reads, instruction, site)
 
         if pipe is not None:
             issued = state.issued
             if writes:
-                forwarded = self._lane_mask_of(instruction) if pipe != SALU and writes & SCALAR_MASK else 0
-                result = _new(Result, (writes, pipe, state.cycle + latency, issued[pipe], forwarded, instruction))
+                forwarded = self.lane_mask_of(instruction) if pipe != SALU and writes & SCALAR_MASK else 0
+                result = _new(AluResult, (writes, pipe, state.cycle + latency, issued[pipe], forwarded, instruction))
                 state.pending.append(_overwrite(state, result) if writes & state.registers else result)
             if pipe != SALU:
                 issued[VALU] += 1
@@ -128,15 +203,23 @@ class InsertDelayAlu(Analysis[AluResults]):
         state.advance(state.cycle + issue_cycles)
 
     def leave(self, state: AluResults, site: Site) -> None:
-        if site.code and not site.code[-1].opcode.traits.isdisjoint(ENDS_FLOW):
+        if site.code and self.outlasts_results(site.code[-1]):
             state.pending, state.registers, state.covered = [], 0, ()
         elif state.covered:
             state.covered = tuple((place - len(site.code), delay) for place, delay in state.covered)
 
-    def _lane_mask_of(self, instruction: Instruction) -> RegisterMask:
-        scalars = instruction.writes & SCALAR_MASK
-        is_mask = scalars.bit_count() * 32 == self.program.wave_size and not _copies_a_lane(instruction.opcode)
-        return scalars if is_mask else 0
+    def _timing_of(self, code: Opcode) -> _Timing:
+        timing = self._timings[code] = _Timing(self.pipe_of(code), self.latency_of(code), self.issue_cycles_of(code))
+        return timing
+
+    def _let_hardware_wait(self, state: AluResults, instruction: Instruction) -> None:
+        """No delay is needed for what the hardware waits for anyway, and other results move on meanwhile."""
+        drained, latest = _drained_by(*self.hardware_waits(instruction).items()), 0
+        for result in state.pending:
+            if result.registers & drained[result.pipe] and result.ready > latest:
+                latest = result.ready
+        if latest:
+            state.advance(latest)
 
 
 @cache
@@ -149,7 +232,7 @@ def _selects(code: Opcode) -> bool:
     return matches(code.name, "v_cndmask_b?? v_dual_cndmask_b32")
 
 
-def _overwrite(state: AluResults, result: Result) -> Result:
+def _overwrite(state: AluResults, result: AluResult) -> AluResult:
     """ACO has one entry for each register, in which a new write only ever adds to what is awaited."""
     for older in state.pending.copy():
         if shared := older.registers & result.registers:
@@ -171,16 +254,6 @@ def _built(imm: int) -> Instruction:
     return build(_DELAY.name, imm=imm)
 
 
-def _let_hardware_wait(state: AluResults, instruction: Instruction) -> None:
-    """No delay is needed for what the hardware waits for anyway, and other results move on meanwhile."""
-    drained, latest = _drained_by(*implied_waits(instruction).items()), 0
-    for result in state.pending:
-        if result.registers & drained[result.pipe] and result.ready > latest:
-            latest = result.ready
-    if latest:
-        state.advance(latest)
-
-
 @cache
 def _drained_by(*waits: tuple[str, int]) -> tuple[RegisterMask, ...]:
     """By pipe."""
@@ -191,46 +264,28 @@ def _drained_by(*waits: tuple[str, int]) -> tuple[RegisterMask, ...]:
     return vector, vector, scalar
 
 
-def _reads_not_forwarded(state: AluResults, instruction: Instruction) -> RegisterMask:
-    slow = reads = 0
-    for result in state.pending:
-        slow |= result.registers & ~result.forwarded
-    for half in instruction.dual or (instruction,):
-        for index, operand in enumerate(half.operands):
-            if index != _SELECTOR or operand.mask & slow or not _selects(half.opcode):
-                reads |= operand.mask
-    return reads
-
-
-def _nearest(needed: list[Result]) -> list[Result]:
-    """The one result to wait for in each pipe: the youngest, or for SALU the last to be ready."""
-    if len(needed) == 1:
-        return needed
-    by_pipe = {r.pipe: r for r in sorted(needed, key=lambda r: (r.pipe, r.number, r.ready))}
-    return list(by_pipe.values())
-
-
-def _delay(state: AluResults, needed: list[Result], consumer: Instruction) -> tuple[int, list[Reason]]:
-    """A delay has two fields, so of three pipes SALU is left to stall."""
+def _delay(
+    state: AluResults, named: Sequence[AluResult], reads: RegisterMask, consumer: Instruction
+) -> tuple[int, list[Reason]]:
     fields, reasons = [], []
-    for result in _nearest(needed)[:2]:
-        distance, registers = state.distance(result), result.registers & consumer.operand_reads
+    for result in named:
+        distance, registers = state.distance(result), result.registers & reads
         fields.append(delay_for(result.pipe, distance))
-        words = partial(_sentence, consumer, result, distance, result.ready - state.cycle)
+        words = partial(_sentence, consumer, registers, result, distance, result.ready - state.cycle)
         reasons.append(Reason("read-after-ALU", words, consumer, (result.producer,), registers))
     return fields[0] if len(fields) == 1 else encode_delay(Delay(fields[0], 0, fields[1])), reasons
 
 
-def _sentence(consumer: Instruction, result: Result, distance: int, cycles: int) -> str:
+def _sentence(consumer: Instruction, registers: RegisterMask, result: AluResult, distance: int, cycles: int) -> str:
     back = "" if result.pipe == SALU else f", {plural(distance, f'{PIPE_NAMES[result.pipe]} instruction')} back,"
-    registers = describe_registers(result.registers & consumer.operand_reads)
+    verb = "reads" if registers & consumer.reads else "overwrites"
     return (
-        f"{DELAY_NAMES[delay_for(result.pipe, distance)]}: {consumer.where} reads {registers}, which "
-        f"{result.producer.where}{back} needs {plural(cycles, 'more cycle')} to write."
+        f"{DELAY_NAMES[delay_for(result.pipe, distance)]}: {consumer.where} {verb} {describe_registers(registers)}, "
+        f"which {result.producer.where}{back} needs {plural(cycles, 'more cycle')} to write."
     )
 
 
-def _let_delay_pass(state: AluResults, needed: list[Result]) -> None:
+def _let_delay_pass(state: AluResults, needed: list[AluResult]) -> None:
     """A pipe finishes in order, so what it issued before the awaited result is done too."""
     cycle, done = 0, [-1, -1, -1]
     for result in needed:
@@ -242,10 +297,12 @@ def _let_delay_pass(state: AluResults, needed: list[Result]) -> None:
     state.advance(cycle)
 
 
-def _explain_existing(state: AluResults, needed: list[Result], consumer: Instruction, site: Site) -> None:
+def _explain_existing(
+    state: AluResults, named: Sequence[AluResult], reads: RegisterMask, consumer: Instruction, site: Site
+) -> None:
     """Nothing goes in between a delay of the input and the instructions that it counts."""
     due = [delay for place, delay in state.covered if place <= site.position]
-    wanted, reasons = _delay(state, needed, consumer) if needed else (0, [])
+    wanted, reasons = _delay(state, named, reads, consumer) if named else (0, [])
     if wanted and not due:
         words = f"No delay goes in here: it would throw off the count of the delay at {state.covered[0][1].where}."
         site.note(*reasons, Reason("delay-in-the-way", words, consumer, (state.covered[0][1],)))

@@ -48,6 +48,8 @@ class Candidate(NamedTuple):
 
 
 class FormMad(Analysis[Products]):
+    """Fuses a product into the add or subtract that uses it."""
+
     name = "form_mad"
     stages = (Stage.SSA,)
     strippable = False

@@ -5,64 +5,92 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from acoviz.dataflow import Analysis, FactRole, PassTrace, Reason, Site, Solver
+from acoviz.dataflow import FactRole, PassTrace, Reason, Site, Solver
 from acoviz.ir import Instruction, Program, Stage, build
-from acoviz.ir.waits import build_waits, counts_of
 from acoviz.isa.counters import EXP, VS
 from acoviz.isa.immediates import MESSAGE_DEALLOC_VGPRS, decode_depctr
 from acoviz.isa.opcodes import Format, Opcode
-from acoviz.isa.registers import VGPR0, VGPR_MASK
-from acoviz.passes.clauses import may_share_clause
-from acoviz.passes.insert_waitcnt import events, wording
-from acoviz.passes.insert_waitcnt.barriers import SCRATCH_CLASSES, Sync, sync_of
-from acoviz.passes.insert_waitcnt.demands import Demands
+from acoviz.isa.registers import EVERY_REGISTER
+from acoviz.passes.insert_waitcnt import demands, events, wording
+from acoviz.passes.insert_waitcnt.barriers import SCRATCH_CLASSES, Sync
+from acoviz.passes.insert_waitcnt.decisions import JUMPS_OUT, WaitDecisions
 from acoviz.passes.insert_waitcnt.emit import emit, note_retired, strictest
 from acoviz.passes.insert_waitcnt.explain import Explainer
 from acoviz.passes.insert_waitcnt.logged import logged_form, remarks
-from acoviz.passes.insert_waitcnt.state import FLAT_COUNTERS, Demand, Queued, WaitState, rules_of
+from acoviz.passes.insert_waitcnt.state import COUNTERS, FLAT_COUNTERS, Demand, Queued, Rules, WaitState
+from acoviz.passes.support import overrides
 
 _Handler = Callable[["InsertWaitcnt", WaitState, Instruction, Site], None]
 _NOTHING_QUEUED = Queued()
-_LEAVES = ("s_setpc_b64", "s_swappc_b64", "s_call_b64", "p_end_with_regs")
 _ORDERS_MEMORY = (
     "s_wait_event",
     "s_sethalt",
     "p_pops_gfx9_overlapped_wave_wait_done",
     "p_pops_gfx9_ordered_section_done",
 )
+_ABOUT_ANY_INSTRUCTION = (
+    *("needs", "starts", "conflicts", "leaves_program", "also_waits_for", "waits_at_end"),
+    *("sync_of", "signals", "starts_other_waves", "may_share_clause"),
+)
+"""The built-in answers to these are known for most instructions, so only a subclass's are asked of every one."""
 
 
-class InsertWaitcnt(Analysis[WaitState]):
+class InsertWaitcnt(WaitDecisions):
+    """Puts in the waits for memory: `s_waitcnt` and its kin."""
+
     name = "insert_waitcnt"
     joins = True
     tracks = FactRole.IN_FLIGHT
+    state_class: type[WaitState] = WaitState
+    """`WaitState`, or a subclass that keeps more."""
 
     def __init__(self, program: Program):
         super().__init__(program)
-        self._has = program.generation.has
-        self._rules = rules_of(program.generation)
-        self._demands = Demands(program)
+        counter_of = {event: self.counter_of(event) for event in events.EVENTS}
+        events_on = dict.fromkeys(COUNTERS, 0)
+        for event, counter in counter_of.items():
+            events_on[counter] |= event
+        self._rules = Rules(program.generation, counter_of, events_on, self.counter_limits(), self.unordered_events)
         self._explainer: Explainer | None = None
         self._logged = logged_form(program)
-        self._single_wave = program.workgroup_size <= program.wave_size
+        self._asks_all = overrides(self, InsertWaitcnt, *_ABOUT_ANY_INSTRUCTION)
+
+    def needs(self, state: WaitState, instruction: Instruction) -> list[Demand]:
+        """All the waits that an instruction needs, each with its reason."""
+        if self.leaves_program(instruction):
+            found = demands.for_leaving(state, instruction)
+        else:
+            used = instruction.operand_reads & state.unreadable | instruction.writes & state.busy
+            among = EVERY_REGISTER if self._asks_all else used
+            found = demands.for_registers(self, state, instruction, among) if among else []
+            if instruction.opcode.is_ds and self.waits_for_gds(instruction) == "before":
+                found += demands.for_accesses(state, "ordered-count", instruction, "gds")
+            if state.barriers.released or state.barriers.acquired:
+                found += demands.for_memory(self, state, instruction)
+        if self._asks_all and (counts := self.also_waits_for(state, instruction)):
+            found += demands.for_counts(state, counts, f"{type(self).__name__}.also_waits_for", instruction)
+        return found
 
     def initial(self) -> WaitState:
-        return WaitState(self._rules)
+        state = self.state_class(self._rules)
+        if self.lds_in_flight_at_start:
+            self._issue(state, events.Issue(events.LDS), Sync(("shared",)), ())
+        if self.loading_at_start:
+            self._issue(state, events.Issue(events.VMEM, self.loading_at_start, paths=1), Sync(), ())
+        return state
 
     def schedule(self, solver: Solver[WaitState]) -> None:
         solver.until_settled()
 
     def enter(self, block: int, solver: Solver[WaitState]) -> WaitState | None:
         earlier = solver.entry_state(block)
-        state = earlier.copy() if earlier else self.initial()
+        state = earlier.copy() if earlier else self.state_class(self._rules) if block else self.initial()
         here = self.program.blocks[block]
-        linear, logical = here.linear_preds, here.logical_preds
-        if "discard_early_exit" in here.kinds:
-            linear = logical = ()  # entered from the middle of blocks, and it only ends the wave
-        # Where the sides of a divergent if meet, the lanes' own paths tell more than the wave's.
-        by_lanes = len(logical) > 1 and not set(linear) <= set(logical)
-        edges = [(pred, not by_lanes, pred in logical) for pred in linear]
-        if len(edges) > 1 or linear != logical:
+        linear, logical = self.predecessors(here)
+        by_lanes = self.joins_by_lanes(here)
+        if len(linear) == 1 and linear == logical:
+            edges = [(linear[0], True, True)]
+        else:
             edges = [(pred, not by_lanes, False) for pred in linear] + [(pred, by_lanes, True) for pred in logical]
         learnt = earlier is None
         for pred, counts, lanes in edges:
@@ -71,15 +99,21 @@ class InsertWaitcnt(Analysis[WaitState]):
         return state if learnt else None
 
     def transfer(self, state: WaitState, instruction: Instruction, site: Site) -> None:
-        if handler := _HANDLERS[instruction.opcode]:
+        if self._asks_all:
+            if instruction.targets and all(each.targets for each in site.code[site.position :]):
+                self._ask_at_end(state, site, instruction)
+            (_HANDLERS[instruction.opcode] or InsertWaitcnt._operation)(self, state, instruction, site)
+        elif handler := _HANDLERS[instruction.opcode]:
             handler(self, state, instruction, site)
-        elif instruction.operand_reads & state.unreadable or instruction.writes & state.busy:
-            self._demand(state, self._demands.for_registers(state, instruction, ()))
+        elif used := instruction.operand_reads & state.unreadable | instruction.writes & state.busy:
+            self._demand(state, demands.for_registers(self, state, instruction, used))
             self._flush(state, site)
         elif state.queued:
             self._flush(state, site)
 
     def leave(self, state: WaitState, site: Site) -> None:
+        if self._asks_all and site.code and not site.code[-1].targets and site.code[-1].name != "s_endpgm":
+            self._ask_at_end(state, site, site.code[-1])
         self._flush(state, site)
         state.clause_end = 0
 
@@ -87,29 +121,31 @@ class InsertWaitcnt(Analysis[WaitState]):
         self._explainer = self._explainer or Explainer(trace)
         return self._explainer.explain(instruction)
 
-    def _demand(self, state: WaitState, demands: list[Demand]) -> None:
+    def _ask_at_end(self, state: WaitState, site: Site, last: Instruction) -> None:
+        counts = self.waits_at_end(state, self.program.blocks[site.block])
+        self._demand(state, demands.for_counts(state, counts, f"{type(self).__name__}.waits_at_end", last))
+
+    def _demand(self, state: WaitState, needed: list[Demand]) -> None:
         """Let waits take effect now. They become instructions in `_flush`."""
-        if not demands:
+        if not needed:
             return
-        counts = strictest(demands)
+        counts = strictest(needed)
         for counter in state.flat:
             if counts.get(counter):
                 counts[counter] = 0
                 words = wording.flat_wait(counter, self.program.generation)
-                demands.append(
-                    Demand(counter, 0, demands[0].reason._replace(rule="flat", words=words, counter=counter))
-                )
-        retired = state.wait(counts, sent=any(demand.counter is None for demand in demands))
+                needed.append(Demand(counter, 0, needed[0].reason._replace(rule="flat", words=words, counter=counter)))
+        retired = state.wait(counts, sent=any(demand.counter is None for demand in needed))
         held, earlier, settled = state.queued or _NOTHING_QUEUED
-        state.queued = Queued(held, (*earlier, *demands), (*settled, *retired))
+        state.queued = Queued(held, (*earlier, *needed), (*settled, *retired))
 
     def _flush(self, state: WaitState, site: Site) -> None:
         if queued := state.queued:
             state.queued = None
-            emit(queued, site, remarks(self._logged, queued, site) if self._logged else ())
+            emit(self, queued, site, remarks(self._logged, queued, site) if self._logged else ())
 
     def _existing_wait(self, state: WaitState, wait: Instruction, site: Site) -> None:
-        counts = counts_of(wait, self.program.generation)
+        counts = self.waits_in(wait)
         if counts is None and wait.opcode.is_counter_wait:  # a register adds to its count, so it proves nothing
             return self._operation(state, wait, site)
         # A wait in assembly stays as it is. Others are held, to merge with what the next instruction needs.
@@ -126,94 +162,77 @@ class InsertWaitcnt(Analysis[WaitState]):
             note_retired(site, wait, state.wait(proven))
 
     def _barrier(self, state: WaitState, barrier: Instruction, site: Site) -> None:
-        sync = sync_of(barrier)
+        sync = self.sync_of(barrier)
         for semantic in ("release", "acquire"):
             if semantic in sync.semantics:
-                state.barriers.fence(barrier, sync, acquire=semantic == "acquire", single_wave=self._single_wave)
-        self._demand(state, self._demands.for_memory(state, barrier, sync._replace(storage=())))
+                state.barriers.fence(barrier, sync, self.fence_waits_for, acquire=semantic == "acquire")
+        self._demand(state, self.needs(state, barrier))
         site.remove(Reason("barrier", f"The {barrier.name} at {barrier.where} {wording.BARRIER_DONE}."))
 
     def _interpolation(self, state: WaitState, instruction: Instruction, site: Site) -> None:
         if (count := instruction.modifiers.get("wait_exp", "")).isdecimal():
             note_retired(site, instruction, state.wait({EXP: int(count)}))
-        self._demand(state, self._demands.for_registers(state, instruction, ()))
-        self._flush(state, site)
+        self._operation(state, instruction, site)
 
     def _operation(self, state: WaitState, instruction: Instruction, site: Site) -> None:
-        issues, sync = events.issues_of(instruction, self.program), sync_of(instruction)
-        self._demand(state, self._needs(state, instruction, issues, sync))
-        if not instruction.opcode.is_ds and (site.position >= state.clause_end or state.queued):
+        code, sync = instruction.opcode, self.sync_of(instruction)
+        if "release" in sync.semantics:
+            state.barriers.fence(instruction, sync, self.fence_waits_for, acquire=False)
+        if needed := self.needs(state, instruction):
+            self._demand(state, needed)
+        if site.position >= state.clause_end or state.queued:
             self._wait_for_clause(state, instruction, site)
-        self._flush(state, site)
+        if state.queued:
+            self._flush(state, site)
 
-        barriers = state.barriers
-        accessed = [s for s in sync.storage if s in SCRATCH_CLASSES] if "private" in sync.semantics else sync.storage
-        observed = "atomic" in sync.semantics and (instruction.definitions or "rmw" in sync.semantics)
-        for issue in issues:
-            counter = state.issue(issue, instruction)
-            if not issue.event & events.READS_LATE:
-                for storage in accessed:
-                    barriers.record(barriers.accesses, storage, issue.event, counter, instruction)
-                for storage in sync.storage if observed else ():
-                    barriers.record(barriers.atomics, storage, issue.event, counter, instruction)
-        if instruction.opcode.format is Format.FLAT and issues[1].registers and not self._has.flat_in_order:
+        for issue in self.starts(instruction):
+            self._issue(state, issue, sync, (instruction,))
+        if code.format is Format.FLAT and self.spoils_counts(instruction):
             state.flat = FLAT_COUNTERS
         if "acquire" in sync.semantics:
-            barriers.fence(instruction, sync, acquire=True, single_wave=self._single_wave)
-        if instruction.name == "ds_ordered_count" and not _releases_order(instruction):
-            self._demand(state, self._for_gds(state, instruction))
+            state.barriers.fence(instruction, sync, self.fence_waits_for, acquire=True)
+        if code.is_ds and self.waits_for_gds(instruction) == "after":
+            self._demand(state, demands.for_accesses(state, "ordered-count", instruction, "gds"))
 
-    def _needs(
-        self, state: WaitState, instruction: Instruction, issues: tuple[events.Issue, ...], sync: Sync
-    ) -> list[Demand]:
-        name, barriers = instruction.opcode.name, state.barriers
-        if name in _LEAVES:
-            return self._demands.for_leaving(state, instruction)
-        demands = []
-        if instruction.operand_reads & state.unreadable or instruction.writes & state.busy:
-            demands = self._demands.for_registers(state, instruction, issues)
-        if name == "ds_ordered_count" and _releases_order(instruction):
-            demands += self._for_gds(state, instruction)
-        if "release" in sync.semantics:
-            barriers.fence(instruction, sync, acquire=False, single_wave=self._single_wave)
-        if barriers.released or barriers.acquired:
-            demands += self._demands.for_memory(state, instruction, sync)
-        return demands
-
-    def _for_gds(self, state: WaitState, ordered_count: Instruction) -> list[Demand]:
-        owed = state.barriers.accesses.get("gds")
-        return self._demands.for_outstanding("ordered-count", ordered_count, "gds", owed) if owed else []
+    def _issue(self, state: WaitState, issue: events.Issue, sync: Sync, causes: tuple[Instruction, ...]) -> None:
+        counter, barriers, semantics = state.issue(issue, causes), state.barriers, sync.semantics
+        if issue.event & events.READS_LATE:
+            return
+        for storage in sync.storage:
+            if "private" not in semantics or storage in SCRATCH_CLASSES:
+                barriers.record(barriers.accesses, storage, issue.event, counter, causes, self.unordered_events)
+            if "atomic" in semantics and ("rmw" in semantics or causes[0].definitions):
+                barriers.record(barriers.atomics, storage, issue.event, counter, causes, self.unordered_events)
 
     def _wait_for_clause(self, state: WaitState, first: Instruction, site: Site) -> None:
         """A wait inside a clause would split it, so what its later members need is waited for at its start."""
         written, end = first.writes, site.position + 1
-        while end < len(site.code) and may_share_clause(first, member := site.code[end]):
+        while end < len(site.code) and self.may_share_clause(first, member := site.code[end]):
             if member.operand_reads & written:
                 break
             written |= member.writes
             end += 1
-            if demands := self._needs(state, member, events.issues_of(member, self.program), sync_of(member)):
-                counter, count, reason = min(demands, key=lambda demand: demand.at_most)
+            if "release" in (sync := self.sync_of(member)).semantics:
+                state.barriers.fence(member, sync, self.fence_waits_for, acquire=False)
+            if needed := self.needs(state, member):
+                counter, count, reason = min(needed, key=lambda demand: demand.at_most)
                 early = reason._replace(rule="clause", words=partial(wording.clause_wait, first, member))
-                self._demand(state, [*demands, Demand(counter, count, early)])
+                self._demand(state, [*needed, Demand(counter, count, early)])
         state.clause_end = end
 
     def _end(self, state: WaitState, end: Instruction, site: Site) -> None:
-        """Frees the VGPRs early if only stores are left, and the VGPRs are what limits the number of waves."""
-        program = self.program
-        freed = any(i.name == "s_sendmsg" and i.imm == MESSAGE_DEALLOC_VGPRS for i in site.output[-4:])
-        exporting = any(entry.events & events.EXPORTS for entry in state.entries[EXP])
-        if self._has.dealloc_message and state.depths[VS] and not (freed or exporting or self._logged is program):
+        if self._asks_all:
+            self._ask_at_end(state, site, end)
+        self._demand(state, self.needs(state, end))
+        freed = any(each.name == "s_sendmsg" and each.imm == MESSAGE_DEALLOC_VGPRS for each in site.output[-4:])
+        if not freed and self._logged is not self.program and self.frees_vgprs_early(state):
             # Scratch memory is freed with the VGPRs, so stores to it must be done.
-            owed = [(s, state.barriers.accesses[s]) for s in SCRATCH_CLASSES if s in state.barriers.accesses]
-            demands = [d for s, each in owed for d in self._demands.for_outstanding("deallocation", end, s, each)]
-            counts = strictest(demands)
-            if counts.get(VS) != 0 and _vgprs_limit_waves(program):
-                for wait in build_waits(counts, program.generation):
-                    site.insert(wait, *(demand.reason for demand in demands))
-                site.insert(
-                    build("s_sendmsg", imm=MESSAGE_DEALLOC_VGPRS), Reason("deallocation", wording.DEALLOCATION, end)
-                )
+            needed = demands.for_accesses(state, "deallocation", end, *SCRATCH_CLASSES)
+            if (counts := strictest(needed)).get(VS) != 0:
+                for wait in self.build_waits(counts):
+                    site.insert(wait, *(demand.reason for demand in needed))
+                message = build("s_sendmsg", imm=MESSAGE_DEALLOC_VGPRS)
+                site.insert(message, Reason("deallocation", wording.DEALLOCATION, end))
         self._flush(state, site)
 
 
@@ -229,7 +248,7 @@ def _handler_for(code: Opcode) -> _Handler | None:
         return InsertWaitcnt._end
     is_alu = code.is_valu or code.is_salu or code.is_pseudo
     sends = not code.traits.isdisjoint(("message", "message_with_reply"))
-    return InsertWaitcnt._operation if not is_alu or sends or code.name in _LEAVES + _ORDERS_MEMORY else None
+    return InsertWaitcnt._operation if not is_alu or sends or code.name in JUMPS_OUT + _ORDERS_MEMORY else None
 
 
 class _Handlers(dict[Opcode, _Handler | None]):
@@ -238,16 +257,3 @@ class _Handlers(dict[Opcode, _Handler | None]):
 
 
 _HANDLERS = _Handlers()
-
-
-def _releases_order(ordered_count: Instruction) -> bool:
-    first, second = (int(ordered_count.modifiers.get(name, "0"), 0) for name in ("offset0", "offset1"))
-    return bool((second | first >> 8) & 1)
-
-
-def _vgprs_limit_waves(program: Program) -> bool:
-    used = 0
-    for instruction in program.instructions:
-        used |= instruction.writes | instruction.operand_reads
-    simd = program.target.simd(program.wave_size)
-    return (used & VGPR_MASK).bit_length() - VGPR0 > simd.vgprs // simd.waves

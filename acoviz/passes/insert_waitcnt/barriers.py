@@ -6,7 +6,7 @@ next atomic or signal. An acquire notes the atomics in flight, and waits for the
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from typing import NamedTuple
 from acoviz.ir import Instruction
 from acoviz.isa.counters import Counter, Counts
 from acoviz.passes.insert_waitcnt.entries import all_causes
-from acoviz.passes.insert_waitcnt.events import LDS, SMEM, VMEM, VMEM_BVH, VMEM_SAMPLE, VMEM_STORE
+from acoviz.passes.insert_waitcnt.events import LDS, VMEM, VMEM_BVH, VMEM_SAMPLE, VMEM_STORE
 
 STORAGE_CLASSES = ("buffer", "gds", "image", "shared", "vmem_output", "task_payload", "scratch", "vgpr_spill")
 SCRATCH_CLASSES = ("scratch", "vgpr_spill")
@@ -113,37 +113,42 @@ class Barriers:
                 yield storage, kind, table[storage]
 
     def join(self, other: Barriers) -> bool:
-        learnt = False
-        for ours, theirs in zip(self.tables(), other.tables(), strict=True):
+        learnt, pairs = False, [(self.accesses, other.accesses)]
+        if other.atomics or other.released or other.acquired:
+            pairs = list(zip(self.tables(), other.tables(), strict=True))
+        for ours, theirs in pairs:
             for storage, outstanding in theirs.items():
                 if (old := ours.get(storage)) is not outstanding:
                     new = ours[storage] = old.joined(outstanding) if old else outstanding
                     learnt |= old is None or new.demands_more_than(old)
         return learnt
 
-    def age(self, event: int, counter: Counter, on_counter: int, limit: int) -> None:
-        """As for registers, but a class's events may be spread over counters: `on_counter` are this one's."""
+    def age(self, event: int, counter: Counter, rivals: int, limit: int) -> None:
+        """As for registers. A class's events may be spread over counters, and only `rivals` bear on this one."""
         for table in self.tables():
             for storage, old in table.items():
-                if old.events & (on_counter | SMEM) == event and old.counts[counter] < limit:
+                if old.events & rivals == event and old.counts[counter] < limit:
                     table[storage] = Outstanding({**old.counts, counter: old.counts[counter] + 1}, *old[1:])
 
     @staticmethod
-    def record(table: dict[str, Outstanding], storage: str, event: int, counter: Counter, cause: Instruction) -> None:
-        unsent = bool(event & (LDS | VMEM | VMEM_STORE))
-        old = table.get(storage)
-        if old is None or old.events == event != SMEM:
-            table[storage] = Outstanding({counter: 0}, event, unsent, (cause,))
-        else:
-            table[storage] = Outstanding({counter: 0}, event, unsent, (cause,)).joined(old)
+    def record(
+        table: dict[str, Outstanding],
+        storage: str,
+        event: int,
+        counter: Counter,
+        causes: tuple[Instruction, ...],
+        unordered: int,
+    ) -> None:
+        new, old = Outstanding({counter: 0}, event, bool(event & (LDS | VMEM | VMEM_STORE)), causes), table.get(storage)
+        finishes_last = old is None or (old.events == event and not event & unordered)
+        table[storage] = new if finishes_last else new.joined(old)
 
-    def fence(self, barrier: Instruction, sync: Sync, *, acquire: bool, single_wave: bool) -> None:
+    def fence(self, barrier: Instruction, sync: Sync, waits_for: Callable[[Sync, int], bool], *, acquire: bool) -> None:
         """Note what a release or acquire will have to wait for."""
         source, owed = (self.atomics, self.acquired) if acquire else (self.accesses, self.released)
         total = None
-        for storage in sync.storage if sync.scope > Scope.SUBGROUP else ():
-            # A lone wave sees its own LDS accesses in order, and no other workgroup sees them at all.
-            if storage in source and not (single_wave and source[storage].events == LDS):
+        for storage in sync.storage:
+            if storage in source and waits_for(sync, source[storage].events):
                 total = source[storage].joined(total)
         for storage in sync.storage if total else ():
             assert total

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 from acoviz.dataflow import Edit, Evidence, Reason, ReasonRole, Site
 from acoviz.ir import Instruction
-from acoviz.ir.waits import build_depctr, build_waits, counts_of
+from acoviz.ir.waits import build_depctr, counts_of
 from acoviz.isa.counters import EXP, Counter, wait_fields
-from acoviz.isa.opcodes import Format
-from acoviz.isa.targets import Generation
 from acoviz.passes.insert_waitcnt import wording
+from acoviz.passes.insert_waitcnt.decisions import WaitDecisions
 from acoviz.passes.insert_waitcnt.entries import PendingRegisters
 from acoviz.passes.insert_waitcnt.state import Demand, Queued
 
@@ -51,7 +49,7 @@ def note_retired(site: Site, wait: Instruction, retired: Sequence[tuple[Counter,
         site.record(Edit("note", wait, (Retirement(retired).reason(),)))
 
 
-def emit(queued: Queued, site: Site, remarks: tuple[Reason, ...]) -> None:
+def emit(decide: WaitDecisions, queued: Queued, site: Site, remarks: tuple[Reason, ...]) -> None:
     """Merge what is newly needed with the waits that were held, and put the result before the current instruction."""
     held, demands, retired = queued
     if not demands:
@@ -66,8 +64,7 @@ def emit(queued: Queued, site: Site, remarks: tuple[Reason, ...]) -> None:
     def account(wait: Instruction, counters: Iterable[Counter]) -> None:
         note_retired(site, wait, [each for each in retired if each[0] in counters])
 
-    if EXP in counts and current and current.opcode.format is Format.VINTERP_INREG:
-        # Interpolation has a field for this wait, which saves an instruction.
+    if EXP in counts and current and decide.takes_export_wait(current):
         changed = current.changed(modifiers=_with_wait_exp(current, counts.pop(EXP)))
         account(site.replace(changed, *(d.reason for d in demands if d.counter is EXP), *remarks), (EXP,))
 
@@ -76,7 +73,7 @@ def emit(queued: Queued, site: Site, remarks: tuple[Reason, ...]) -> None:
         for counter, count in (counts_of(wait, generation) or {}).items():
             counts[counter] = min(count, counts.get(counter, count))
     kept = set()
-    for wait in _waits_for(generation, *counts.items()):
+    for wait in decide.build_waits(counts):
         counters = wait_fields(wait.opcode.name, generation)
         reasons = [demand.reason for demand in demands if demand.counter in counters]
         if (old := reusable.get(wait.opcode)) is None:
@@ -95,11 +92,6 @@ def emit(queued: Queued, site: Site, remarks: tuple[Reason, ...]) -> None:
             site.record(Edit("remove", wait, (Reason("merged", "It is merged into the wait that now stands here."),)))
     if unsent := [demand.reason for demand in demands if demand.counter is None]:
         site.insert(build_depctr(vm_vsrc=0), *unsent)
-
-
-@lru_cache(maxsize=1024)
-def _waits_for(generation: Generation, *counts: tuple[Counter, int]) -> Sequence[Instruction]:
-    return build_waits(dict(counts), generation)
 
 
 def _with_wait_exp(interpolation: Instruction, count: int) -> dict[str, str]:

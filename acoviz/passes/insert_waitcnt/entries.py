@@ -26,6 +26,7 @@ class PendingRegisters(NamedTuple):
     low_halves: RegisterMask
     high_halves: RegisterMask
     causes: tuple[Instruction, ...]
+    """Empty for what was in flight when the program started."""
 
 
 _CAUSES = PendingRegisters._fields.index("causes")
@@ -73,9 +74,10 @@ def _halves(entry: PendingRegisters) -> tuple[RegisterMask, RegisterMask]:
     return entry.low_halves, entry.high_halves
 
 
-def new_entry(issue: Issue, cause: Instruction) -> PendingRegisters:
+def new_entry(issue: Issue, causes: tuple[Instruction, ...]) -> PendingRegisters:
     event, registers, paths, low, high = issue
-    entry: PendingRegisters = _new(PendingRegisters, (0, registers, event, event, paths, low, high, (cause,)))
+    fields = 0, registers, event, event, paths, low & registers, high & registers, causes
+    entry: PendingRegisters = _new(PendingRegisters, fields)
     return entry
 
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple, Self
 
 from acoviz.dataflow import Fact, FactRole, Reason, State
 from acoviz.ir import Instruction
-from acoviz.isa.counters import ACO_COUNTERS, LGKM, VM, Counter, Counts, counter_limits, counter_name, describe_counts
+from acoviz.isa.counters import ACO_COUNTERS, LGKM, VM, Counter, Counts, counter_name, describe_counts
 from acoviz.isa.registers import RegisterMask, describe_registers
 from acoviz.isa.targets import Generation
 from acoviz.passes.insert_waitcnt import events
@@ -18,17 +17,15 @@ from acoviz.passes.insert_waitcnt.entries import Entries, PendingRegisters, aged
 COUNTERS = ACO_COUNTERS
 
 
-class Rules:
-    """A generation's counters, looked up once."""
+class Rules(NamedTuple):
+    """What a pass has decided about the counters, for its states to look up."""
 
-    def __init__(self, generation: Generation):
-        self.generation = generation
-        self.counter_of = {event: events.counter_of(event, generation) for event in events.NOUNS}
-        self.events_on = {c: sum(e for e, counter in self.counter_of.items() if counter is c) for c in COUNTERS}
-        self.limits = counter_limits(generation)
-
-
-rules_of = cache(Rules)
+    generation: Generation
+    counter_of: Mapping[int, Counter]
+    events_on: Mapping[Counter, int]
+    limits: Counts
+    unordered: int
+    """The events that finish in any order."""
 
 
 class Demand(NamedTuple):
@@ -48,11 +45,14 @@ class Queued(NamedTuple):
 
 
 class WaitState(State):
+    """To keep more, extend it with `copy`, `join` and `facts`, and give the pass that as its `state_class`."""
+
     __slots__ = ("barriers", "busy", "clause_end", "depths", "entries", "flat", "queued", "rules", "unreadable")
 
     def __init__(self, rules: Rules):
         self.rules = rules
         self.entries: list[Entries] = [()] * len(COUNTERS)
+        """By counter."""
         self.depths = [0] * len(COUNTERS)
         """How many operations may be in flight, counting only the loop rounds walked."""
         self.busy: RegisterMask = 0
@@ -66,26 +66,26 @@ class WaitState(State):
         self.clause_end = 0
         """The position up to which the current clause's waits are already in."""
 
-    def copy(self) -> WaitState:
-        new = object.__new__(WaitState)
+    def copy(self) -> Self:
+        new = object.__new__(type(self))
         new.rules, new.busy, new.unreadable, new.flat = self.rules, self.busy, self.unreadable, self.flat
         new.entries, new.depths, new.barriers = self.entries[:], self.depths[:], self.barriers.copy()
         new.queued, new.clause_end = self.queued, self.clause_end
         return new
 
-    def issue(self, issue: events.Issue, instruction: Instruction) -> Counter:
+    def issue(self, issue: events.Issue, causes: tuple[Instruction, ...]) -> Counter:
         event, registers, rules = issue.event, issue.registers, self.rules
         counter = rules.counter_of[event]
         entries, limit = self.entries[counter], rules.limits[counter]
         if self.depths[counter]:
-            if event != events.SMEM:
+            if not event & rules.unordered:
                 entries = aged(entries, event, limit - 1)
-                self.barriers.age(event, counter, rules.events_on[counter], limit - 1)
+                self.barriers.age(event, counter, rules.events_on[counter] | rules.unordered, limit - 1)
             self.depths[counter] = min(self.depths[counter] + 1, limit)
         else:
             self.depths[counter] = 1
         if registers:
-            entry = new_entry(issue, instruction)
+            entry = new_entry(issue, causes)
             entries = overlaid(entries, entry) if registers & self.busy else (*entries, entry)
             self.busy |= registers
             if not event & events.READS_LATE:
@@ -116,11 +116,11 @@ class WaitState(State):
         self.busy = busy
         self.unreadable &= busy
 
-    def join(self, other: WaitState, *, counts: bool, lanes: bool) -> bool:
+    def join(self, other: Self, *, counts: bool, lanes: bool) -> bool:
         """Take in a predecessor's state (see `entries.joined`), and tell whether anything was learnt."""
-        learnt = not other.flat <= self.flat
-        self.flat |= other.flat
-        for counter, depth in enumerate(other.depths):
+        if learnt := not other.flat <= self.flat:
+            self.flat |= other.flat
+        for counter, depth in enumerate(other.depths) if other.depths != self.depths else ():
             if depth > self.depths[counter]:
                 learnt |= not self.depths[counter]
                 self.depths[counter] = depth

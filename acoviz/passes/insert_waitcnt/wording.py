@@ -128,6 +128,10 @@ def flat_wait(counter: Counter, generation: Generation) -> str:
     )
 
 
+def asked_for(method: str, counter: Counter, count: int, generation: Generation, consumer: Instruction) -> str:
+    return f"{describe_counts({counter: count}, generation)}: {method} asks for it at {consumer.where}."
+
+
 def clause_wait(first: Instruction, consumer: Instruction) -> str:
     return f"It stands before {first.where}, not {consumer.where}, so that it does not split their clause."
 
