@@ -121,6 +121,15 @@ class Site:
         self.reordered = True
         self.output.append(instruction)
 
+    def move_before(self, earlier: Instruction, changed: Instruction, *reasons: Reason) -> Instruction:
+        """Rewrite the current instruction, and put it before one of its block that the pass has gone past."""
+        new, output = self.replace(changed, *reasons), self.output
+        self.hold()
+        # A replay starts from part of the finished output, which may lack it. Its output is not kept.
+        place = next((n for n in reversed(range(len(output))) if output[n].id == earlier.id), len(output))
+        output.insert(place, new)
+        return new
+
     def revise(self, old: Instruction, changed: Instruction | None, *reasons: Reason) -> Instruction | None:
         """Rewrite or remove an instruction that the pass has gone past. `output` shows it when the pass ends."""
         new = self.revisions[old.id] = changed and self.program.spell(changed)

@@ -150,6 +150,8 @@ class Features:
     # Faults that code is shaped around.
     hazard_families: tuple[str, ...] = ("gcn",)
     """The packages of `hazards` that have its rules. The last is its own."""
+    vccz_bug: bool = True
+    """A scalar load can corrupt the bit that says whether vcc is 0."""
     nsa_clause_bug: bool = False
     """An image instruction with extra address words can hang a clause."""
     branch_offset_bug: bool = False
@@ -181,6 +183,7 @@ _GFX8 = replace(
     reserved_sgprs=6,
     longest_nop=16,
     smem_offsets_in_words=False,
+    vccz_bug=False,
     dpp=True,
 )
 _GFX9 = replace(

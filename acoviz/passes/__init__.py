@@ -12,7 +12,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from acoviz.passes.combine_dpp import CombineDpp
     from acoviz.passes.delay_alu.alu_results import AluResult, AluResults, Pipe
     from acoviz.passes.delay_alu.combine_delay_alu import CombineDelayAlu
     from acoviz.passes.delay_alu.insert_delay_alu import InsertDelayAlu
@@ -29,6 +28,7 @@ if TYPE_CHECKING:
         Sync,
         WaitState,
     )
+    from acoviz.passes.optimize_postra import CombineDpp, OptimizePostRA, Peephole, Refusal
 
 __all__ = [
     "AluResult",
@@ -44,8 +44,11 @@ __all__ = [
     "InsertNops",
     "InsertWaitcnt",
     "Issue",
+    "OptimizePostRA",
+    "Peephole",
     "PendingRegisters",
     "Pipe",
+    "Refusal",
     "Scope",
     "Sync",
     "WaitState",
@@ -55,6 +58,7 @@ _VOCABULARY = {
     "form_mad": ("Candidate",),
     "insert_waitcnt": ("Demand", "Event", "Issue", "PendingRegisters", "Scope", "Sync", "WaitState"),
     "delay_alu.alu_results": ("AluResult", "AluResults", "Pipe"),
+    "optimize_postra": ("Peephole", "Refusal"),
 }
 """By module, the names that the passes' decisions take or give. The passes themselves are rows of `PASSES`."""
 

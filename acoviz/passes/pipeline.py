@@ -41,7 +41,8 @@ class _BuiltIn(NamedTuple):
 
 PASSES = {
     "form_mad": _BuiltIn("form_mad", "FormMad", _never),
-    "combine_dpp": _BuiltIn("combine_dpp", "CombineDpp", _never),
+    "optimize_postRA": _BuiltIn("optimize_postra", "OptimizePostRA", _never),
+    "combine_dpp": _BuiltIn("optimize_postra", "CombineDpp", _never),
     "insert_waitcnt": _BuiltIn("insert_waitcnt", "InsertWaitcnt"),
     # After the waits, since they end some hazards and count as wait states.
     "insert_NOPs": _BuiltIn("insert_nops", "InsertNops"),

@@ -50,14 +50,14 @@ def count_uses(program: Program, operands_of: Callable[[Instruction], Iterable[O
             continue
         results = [definition.temp for definition in instruction.definitions]
         used = any(not temp or counts[temp] or (is_fragment and temp not in named) for temp in results)
-        if used or not results or _has_effect(instruction):
+        if used or not results or has_effect(instruction):
             count(instruction)
         else:
             dead.add(instruction.id)
     return Uses(counts, frozenset(dead))
 
 
-def _has_effect(instruction: Instruction) -> bool:
+def has_effect(instruction: Instruction) -> bool:
     semantics = instruction.modifiers.get("semantics", "").split(",")
     return matches(instruction.name, _ALWAYS_LIVE) or not {"volatile", "acquire", "release"}.isdisjoint(semantics)
 

@@ -22,6 +22,8 @@ _MIRRORED = {"sub": "subrev", "subb": "subbrev", "lt": "gt", "le": "ge", "nlt": 
 _MIRRORED |= {mirror: word for word, mirror in _MIRRORED.items()}
 _SYMMETRIC_COMPARISONS = {"eq", "neq", "lg", "nlg", "o", "u", "f", "tru"}
 
+_OPPOSITE_FOR_INTEGERS = {"lt": "ge", "ge": "lt", "le": "gt", "gt": "le", "eq": "lg", "lg": "eq"}
+
 _FLOAT_SOURCES = "v_*_f16 v_*_f32 v_*_f64 v_*_f??_e64 p_v_*_f??_rt?? v_cndmask_b??"
 _FLOAT32_SOURCES = "v_*_f32 v_*_f32_e64 p_v_*_f32_rt?? v_cndmask_b32"
 _SECOND_SOURCE_IS_INTEGER = "v_ldexp_* v_cmp*_class_* v_trig_preop_f64 v_cvt_pk*_u8_f32"
@@ -51,6 +53,21 @@ def swapped(code: Opcode, index: int) -> Opcode | None:
         return code
     mirror = "_".join(_MIRRORED.get(word, word) for word in words)
     return opcode(mirror) if mirror != code.name and is_known(mirror) else None
+
+
+def opposite_comparison(code: Opcode) -> Opcode | None:
+    """The comparison that holds exactly where this one does not. For floats, that includes NaN."""
+    prefix, test, kind = code.name.rsplit("_", 2)
+    if not kind.startswith("f"):
+        test = _OPPOSITE_FOR_INTEGERS.get(test, "")
+    else:
+        test = {"o": "u", "u": "o"}.get(test) or (test[1:] if test.startswith("n") else f"n{test}")
+    return opcode(name) if is_known(name := f"{prefix}_{test}_{kind}") else None
+
+
+def comparison_into_exec(code: Opcode) -> Opcode | None:
+    name = code.name.replace("v_cmp_", "v_cmpx_")
+    return opcode(name) if name != code.name and is_known(name) else None
 
 
 @cache
