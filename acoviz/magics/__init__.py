@@ -22,7 +22,7 @@ from acoviz.views.code.source_lines import source_view
 from acoviz.views.core.sections import Sections
 
 _MOST_SHOWN = 4
-_STAGE_BEFORE = {"form_mad": "ssa", "combine_dpp": "ra"}
+_STAGE_BEFORE = {"form_mad": "ssa", "optimize_postRA": "ra", "combine_dpp": "ra"}
 """The late passes start from `hw`, without its waits."""
 
 

@@ -104,7 +104,7 @@ class Writers(State):
                 value, kind = f"{describe_uses(count)} left", f"swizzle of {describe_registers(writer.operand_reads)}"
                 moves.append(Fact("DPP moves", subject, value, (writer,), mask, number=count, kind=kind))
             kind = "may use it as scratch" if not result else "" if count is None else describe_uses(count)
-            writers.append(Fact("last writers", subject, writer.mnemonic, (writer,), mask, kind=kind))
+            writers.append(Fact("last writers", subject, writer.mnemonic, (writer,), mask & writer.writes, kind=kind))
         yield from moves + writers
         if self.unknown:
             subject = "all others" if self.unknown < 0 else describe_registers(self.unknown)

@@ -74,7 +74,7 @@ class Values:
         """By temporary and block, where it is last read. A phi reads at the end of a predecessor."""
         found: dict[int, dict[int, int]] = {}
         blocks = self._program.blocks
-        at_ends = []
+        at_ends: list[tuple[Operand, int]] = []
         for index, block in enumerate(blocks):
             for position, instruction in enumerate(block.instructions):
                 if instruction.opcode.name in _PHIS:
