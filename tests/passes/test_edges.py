@@ -118,7 +118,8 @@ def test_a_move_that_is_overwritten_leaves_the_state():
     move = "v1: %1:v[2] = v_mov_b32 %10:v[0] row_mirror bound_ctrl:1"
     lines = move, "p_unit_test %1:v[2]", "v1: %2:v[2] = v_mov_b32 0"
     steps = acoviz.run(read(*lines, target="gfx900"), "combine_dpp").steps
-    assert [len(step.state.uses) for step in steps if step.instruction] == [1, 1, 0]
+    groups = [[fact.group for fact in step.state.facts()] for step in steps if step.instruction]
+    assert [each.count("DPP moves") for each in groups] == [1, 1, 0]
 
 
 def test_a_product_that_is_added_to_itself_is_one_cause():

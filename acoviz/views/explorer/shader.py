@@ -19,7 +19,7 @@ from acoviz.views.explorer.panes.rows import paired_rows, rows_of
 from acoviz.views.explorer.scene import Scene, checked_scene
 from acoviz.wording import shorten
 
-_EARLY_PASSES = {Stage.SSA: ("form_mad",), Stage.RA: ("combine_dpp",)}
+_EARLY_PASSES = {Stage.SSA: ("form_mad",), Stage.RA: ("optimize_postRA",)}
 _NOT_CHECKED = (
     "this text has no waits, so it was run through the passes, not checked. To check it, use What if or acoviz.check."
 )
