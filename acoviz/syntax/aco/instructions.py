@@ -18,7 +18,12 @@ from acoviz.wording import plural
 
 _new: Any = tuple.__new__  # several times faster than a named tuple's own constructor
 _HAS_IMMEDIATE = (Format.SOPP, Format.SOPK)
-_SCALAR = r"(?:\(\w+\))*(?:%\d[^\s,]*|null|m0|scc|exec\w*|vcc\w*|s[\d[][^\s,]*)|(?:0x\w+|-?[\d.]+)(?=,| imm:)"
+_SCALAR = (
+    r"(?:\(\w+\))*(?:%\d[^\s,]*|(?:null|m0|scc|(?:exec|vcc)(?:_lo|_hi)?)\b|s[\d[][^\s,]*(?<!:))| ?s\d+: undef"
+    r"|(?:0x\w+|1/\(2\*PI\)|-?[\d.]+)(?=,| imm:| BB| block:)"
+)
+_SPACE_IN_UNDEFINED = re.compile(r"(?<=[(|-]) (?=\w+: undef)|(?<=:) (?=undef)")
+_DS_WITHOUT_OPERANDS = ("offset0:", "offset1:", "gds", "storage:")
 _OPERANDS_THEN_REST = re.compile(rf"((?:(?:{_SCALAR})(?:, )?)*+)(.*)")
 _MODIFIER = re.compile(r"[a-z][\w.]*(?::\S*|\(\w+\))?|[123]d\w*|\*(?:2|4|0\.5)")
 _REGISTER = re.compile(r"[sv]\d+|m0|scc|vcc\w*|exec|exec_(?:lo|hi)|null")
@@ -70,6 +75,7 @@ def _how_to_read(code: Opcode, wave_size: int) -> tuple[Opcode, int, bool, int]:
     """The opcode, its implicit reads, whether it has only operands and then modifiers, and its fewest operands."""
     special = code.format in (*_HAS_IMMEDIATE, Format.VOPD, Format.PSEUDO_BRANCH, Format.PSEUDO_BARRIER)
     special |= "cache" in code.traits or code.name.startswith("s_mem")
+    special |= code.is_valu and code.known and not _fewest_operands(code)
     return code, code.implicit_reads & IMPLICIT_REGISTERS[wave_size], not special, _fewest_operands(code)
 
 
@@ -112,8 +118,10 @@ class InstructionReader:
             raise ValueError(f"{name} has no `=` before it; in inline assembly, read what the compiler makes of it")
         modifiers = NO_MODIFIERS
         operands: tuple[Operand, ...] = ()
-        if rest:
-            parts = (rest.replace(": undef", ":undef") if "undef" in rest else rest).split(", ")
+        if code.is_ds and rest.startswith(_DS_WITHOUT_OPERANDS):
+            modifiers = _modifiers_of(rest)
+        elif rest:
+            parts = (_SPACE_IN_UNDEFINED.sub("", rest) if "undef" in rest else rest).split(", ")
             if " " in parts[-1]:
                 parts[-1], _, tail = parts[-1].lstrip().partition(" ")
                 modifiers = _modifiers_of(tail)
@@ -144,7 +152,7 @@ class InstructionReader:
         definitions = tuple(map(_operand_of, left.split(", "))) if left else ()
         found = _OPERANDS_THEN_REST.fullmatch(rest)
         assert found, "the pattern fits any line"
-        operands = tuple(map(_operand_of, found[1].split(", "))) if found[1] else ()
+        operands = tuple(map(_operand_of, found[1].removesuffix(", ").split(", "))) if found[1] else ()
         rest = found[2].strip()
         targets = tuple(re.findall(r"\bBB\d+", rest))
         instruction = Instruction(code, definitions, operands, targets=targets)

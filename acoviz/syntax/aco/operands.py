@@ -11,10 +11,10 @@ from acoviz.isa.registers import NAMED_REGISTERS, WRITTEN_FILES, register_name, 
 _OPERAND = re.compile(
     r"""
     (?:(?P<bank>s|v|lv)(?P<size>\d{1,3})(?P<in_bytes>b?):\s*)?
-    (?P<vector_start>\((?=[%(]|[sv][\d[]))?
+    (?P<vector_start>\((?![A-Za-z][\w-]*\)))?
     (?P<neg>-(?![\d.])|neg\()? (?P<abs>\|)? (?:(?P<half>hi|lo)\()?
     (?P<flags>(?:\([A-Za-z][\w-]*\))*)
-    (?: (?P<undef>undef)
+    (?: (?:\s*(?P<inner_class>(?:s|v|lv)\d{1,3}b?):\s*)? (?P<undef>undef)
       | (?P<constant>0x[0-9a-fA-F]{1,16}|1/\(2\*PI\)|-?\d{1,20}(?:\.\d+)?)
       | (?=[%a-z]) (?:%(?P<temp>\d{1,9}):?)?
         (?:(?P<file>[sv])(?:(?P<only>\d{1,9})|\[(?P<first>\d{1,9})(?:[-:](?P<last>\d{1,9}))?\])
@@ -27,6 +27,8 @@ _OPERAND = re.compile(
     re.VERBOSE,
 )
 _PLAIN_MODS = ("neg", "abs", "neg_lo", "neg_hi", "vector_start")
+_NO_SCALAR_REGISTER = (*range(128, 235), *range(240, 251))
+"""These numbers are constants. Between them are the apertures and `pops_exiting_wave_id`."""
 _SWIZZLES = ("xx", "yx", "yy")
 
 
@@ -40,6 +42,8 @@ def read_operand(text: str) -> Operand:
         mods.add("neg")
     if found["closing"] and found["neg"] != "neg(":
         mods.add("vector_end")
+    if found["inner_class"]:  # an undefined operand has its class inside any modifiers
+        return read_operand(f"{found['inner_class']}: undef")._replace(mods=frozenset(mods))
     declared = int(found["size"]) * (1 if found["in_bytes"] else 4) if found["bank"] else 0
     reg, size = _read_registers(found)
     byte = int(found["low"]) // 8 if found["low"] else 0
@@ -71,7 +75,7 @@ def _read_registers(found: re.Match[str]) -> tuple[int | None, int]:
     first = int(found["only"] or found["first"])
     last = int(found["last"] or first)
     # ACO prints any scalar register that has no name by its number, vccz and the trap temporaries too.
-    if not first <= last < 256 or (found["file"] == "s" and 128 <= last < 251):
+    if not first <= last < 256 or (found["file"] == "s" and last in _NO_SCALAR_REGISTER):
         raise ValueError(f"there is no register {found['file']}{last if first <= last else f'[{first}-{last}]'}")
     return WRITTEN_FILES[found["file"]][0] + first, 4 * (last - first + 1)
 
@@ -94,9 +98,7 @@ def _print_registers(operand: Operand, reg: int, ssa: bool) -> str:
 
 def print_operand(operand: Operand, *, ssa: bool) -> str:
     """Without `ssa`, a temporary that has a register goes by the register alone."""
-    if operand.is_undefined:
-        return f" {print_class(operand)}undef"
-    text = operand.constant
+    text = f" {print_class(operand)}undef" if operand.is_undefined else operand.constant
     if operand.reg is not None:
         text = (f"%{operand.temp or 0}:" if ssa else "") + _print_registers(operand, operand.reg, ssa)
     elif operand.temp is not None:
