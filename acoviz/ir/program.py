@@ -141,7 +141,9 @@ class Program:
     name: str = ""
     file: str = ""
     shader_stage: str = ""
-    """ACO's hardware stage, such as `PIXEL_SHADER`, where the text says it."""
+    """ACO's hardware stage, such as `PIXEL_SHADER`, where the text or the caller says it."""
+    part: frozenset[str] = frozenset()
+    """Of a shader that is compiled in parts: what the reader's `part=` said of this one, such as `epilog`."""
     entry: Entry = Entry.KERNEL
     assumed: frozenset[str] = frozenset()
     """Which of `wave_size`, `workgroup_size` and `wgp_mode` neither the caller nor the text gave."""
@@ -177,6 +179,10 @@ class Program:
     @property
     def generation(self) -> Generation:
         return self.target.generation
+
+    @property
+    def follows_another_part(self) -> bool:
+        return not self.part.isdisjoint(("epilog", "has_prolog", "second_half"))
 
     @cached_property
     def instructions(self) -> tuple[Instruction, ...]:

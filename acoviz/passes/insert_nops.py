@@ -19,6 +19,8 @@ from acoviz.ir import Instruction, Program, Stage
 
 
 class InsertNops(HazardAnalysis):
+    """Separates the pairs of instructions that the hardware does not interlock."""
+
     name = "insert_NOPs"
     hardware = False
 

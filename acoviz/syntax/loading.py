@@ -2,6 +2,7 @@
 
 All take the keywords `target`, `wave_size`, `workgroup_size` and `wgp_mode`, which count before what the text says,
 and `stage` (`ssa`, `spilled`, `ra`, `hw` or `asm`), which picks from a log. A log is otherwise read at its last stage.
+`shader_stage` and `part` give a shader's place in the pipeline.
 `include_dirs` and `defsyms` are the assembler's `-I` and `--defsym`.
 """
 
@@ -42,6 +43,8 @@ def parse(
     workgroup_size: int | None = None,
     wgp_mode: bool | None = None,
     stage: str | None = None,
+    shader_stage: str | None = None,
+    part: str | Iterable[str] | None = None,
     name: str | None = None,
     index: int | str | None = None,
     include_dirs: Iterable[str | os.PathLike[str]] | None = None,
@@ -56,6 +59,8 @@ def parse(
         workgroup_size=workgroup_size,
         wgp_mode=wgp_mode,
         stage=stage,
+        shader_stage=shader_stage,
+        part=part,
         include_dirs=include_dirs,
         defsyms=defsyms,
     )

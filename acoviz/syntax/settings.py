@@ -31,6 +31,8 @@ class Settings(NamedTuple):
     lds_size: int | None = None
     declared: Declared | None = None
     source_hash: str = ""
+    shader_stage: str = ""
+    part: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
     include_dirs: tuple[str, ...] = ()
     defsyms: Mapping[str, int] = {}
@@ -54,12 +56,12 @@ class Settings(NamedTuple):
 
 def with_settings(program: Program, settings: Settings) -> Program:
     """Take what is unknown from the code's evidence, else make the choice that needs the most waits."""
-    assumed = set(program.assumed)
+    assumed, shader_stage = set(program.assumed), settings.shader_stage or program.shader_stage
     workgroup_size, wgp_mode = settings.workgroup_size, settings.wgp_mode
     if workgroup_size is not None and not 0 < workgroup_size <= LARGEST_WORKGROUP:
         hint = f"It must be 1 to {LARGEST_WORKGROUP}."
         raise ReadError(f"workgroup_size is {workgroup_size!r}", file=settings.file, hint=hint)
-    if workgroup_size is None and program.shader_stage in ("PIXEL_SHADER", "VERTEX_SHADER"):
+    if workgroup_size is None and shader_stage in ("PIXEL_SHADER", "VERTEX_SHADER"):
         workgroup_size = program.wave_size
     if workgroup_size is None:
         workgroup_size = LARGEST_WORKGROUP
@@ -81,6 +83,8 @@ def with_settings(program: Program, settings: Settings) -> Program:
         lds_size=settings.lds_size,
         declared=settings.declared or Declared(),
         source_hash=settings.source_hash,
+        shader_stage=shader_stage,
+        part=settings.part,
     )
 
 

@@ -16,13 +16,14 @@ from acoviz.syntax.limits import check_is_text, check_lines
 from acoviz.syntax.margins import without_margins
 from acoviz.syntax.piece import Piece
 from acoviz.syntax.settings import Settings
+from acoviz.syntax.shader_parts import hardware_stage_named, part_named
 from acoviz.syntax.text import COLOUR, plain
 from acoviz.syntax.traces import is_trace
 
 _ACO_SIGNS = re.compile(
     r"= [a-z]+_\w+ (?![-+*/<>|&])|%\d+[:,\s]|logical preds:|(?:block:|p_branch )BB|\bimm:|\b[sv]\[\d+-\d+\]|\bundef\b"
     r"|^\s*(?:p_[a-z]\w*|BB\d+|s_nop|s_clause)\s*$|depctr (?!depctr)[a-z_]+\(|s_delay_alu (?!inst)[a-z]"
-    r"|sendmsg\((?!msg_)[a-z]|\bstorage:|^ACO shader stage|^\s*p_barrier\b|dscnt\(",
+    r"|sendmsg\((?!msg_)[a-z]|\bstorage:|^ACO shader stage|^\s*p_(?:barrier|unit_test)\b|dscnt\(",
     re.MULTILINE,
 )
 _ASSEMBLY_SIGNS = re.compile(r"\n[ \t]*\.[a-z]|_e32 ")
@@ -39,6 +40,8 @@ class Reading(TypedDict, total=False):
     workgroup_size: int | None
     wgp_mode: bool | None
     stage: str | None
+    shader_stage: str | None
+    part: str | Iterable[str] | None
     include_dirs: Iterable[str | os.PathLike[str]] | None
     defsyms: Mapping[str, int | str] | None
 
@@ -120,6 +123,8 @@ def _settings(text: str, file: str, reading: Reading) -> Settings:
         wgp_mode,
         file,
         xnack=xnack,
+        shader_stage=hardware_stage_named(reading.get("shader_stage")),
+        part=part_named(reading.get("part")),
         notes=(f"{target} is read as {found}; pass the target to check it for {others}",) if others else (),
         include_dirs=_folders(reading.get("include_dirs") or ()),
         defsyms=_defined_symbols(reading.get("defsyms") or {}),

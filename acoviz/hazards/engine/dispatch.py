@@ -11,7 +11,6 @@ from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from acoviz.hazards.engine.fields import Ages, Countdown
-from acoviz.hazards.engine.hazard import wait_states
 from acoviz.hazards.engine.rule import Hook, Rule, declared_fields, declared_hooks
 from acoviz.ir import Instruction
 from acoviz.isa.opcode_groups import select
@@ -32,7 +31,7 @@ class Plan(NamedTuple):
 def _ticking(name: str, field: Ages | Countdown) -> tuple[Hook, Callable[..., Any]]:
     def by_wait_states(rule: Rule, instruction: Instruction) -> None:
         if (own := getattr(rule, name)).value:
-            own.tick(wait_states(instruction))
+            own.tick(rule.wait_states(instruction))
 
     def by_one(rule: Rule, instruction: Instruction) -> None:
         if (own := getattr(rule, name)).value:

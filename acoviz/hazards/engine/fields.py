@@ -204,7 +204,9 @@ class Countdown(_Number):
         super().__init__(did, label=label)
         self.counts = counts
 
-    def start(self, count: int, instruction: Instruction, registers: RegisterMask = 0, after: Chain = ()) -> None:
+    def start(
+        self, count: int, instruction: Instruction | None, registers: RegisterMask = 0, after: Chain = ()
+    ) -> None:
         if count >= self.value:
             self.value = count
             self._instruction = instruction

@@ -14,9 +14,8 @@ from acoviz.isa.registers import EXEC_MASK, RegisterMask
 
 Carried = TypeVar("Carried", bound=Hashable)
 
-# Where ACO gives a search up and assumes the worst.
-MOST_INSTRUCTIONS = 256
-MOST_BLOCKS = 32
+SEARCH_LIMIT = 256, 32
+"""The instructions and the blocks after which ACO gives a search up and assumes the worst."""
 _SHORT_SEARCH = 16
 
 
@@ -30,10 +29,16 @@ class Earlier(NamedTuple):
 class Past:
     """The code before an instruction, on every path, with what has been inserted so far."""
 
-    __slots__ = ("site",)
+    __slots__ = ("site", "wait_states")
 
-    def __init__(self, site: Site):
+    def __init__(self, site: Site, wait_states: Callable[[Instruction], int] = wait_states):
         self.site = site
+        self.wait_states = wait_states
+
+    @property
+    def current(self) -> Instruction:
+        """The instruction that is being checked."""
+        return self.site.code[self.site.position]
 
     @property
     def previous(self) -> Instruction | None:
@@ -69,7 +74,7 @@ class Past:
             for instruction in code:
                 if instruction.id not in found or passed < found[instruction.id].wait_states:
                     found[instruction.id] = Earlier(instruction, passed)
-                passed += wait_states(instruction)
+                passed += self.wait_states(instruction)
                 if passed >= limit or "call" in instruction.opcode.traits:
                     return None
             return passed
@@ -95,7 +100,7 @@ class Past:
                             nearest = Earlier(instruction, passed, written)
                         return None
                     wanted ^= written
-                passed += wait_states(instruction)
+                passed += self.wait_states(instruction)
                 if passed >= limit or not wanted or "call" in instruction.opcode.traits:
                     return None
             return passed, wanted
@@ -134,14 +139,15 @@ class Past:
         scan: Callable[[Iterable[Instruction], Carried], Carried | Hazard | None],
         start: Carried,
         give_up: Callable[[Carried], Hazard | None] | None = None,
+        limit: tuple[int, int] = SEARCH_LIMIT,
     ) -> Hazard | None:
         """Walk back along every path, depth first, until `scan` returns a hazard.
 
         `scan` gets a block's instructions, last first, and a hashable value that it carries along the path. It
         returns the value to go on with, or None where the path ends. With `give_up` the search is bounded as ACO's
-        is: it passes a loop's header once, and hands over each path that is too long.
+        is: it passes a loop's header once, and hands over each path that is longer than `limit`.
         """
-        site = self.site
+        site, (most_instructions, most_blocks) = self.site, limit
         block, length, depth = site.block, 0, 0
         code: Sequence[Instruction] = site.output
         carried: Any = start
@@ -150,8 +156,8 @@ class Past:
         blocks, merges = site.program.blocks, 0
         while True:
             size = len(code)
-            if give_up and (length + size > MOST_INSTRUCTIONS or (depth > MOST_BLOCKS and size)):
-                budget = 1 if depth > MOST_BLOCKS else MOST_INSTRUCTIONS + 1 - length
+            if give_up and (length + size > most_instructions or (depth > most_blocks and size)):
+                budget = 1 if depth > most_blocks else most_instructions + 1 - length
                 carried = scan(islice(reversed(code), budget), carried)
                 if carried is not None and type(carried) is not Hazard:
                     carried = give_up(carried)

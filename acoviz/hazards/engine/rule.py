@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 from acoviz.errors import PassError
 from acoviz.hazards.engine.fields import Field
-from acoviz.hazards.engine.hazard import Chain, Hazard
-from acoviz.hazards.engine.past import Past
+from acoviz.hazards.engine.hazard import Chain, Hazard, wait_states
+from acoviz.hazards.engine.past import SEARCH_LIMIT, Past
 from acoviz.ir import Instruction, Program
 from acoviz.ir.dependencies import implied_waits
 from acoviz.ir.waits import build_waits, counts_of
@@ -96,6 +96,10 @@ class Rule:
     in_checker: ClassVar[bool] = True
     overlooked_in_loops: ClassVar[Collection[str]] = ()
     """Fields whose change alone does not make the pass walk a loop again, because ACO does not compare them."""
+    search_limit: ClassVar[tuple[int, int]] = SEARCH_LIMIT
+    """How many instructions and blocks the pass searches back, in a rule that then assumes the hazard."""
+    any_fix_will_do: ClassVar[bool] = False
+    """Whether `before_leaving` counts only if no other rule has a fix there, since any instruction will do."""
 
     trigger: ClassVar[str] = ""
     mitigation: ClassVar[str] = ""
@@ -112,6 +116,7 @@ class Rule:
     program: Program
     hardware: bool
     """True in the checker, which asks what the hardware needs. False in the pass, which does what ACO does."""
+    wait_states = staticmethod(wait_states)
 
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):
@@ -130,6 +135,10 @@ class Rule:
 
     def begin(self) -> None:
         """Set the fields for the program's first instruction."""
+
+    def fix_for(self, hazard: Hazard, instruction: Instruction) -> Instruction | tuple[Instruction, ...]:
+        """What goes in for a hazard that this rule has found. By default, the hazard's own fix."""
+        return hazard.fix
 
     def before_leaving(self, past: Past) -> Hazard | None:
         """What the pass puts before a call or a jump to code that it cannot see."""

@@ -7,12 +7,13 @@ and inserted, and the rules then see the repairs and the instruction itself go b
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 from acoviz.dataflow import Analysis, FactRole, Site, Solver
 from acoviz.hazards.engine.dispatch import Call, dispatch_of
 from acoviz.hazards.engine.failures import rule_failure, validated
-from acoviz.hazards.engine.hazard import Hazard
+from acoviz.hazards.engine.hazard import Hazard, wait_states
 from acoviz.hazards.engine.loops import LoopWalk
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.repairs import make_repairs
@@ -20,7 +21,7 @@ from acoviz.hazards.engine.rule import Rule, declared_fields
 from acoviz.hazards.engine.state import HazardState
 from acoviz.hazards.engine.vetting import no_other_state
 from acoviz.hazards.engine.wording import reason_for
-from acoviz.ir import Instruction, Program
+from acoviz.ir import Block, Instruction, Program
 
 _SEEN_BY_ALL = ("s_nop", "s_waitcnt_depctr")
 """ACO's other repairs count only for the rule that made them, until a loop's next round finds them in the code."""
@@ -54,6 +55,18 @@ class RuleRunner(Analysis[HazardState]):
         self.rules = [bound for rule in rules if (bound := bound_to(rule, program, self.hardware))]
         self._dispatch = dispatch_of(tuple(map(type, self.rules)))
         self.rule_names = tuple(rule.name for rule in self.rules)
+        for rule in self.rules if self.wait_states is not wait_states else ():
+            vars(rule)["wait_states"] = self.wait_states
+
+    wait_states = staticmethod(wait_states)
+
+    def predecessors(self, block: Block) -> Sequence[int]:
+        """The blocks whose hazards reach a block."""
+        return block.linear_preds
+
+    def leaves_program(self, jump: Instruction) -> bool:
+        """Whether a call, an indirect jump or `p_end_with_regs` goes to unseen code, so that all hazards must end."""
+        return not jump.targets
 
     def idle_state(self) -> HazardState:
         names = self._dispatch.field_names
@@ -77,7 +90,7 @@ class RuleRunner(Analysis[HazardState]):
     def incoming(self, block: int, solver: Solver[HazardState]) -> HazardState:
         """The join of the predecessors so far. It may be one of their own states, so it must not be changed."""
         here, exits = self.program.blocks[block], []
-        for pred in here.linear_preds:
+        for pred in self.predecessors(here):
             if (state := solver.exit_state(pred)) is not None:
                 exits.append(state)
         if block == 0 or "resume" in here.kinds:
@@ -110,7 +123,7 @@ class RuleRunner(Analysis[HazardState]):
         if checks:
             past = state.past
             if past is None or past.site is not site:
-                past = state.past = Past(site)
+                past = state.past = Past(site, self.wait_states)
             found = None
             try:
                 for index, check in checks:
@@ -127,7 +140,7 @@ class RuleRunner(Analysis[HazardState]):
                 update(rules[index] or state.wake(index), instruction)
         except Exception as error:
             raise rule_failure(self.rules[index], error, self.program, instruction) from error
-        if leaves and not instruction.targets:
+        if leaves and self.leaves_program(instruction):
             self._leave_program(state, instruction, site)
 
     def leave(self, state: HazardState, site: Site) -> None:
@@ -137,7 +150,7 @@ class RuleRunner(Analysis[HazardState]):
         """What the rules, by their places, find at an instruction. This repairs nothing, but may change the state."""
         checks, _, leaves = state.plans[instruction.opcode]
         found = self._ask(state, checks, instruction, past)
-        if leaves and not instruction.targets:
+        if leaves and self.leaves_program(instruction):
             self.pass_over(state, instruction)
             found += self._before_leaving(state, instruction, past)
         return found
@@ -170,10 +183,19 @@ class RuleRunner(Analysis[HazardState]):
     def _repair(self, state: HazardState, site: Site, found: list[tuple[int, Hazard]], leaving: bool = False) -> None:
         consumer, reasoned = site.code[site.position], []
         for index, reported in found:
-            if hazard := self.judged(name := self.rules[index].name, reported, site):
-                reasoned.append((index, hazard, reason_for(name, hazard, consumer, self.program)))
+            rule = self.rules[index]
+            if hazard := self.judged(rule.name, reported, site):
+                if type(rule).fix_for is not Rule.fix_for:
+                    hazard = self._with_own_fix(state.rules[index] or rule, hazard, consumer)
+                reasoned.append((index, hazard, reason_for(rule.name, hazard, consumer, self.program)))
         for fix, rules in make_repairs(site, reasoned, one_depctr=self.hardware or leaving, ends_clauses=self.hardware):
             self.pass_over(state, fix, None if self.hardware or leaving or fix.name in _SEEN_BY_ALL else rules)
+
+    def _with_own_fix(self, rule: Rule, hazard: Hazard, instruction: Instruction) -> Hazard:
+        try:
+            return validated(replace(hazard, fix=rule.fix_for(hazard, instruction)), self.program)
+        except Exception as error:
+            raise rule_failure(rule, error, self.program, instruction) from error
 
     def _before_leaving(self, state: HazardState, instruction: Instruction, past: Past) -> list[tuple[int, Hazard]]:
         """The pass ends every hazard before code that it cannot see. The checker finds no fault that it cannot show."""
@@ -183,11 +205,13 @@ class RuleRunner(Analysis[HazardState]):
 
     def _leave_program(self, state: HazardState, instruction: Instruction, site: Site) -> None:
         # A VALU instruction ends other hazards too, so it goes first and the rules are asked again.
-        found = self._before_leaving(state, instruction, Past(site))
+        past = Past(site, self.wait_states)
+        found = self._before_leaving(state, instruction, past)
         if fillers := [(index, h) for index, h in found if len(h.fixes) == 1 and h.fixes[0].opcode.is_valu]:
             self._repair(state, site, fillers, leaving=True)
-            found = self._before_leaving(state, instruction, Past(site))
-        self._repair(state, site, found, leaving=True)
+            found = self._before_leaving(state, instruction, past)
+        first = [(index, hazard) for index, hazard in found if not self.rules[index].any_fix_will_do]
+        self._repair(state, site, first or found, leaving=True)
         for index, _ in state.plans.stateful:
             state.rules[index].clear()
         if "call" in instruction.opcode.traits:

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from acoviz.hazards.engine.contents import has_write, instructions_of
 from acoviz.hazards.engine.fields import Countdown
-from acoviz.hazards.engine.hazard import Hazard, Link, nops, too_close, wait_states
+from acoviz.hazards.engine.hazard import Hazard, Link, nops, too_close
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import Rule, checks, leaving, starts
 from acoviz.hazards.sources import ACO, ACO_NOTES, cite
@@ -27,7 +27,7 @@ class GcnRule(Rule):
         for _, field in self.fields():
             if isinstance(field, Countdown) and field.value:
                 return leaving(nops(field.value), field.chain())
-        return None
+        return self.pending(nops(1))  # the other fields last until the next real instruction
 
 
 def may_swizzle(rule: Rule) -> bool:
@@ -42,8 +42,8 @@ def counted(countdown: Countdown, needs: int, does: str) -> Hazard | None:
 
 
 def recent_write(past: Past, registers: RegisterMask, by: Selector, needs: int) -> Hazard | None:
-    """For `before_leaving`: the wait states that any reader of a recent write could need. The jump is one of them."""
-    needs -= 1
+    """For `before_leaving`: the wait states that any reader of a recent write could need. A jump is one of them."""
+    needs -= past.wait_states(past.current)
     for instruction, passed, _ in past.within(needs):
         if (written := instruction.writes & registers) and select(by)(instruction.opcode):
             return leaving(nops(needs - passed), (Link(instruction, "wrote {}", written),))
@@ -71,7 +71,7 @@ def _reaches(past: Past, write: Instruction, registers: RegisterMask, limit: int
         for earlier in code:
             if earlier.id == write.id:
                 return Hazard(())
-            passed, left = passed + wait_states(earlier), left & ~earlier.writes
+            passed, left = passed + past.wait_states(earlier), left & ~earlier.writes
             if passed >= limit or not left:
                 return None
         return passed, left
@@ -223,3 +223,6 @@ class VINTRPThenReadlane(GcnRule):
     @checks("v_readlane_b32* v_readfirstlane_b32")
     def read(self, instruction: Instruction, past: Past) -> Hazard | None:
         return past.needs(1, instruction.operands[0].mask, "VINTRP")
+
+    def before_leaving(self, past: Past) -> Hazard | None:
+        return recent_write(past, VGPR_MASK, "VINTRP", 1)

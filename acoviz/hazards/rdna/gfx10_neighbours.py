@@ -57,6 +57,10 @@ class SALUWriteExecThenNSA(Rule):
 
     has_salu_exec_write = Countdown("wrote exec", label="SALU wrote exec")
 
+    def begin(self) -> None:
+        if self.program.follows_another_part and not self.hardware:
+            self.has_salu_exec_write.start(1, None)
+
     @starts("SOP1 SOP2 SOPK")
     def write(self, instruction: Instruction) -> None:
         if instruction.writes & EXEC_MASK:
@@ -96,6 +100,7 @@ class NSAToVMEMBug(Rule):
 
 class NsaCannotFollowWritelane(Rule):
     name = "waNsaCannotFollowWritelane"
+    any_fix_will_do = True
     generations = (GFX10,)
     trigger = "Straight after `v_writelane_b32`, an image instruction with scattered address registers (NSA)."
     mitigation = "Any instruction in between."
@@ -116,3 +121,6 @@ class NsaCannotFollowWritelane(Rule):
         if self.has_writelane and nsa_words(instruction):
             return too_close(1, 0, self.has_writelane.chain(), "has an NSA encoding")
         return None
+
+    def before_leaving(self, past: Past) -> Hazard | None:
+        return self.pending(nops(1))

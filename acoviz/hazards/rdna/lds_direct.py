@@ -83,7 +83,7 @@ class LdsDirectVALUHazard(Rule):
             tighten(carried, (), "writes {}, and ACO gives up the search for its last use")
 
         if allowed:
-            past.search(scan, (0, False), None if self.hardware else give_up)
+            past.search(scan, (0, False), None if self.hardware else give_up, self.search_limit)
         if worst and self.hardware:
             worst.doubt = past.lane_doubt(worst.chain[0].instruction)
         return worst

@@ -61,7 +61,15 @@ class RequiredExportPriority(Rule):
 
     @checks("ALL !s_setprio")
     def start(self, instruction: Instruction, past: Past) -> Hazard | None:
-        return Hazard(_RAISE, (), "begins a shader that exports") if past.at_start else None
+        if past.at_start and self.raises_priority():
+            return Hazard(_RAISE, (), "begins a shader that exports")
+        return None
+
+    def raises_priority(self) -> bool:
+        """Whether this part of the shader raises the priority, or an earlier part has."""
+        part = self.program.part
+        after_vertex_prolog = "has_prolog" in part and self.program.shader_stage != "PIXEL_SHADER"
+        return "prolog" in part or not (after_vertex_prolog or "epilog" in part or "second_half" in part)
 
     @checks("s_setprio")
     def set_priority(self, instruction: Instruction, past: Past) -> Hazard | None:

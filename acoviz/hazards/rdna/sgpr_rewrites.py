@@ -174,7 +174,7 @@ class VALUReadSGPRHazard(Rule):
     overlooked_in_loops = ("sgpr_read_by_valu_then_wr_by_valu",)
 
     def begin(self) -> None:
-        if self.program.entry is Entry.FUNCTION:
+        if self.program.entry is Entry.FUNCTION or self.program.follows_another_part:
             self.sgpr_maybe_read_by_valu.add(BELOW_M0, None)
 
     def after_call(self, call: Instruction) -> None:

@@ -149,7 +149,7 @@ class VALUPartialForwardingHazard(Rule):
             return None
         trail = _Trail(sources)
         if not self.hardware:
-            return past.search(_find_split_writes, trail, _assume_split_writes)
+            return past.search(_find_split_writes, trail, _assume_split_writes, self.search_limit)
         hazard = past.search(_find_split_writes, trail)
         if hazard and not past.in_block(hazard.chain[0].instruction):
             hazard.doubt = "it matters only if a wave takes that path with lanes active at both writes"

@@ -15,21 +15,12 @@ from acoviz.syntax.aco.instructions import InstructionReader
 from acoviz.syntax.aco.printer import AcoDialect
 from acoviz.syntax.mistakes import NoMnemonic, gap_notes
 from acoviz.syntax.settings import Settings, with_settings
+from acoviz.syntax.shader_parts import HARDWARE_STAGES
 from acoviz.syntax.text import ELISION, REMARK
 
 _TITLE = re.compile(r"\s*After (Instruction Selection|Spilling|RA|lowering to hw instructions):")
 _TITLE_STAGES = {"I": Stage.SSA, "S": Stage.SPILLED, "R": Stage.RA, "l": Stage.HW}
 _SHADER_STAGE = re.compile(r"ACO shader stage: (?:SW \(.*\), HW \((\w+)\)|\w+_([a-z]+))")
-_OLD_SHADER_STAGES = {
-    "cs": "COMPUTE_SHADER",
-    "fs": "PIXEL_SHADER",
-    "vs": "VERTEX_SHADER",
-    "ngg": "NEXT_GEN_GEOMETRY_SHADER",
-    "gs": "LEGACY_GEOMETRY_SHADER",
-    "hs": "HULL_SHADER",
-    "es": "EXPORT_SHADER",
-    "ls": "LOCAL_SHADER",
-}
 _LABEL = re.compile(r"(BB\d+):?")
 _BLOCK_FACTS = re.compile(r"/\* logical preds:([^/]*)/ linear preds:([^/]*)/ kind:([^*]*)\*/")
 _NOT_CODE = re.compile(r"$|//|/\*|[;#]|live (?:in|out):|demand:|\[\d+\] |After .*:|ACO shader stage")
@@ -71,7 +62,7 @@ def read_program(text: str, settings: Settings, first_line: int = 1) -> Program:
         wave_size or 64,
         name=settings.name,
         file=settings.file,
-        shader_stage=shader[1] or _OLD_SHADER_STAGES.get(shader[2], "") if shader else "",
+        shader_stage=shader[1] or HARDWARE_STAGES.get(shader[2], "") if shader else "",
         entry=Entry.KERNEL if shader else Entry.FRAGMENT,
         assumed=frozenset(() if wave_size else ("wave_size",)),
         notes=tuple(reader.notes),

@@ -12,7 +12,7 @@ from acoviz.errors import AcovizError
 from acoviz.ir import Program
 from acoviz.isa.targets import find_target
 
-_SAID_AROUND_THE_TEXT = ("name", "file", "entry", "shader_stage")
+_SAID_AROUND_THE_TEXT = ("name", "file", "entry", "shader_stage", "part")
 _MAY_BE_IN_THE_TEXT = ("xnack", "memory_ordered", "tgsplit", "lds_size")
 """A code object has these in its metadata, which its disassembly lacks."""
 
