@@ -28,6 +28,8 @@ class FactRole(StrEnum):
     """How many operations its `counter` has in flight, as the fact's `number`."""
     HAZARD = "hazards"
     """What a hazard rule remembers. The fact's `group` is the rule's name."""
+    NODE = "node"
+    """One of a graph of instructions. Its `causes` are the instruction and then those that it waits for."""
 
 
 class Fact(NamedTuple):

@@ -133,6 +133,10 @@ class Features:
     vop3_literals: bool = False
     long_literals: bool = False
     """A literal can have 64 bits."""
+    dual_issue: bool = False
+    """VOPD: two VALU instructions of a wave32 in one."""
+    dual_shares_sources: bool = False
+    """Its halves may read one VGPR through the same port. In return, the first may not write what the second reads."""
     long_dual_encoding: bool = False
     """VOPD3: a pair of VALU instructions in three words, with fewer limits than in two."""
     mad_f32: bool = True
@@ -152,6 +156,8 @@ class Features:
     """The packages of `hazards` that have its rules. The last is its own."""
     vccz_bug: bool = True
     """A scalar load can corrupt the bit that says whether vcc is 0."""
+    dual_parity_bug: bool = False
+    """The halves of a VOPD instruction may read a stale value if one port reads two odd or two even VGPRs."""
     nsa_clause_bug: bool = False
     """An image instruction with extra address words can hang a clause."""
     branch_offset_bug: bool = False
@@ -246,6 +252,8 @@ _GFX11 = replace(
     dealloc_message=True,
     most_nsa_words=1,
     vop3_dpp=True,
+    dual_issue=True,
+    dual_parity_bug=True,
 )
 _GFX11_5 = replace(
     _GFX11, second_alu_compares=True, second_alu_interpolates=True, loop_prefetch=False, dpp_scalar_src1=True
@@ -264,6 +272,8 @@ _GFX12 = replace(
     split_barriers=True,
     wave_state_registers=True,
     long_memory_encodings=True,
+    dual_shares_sources=True,
+    dual_parity_bug=False,
 )
 _GFX12_5 = replace(
     _GFX12,

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
         Sync,
         WaitState,
     )
+    from acoviz.passes.late_schedulers import Half, Mismatch, Node, ScheduleIlp, ScheduleVopd, Window
     from acoviz.passes.optimize_postra import CombineDpp, OptimizePostRA, Peephole, Refusal
 
 __all__ = [
@@ -40,18 +41,24 @@ __all__ = [
     "Event",
     "FormHardClauses",
     "FormMad",
+    "Half",
     "InsertDelayAlu",
     "InsertNops",
     "InsertWaitcnt",
     "Issue",
+    "Mismatch",
+    "Node",
     "OptimizePostRA",
     "Peephole",
     "PendingRegisters",
     "Pipe",
     "Refusal",
+    "ScheduleIlp",
+    "ScheduleVopd",
     "Scope",
     "Sync",
     "WaitState",
+    "Window",
 ]
 
 _VOCABULARY = {
@@ -59,6 +66,7 @@ _VOCABULARY = {
     "insert_waitcnt": ("Demand", "Event", "Issue", "PendingRegisters", "Scope", "Sync", "WaitState"),
     "delay_alu.alu_results": ("AluResult", "AluResults", "Pipe"),
     "optimize_postra": ("Peephole", "Refusal"),
+    "late_schedulers": ("Half", "Mismatch", "Node", "Window"),
 }
 """By module, the names that the passes' decisions take or give. The passes themselves are rows of `PASSES`."""
 

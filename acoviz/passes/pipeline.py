@@ -43,6 +43,8 @@ PASSES = {
     "form_mad": _BuiltIn("form_mad", "FormMad", _never),
     "optimize_postRA": _BuiltIn("optimize_postra", "OptimizePostRA", _never),
     "combine_dpp": _BuiltIn("optimize_postra", "CombineDpp", _never),
+    "schedule_vopd": _BuiltIn("late_schedulers", "ScheduleVopd", _never),
+    "schedule_ilp": _BuiltIn("late_schedulers", "ScheduleIlp", _never),
     "insert_waitcnt": _BuiltIn("insert_waitcnt", "InsertWaitcnt"),
     # After the waits, since they end some hazards and count as wait states.
     "insert_NOPs": _BuiltIn("insert_nops", "InsertNops"),

@@ -8,9 +8,9 @@ from itertools import pairwise
 from acoviz.ir import Instruction, Operand, Program, Stage
 from acoviz.ir.capacity import divide_up
 from acoviz.ir.images import nsa_words
+from acoviz.ir.vop3 import is_vgpr, needs_vop3
 from acoviz.isa.generations import Features
 from acoviz.isa.opcodes import Format, matches
-from acoviz.isa.registers import EXEC, SCALAR_MASK, VCC, VGPR0
 from acoviz.passes.layout import memory_order, rotated_latches
 from acoviz.statistics.loops import Loop
 
@@ -24,8 +24,6 @@ _LATE_LITERAL = ("p_constaddr_addlo", "p_resumeaddr_addlo", "p_load_symbol", "s_
 _READS_PC = ("p_constaddr_getpc", "p_resumeaddr_getpc")
 _SHORTEST_LITERAL_OFFSET = 1024
 """In bytes, for SMEM before GFX8."""
-_HALF_ADDRESSABLE = VGPR0 + 128
-"""GFX11's short encodings spend a bit of each VGPR number on the choice of half."""
 _WIDE_DUAL = "*_fma_* *_f64 *_bitop2_*"
 _SECOND_IN_SHORT_DUAL = "*_[iu]32 *rev_b32"
 """gfx1250 has a longer encoding for pairs that the short one cannot hold, such as those with one of these first."""
@@ -79,7 +77,7 @@ def _branch_nops(program: Program, starts: dict[int, int]) -> int:
 def words_of(instruction: Instruction, program: Program) -> int:
     code, has = instruction.opcode, program.target.has
     if code.is_valu:
-        words = 1 if code.format in _SHORT_VALU and not _needs_vop3(instruction, has) else 2
+        words = 1 if code.format in _SHORT_VALU and not needs_vop3(instruction, has) else 2
         if instruction.modifiers and (instruction.is_dpp or instruction.is_sdwa):
             return words + 1
         if has.long_dual_encoding and instruction.dual and _needs_wide_dual(*instruction.dual):
@@ -120,37 +118,4 @@ def _needs_wide_dual(first: Instruction, second: Instruction) -> bool:
         return True
     operands = first.operands + second.operands
     named_masks = [each for half in (first, second) for each in half.operands[2:] if not each.implicit and each.mask]
-    return any("neg" in each.mods for each in operands) or not all(map(_is_vgpr, named_masks))
-
-
-def _is_vgpr(operand: Operand) -> bool:
-    return operand.reg is not None and operand.reg >= VGPR0
-
-
-def _needs_vop3(instruction: Instruction, has: Features) -> bool:
-    """ACO's print does not name the encoding, so this asks whether the short one could hold the instruction."""
-    if instruction.spelling.endswith(("_e32", "_e64", "_e64_dpp")):
-        return "_e64" in instruction.spelling
-    operands, definitions, modifiers = instruction.operands, instruction.definitions, instruction.modifiers
-    if modifiers and instruction.is_sdwa:
-        return False
-    if "clamp" in modifiers or "omod" in modifiers:
-        return True
-    for operand in operands:
-        if mods := operand.mods:
-            if ("neg" in mods or "abs" in mods) and (not instruction.is_dpp or "dpp8" in modifiers):
-                return True
-            if "hi" in mods and not (has.true16 and _is_vgpr(operand)):
-                return True
-    for each in definitions + operands if has.true16 else ():
-        if each.bytes == 2 and (each.reg or 0) >= _HALF_ADDRESSABLE:
-            return True
-    if instruction.opcode.format is Format.VOP1 or "ignores_exec" in instruction.opcode.traits:
-        return False
-    # The second source must be a VGPR, and a lane mask must be vcc. A literal there is that of `v_fmamk`.
-    if len(operands) > 1 and not _is_vgpr(operands[1]) and "mk_" not in instruction.name:
-        return True
-    if len(operands) < 3 and not instruction.writes & SCALAR_MASK:
-        return False
-    masks = [each.reg for each in definitions if each.reg != EXEC] + [each.reg for each in operands[2:]]
-    return any(register is not None and register < VGPR0 and register != VCC for register in masks)
+    return any("neg" in each.mods for each in operands) or not all(map(is_vgpr, named_masks))

@@ -7,16 +7,13 @@ from typing import NamedTuple
 
 from acoviz.ir import Instruction
 from acoviz.ir.images import uses_sampler
+from acoviz.ir.memory_latency import EXPORT_READ, LDS_ACCESS, LDS_DIRECT, VECTOR_MEMORY, scalar_latency
 from acoviz.ir.waits import waited_for
 from acoviz.isa.counters import ASYNC, BVH, EXP, KM, LGKM, SAMPLE, TENSOR, VM, VS, Counter, Counts, counter_limits
 from acoviz.isa.opcodes import Format, Opcode, matches
 from acoviz.isa.registers import VGPR0
 from acoviz.isa.targets import Generation, Target
 from acoviz.isa.timing.costs import EXPORT, LDS, Cost, Unit, cost_of, has_second_alu, issues_in_order
-
-# ACO's guesses, in cycles.
-_VECTOR_MEMORY, _LDS, _LDS_DIRECT, _EXPORT = 320, 20, 13, 16
-_SCALAR_HIT, _SCALAR_MISS, _CLOCK = 30, 200, 1
 
 
 class Timing(NamedTuple):
@@ -96,27 +93,17 @@ def memory_latencies(instruction: Instruction, generation: Generation) -> dict[C
     """The counters that it raises, each with the cycles until it falls again."""
     code = instruction.opcode
     if code.is_smem:
-        return {KM if generation.has.split_counters else LGKM: _scalar_latency(instruction)}
+        return {KM if generation.has.split_counters else LGKM: scalar_latency(instruction)}
     if "prefetch" in code.traits:
         return {}
     if "async" in code.traits or "tensor" in code.traits:
-        return {ASYNC if "async" in code.traits else TENSOR: _VECTOR_MEMORY}
+        return {ASYNC if "async" in code.traits else TENSOR: VECTOR_MEMORY}
     if code.is_vmem or code.is_flat:
-        also = {LGKM: _LDS} if code.format is Format.FLAT else {}
-        return also | {_vector_counter(instruction, generation): _VECTOR_MEMORY}
+        also = {LGKM: LDS_ACCESS} if code.format is Format.FLAT else {}
+        return also | {_vector_counter(instruction, generation): VECTOR_MEMORY}
     if code.is_ds:
-        return {LGKM: _LDS}
-    return {EXP: _EXPORT} if code.is_export else {EXP: _LDS_DIRECT} if code.format is Format.LDSDIR else {}
-
-
-def _scalar_latency(instruction: Instruction) -> int:
-    if not instruction.definitions:
-        return _SCALAR_MISS
-    if not instruction.operands:
-        return _CLOCK
-    base, *offsets = instruction.operands
-    # A load through a pointer is taken for a descriptor's, and a fixed offset for a uniform's.
-    return _SCALAR_HIT if base.size == 2 or not any(offset.mask for offset in offsets) else _SCALAR_MISS
+        return {LGKM: LDS_ACCESS}
+    return {EXP: EXPORT_READ} if code.is_export else {EXP: LDS_DIRECT} if code.format is Format.LDSDIR else {}
 
 
 def _vector_counter(instruction: Instruction, generation: Generation) -> Counter:
