@@ -137,7 +137,7 @@ class Checker:
             findings, patch = needless.patch_of(repaired, chosen)
             trial = solve(RepairWaits(patch), checkpoints=False)
             changed = [visit.block for visit in trial.visits if visit.edits]
-            if not (harm := new_hazards(self._hazards(trial.result, warnings=True), hazards, changed)):
+            if not (harm := new_hazards(trial.result, hazards, changed)):
                 return findings
             chosen = needless.without_harm(chosen, harm, repaired)
         return []

@@ -49,35 +49,50 @@ the longer of their waits. On gfx1250 only the checker runs.
 Before a call or a jump to code that it cannot see, the pass ends every open hazard, as ACO does. The checker does
 not report hazards that would end in such code.
 
-## Errors and warnings
+## Errors, warnings and strict mode
 
-An error breaks a rule that AMD documents, that compilers agree on, or that was seen to fail on hardware. The checker
-only warns in these cases, and the finding says which it is:
+An error breaks a rule that AMD documents, a hardware bug that LLVM and ACO both work around, or one that was seen to
+fail on hardware. The checker only warns in these cases, and the finding says which it is:
 
 | case | example |
 |---|---|
-| the sources disagree, or only one compiler guards against it | a carry straight after its addition on gfx942 |
-| shipped kernels routinely rely on it | `v_cndmask_b32` straight after its compare on gfx942 |
+| kernels in daily use skip this fixed wait on their only path | VALU right after `v_readlane_b32` on gfx942 |
+| AMD's guides and LLVM disagree | a change of opcode on one MFMA accumulator |
 | it depends on what the text does not show | the two instructions may have no lane in common |
 | something in between takes longer than one wait state | a barrier; on CDNA, a taken branch or a busy MFMA unit |
 | code in between could not be read | a word that the disassembler does not know |
+| the shortest way between the two cannot run, or that could not be decided | they stand under opposite conditions |
 
-A hazard counts only on a path that can run. Two branches on one unchanged condition go the same way, and constants
-decide. Where the hazard needs certain branches to be taken, the finding names them. If there are too many paths to
-follow, it is reported all the same.
+The kernels in daily use are the hand-written ones of ROCm/aiter.
+
+What only a compiler guards against, where AMD asks for nothing, is not reported by default. An example is
+`v_cndmask_b32` straight after its compare on gfx942. The report counts those places in one line. `strict=True` or
+`--strict` makes them warnings, and makes `fix` repair them. Either way, no advice takes such a guard out.
 
 An `s_delay_alu` that names a result which the delayed instruction does not use is a note, `stale-delay`. It costs time,
 but cannot make a result wrong.
 
 ## What is left out
 
-- LLVM pads in a few more places on CDNA, for which `why` finds no hazard: after a VALU write that has been overwritten
-  since, between a load and DPP, between `v_cmpx` and a memory instruction, and on gfx908 between two writes of an AGPR
-  and where two MFMAs are in flight.
-- ACO also guards the start of a shader that follows another shader part. Its print does not say which those are, so
-  the pass does not.
-- On gfx1250, releases after LLVM 22 also guard the instruction after `v_perm_pk16_*`, and a kernel's first memory
-  instruction. The checker does not.
+The rules cover LLVM's `GCNHazardRecognizer.cpp` and `AMDGPUWaitSGPRHazards.cpp`, and ACO's `aco_insert_NOPs.cpp` and
+`README-ISA.md`, but for these guards. Those that are waits for memory are in [Checking](checking.md).
+
+| guard | why it has no rule |
+|---|---|
+| LLVM pads after a VALU write that has been overwritten since | the reader no longer gets that value |
+| LLVM takes a load into LDS for a VALU instruction | AMD's guides class it as a memory instruction |
+| LLVM pads around inline assembly, which might hold anything | the checker reads what it does hold |
+| LLVM 22 pads after packed instructions, such as `v_pk_mul_f32` | a slip that later releases have mended |
+| LLVM pads for the longest MFMA in flight on gfx908 | the checker knows which one wrote the register |
+| LLVM lets only a wait for all counters end a hazard on an access's operands | a finished access has read them |
+| LLVM's MFMA padding ratio, co-execution slots and culling of SGPR hazards | they are for speed |
+| ACO waits between `s_setreg` and an access to another hardware register | it does not track which; the checker does |
+| ACO assumes a hazard where its search gives up | the checker's search has no limit |
+| ACO ends every hazard before other code | that is not in the text; strict mode asks for the waits that LLVM has too |
+| ACO guards the start of a later shader part | the part before it is not in the text |
+| a branch by exactly 0x3f words on GFX10.1 | the assemblers of LLVM and ACO both mend it |
+| a misaligned FLAT access to LDS on GFX10.1 | it depends on the address, and no wait helps |
+| an SGPR offset escapes a buffer's bounds check on GFX6 and GFX7 | likewise |
 
 ## The rules
 """

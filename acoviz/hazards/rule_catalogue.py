@@ -40,7 +40,11 @@ class CatalogueEntry:
 
     @property
     def runs_in(self) -> str:
-        return " and ".join(["insert_NOPs"] * self.rule.in_pass + ["check"] * self.rule.in_checker)
+        places = {
+            "insert_NOPs": self.rule.in_pass,
+            "strict check" if self.rule.strict else "check": self.rule.in_checker,
+        }
+        return " and ".join(place for place, runs in places.items() if runs)
 
     def __repr__(self) -> str:
         return repr(views().rule_card(self))

@@ -88,7 +88,7 @@ class Opcode:
     is_counter_wait: bool
 
     def exists_on(self, target: Target) -> bool:
-        return chip_sets.contains(self.chips, target)
+        return chip_sets.has_mnemonic(self.name, self.chips, target)
 
     def __repr__(self) -> str:
         return self.name

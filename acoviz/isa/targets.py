@@ -50,6 +50,8 @@ class Target:
     fast_fma32: bool = True
     xnack_by_default: bool = False
     """An APU, whose memory instructions may be replayed after a page fault."""
+    gfx12_arithmetic: bool = False
+    """A GFX11 chip with GFX12's 8-bit floats, matrix instructions, and minimum and maximum."""
     most_waves: int = 0
     """On a SIMD, where that is fewer than the generation's."""
     fixed_sgprs: int = 0
@@ -185,6 +187,10 @@ TARGETS = (
     _large("gfx1151", GFX11_5, 0x4A, "strix_halo 8050s 8060s", point_sample_accel=True),
     Target("gfx1152", GFX11_5, 0x55, "krackan1 860m", point_sample_accel=True),
     Target("gfx1153", GFX11_5, 0x58),
+    Target("gfx1154", GFX11_5, 0x57),
+    Target("gfx1170", GFX11_5, 0x5D, gfx12_arithmetic=True),
+    Target("gfx1171", GFX11_5, 0x5E, gfx12_arithmetic=True),
+    Target("gfx1172", GFX11_5, 0x5C, gfx12_arithmetic=True),
     _large("gfx1200", GFX12, 0x48, "navi44 rx9060 rx9060xt"),
     _large("gfx1201", GFX12, 0x4E, "navi48 rdna4 rx9070 rx9070gre rx9070xt r9700"),
     _ecc("gfx1250", GFX12_5, 0x49, "mi450 mi455x"),
@@ -209,7 +215,7 @@ _GENERIC = {
     "gfx9-4-generic": (0x5F, "gfx942 gfx950"),
     "gfx10-1-generic": (0x52, "gfx1010 gfx1011 gfx1012 gfx1013"),
     "gfx10-3-generic": (0x53, "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036"),
-    "gfx11-generic": (0x54, "gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153"),
+    "gfx11-generic": (0x54, "gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153 gfx1154"),
     "gfx12-generic": (0x59, "gfx1201 gfx1200"),
     "gfx12-5-generic": (0x5B, "gfx1250 gfx1251"),
 }

@@ -33,8 +33,8 @@ FORMS = {
     "gfx950": """v_permlane32_swap_b32 v5, v0; v_cvt_scalef32_pk_fp4_f32 v0, v1, v2, v3
         v_cvt_scalef32_sr_pk_fp4_f16 v0, v1, v2, v3""",
 }
-ONLY_LLVM_WAITS = r"v_cmpx.*; global_.*|(v_accvgpr_write.*); \1"
-"""For the exec that a memory instruction runs under, and on gfx908 between two writes of an AGPR."""
+ONLY_LLVM_WAITS = r"v_cmpx.*; global_.*"
+"""For the exec that a memory instruction runs under."""
 ONLY_THE_GUIDE_WAITS = "v_fma_mixhi_f16"
 
 

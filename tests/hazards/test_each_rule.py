@@ -7,6 +7,7 @@ from acoviz.hazards.engine.choosing import built_in
 from acoviz.passes.insert_nops import InsertNops
 from tests.hazards import cases, cdna_cases
 from tests.hazards.helpers import assemble, insert_nops
+from tests.hazards.test_strict import ONLY_COMPILERS
 
 CASES = cases.CASES + cdna_cases.CASES
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.rule}-{case.target}")
@@ -33,7 +34,8 @@ def instructions(case, code):
 def test_every_rule_has_a_case():
     with_tests_of_their_own = {
         *("DeallocVGPRsHazard", "RequiredExportPriority", "GWSWithoutWait", "ClauseOverrun", "NSAClauseBug"),
-        *("SMEMCorruptsVCCZ", "StaleVCCZ", "Shift64HighRegBug"),
+        *("SMEMCorruptsVCCZ", "StaleVCCZ", "Shift64HighRegBug", "VOPDInterlockHazard"),
+        *(rule for rule, *_ in ONLY_COMPILERS),
         *(rule.name for rule in gfx125.RULES),
     }
     assert {case.rule for case in CASES} | with_tests_of_their_own == built_in().keys()

@@ -121,8 +121,8 @@ GETREG = "s_getreg_b32 s0, hwreg({})"
 @pytest.mark.parametrize("register", [2, 4, 17, 18])
 def test_getreg_of_a_status_waits_for_the_alu(register):
     read = GETREG.format(register)
-    assert check(f"{VALU}; {read}") == check(f"{VALU}; {read}; {read}") == [(2, "GetregWaitIdle", True)]
-    assert check(f"{VALU}; s_wait_alu depctr_va_vdst(0); {read}") == [(3, "GetregWaitIdle", True)]
+    assert check(f"{VALU}; {read}") == check(f"{VALU}; {read}; {read}") == [(2, "GetregWaitIdle", False)]
+    assert check(f"{VALU}; s_wait_alu depctr_va_vdst(0); {read}") == [(3, "GetregWaitIdle", False)]
     assert check(f"{VALU}; s_wait_alu 0; s_nop 0; {read}") == check(f"{VALU}; s_wait_idle; {read}") == []
     assert check(f"{VALU}; {GETREG.format(1)}") == faults(f"{VALU}; {read}", "gfx1201") == []
 
@@ -168,7 +168,7 @@ def test_an_asynchronous_arrival_stands_between_two_waits(before, after):
     wait, arrive = "s_wait_alu depctr_vm_vsrc(0)", "ds_atomic_async_barrier_arrive_b64 v0"
     code = "; ".join([SALU, *[wait] * before, arrive, *[wait] * after, "s_endpgm"])
     assert len(check(code)) == 2 - before - after
-    result = acoviz.fix(assemble(code, "gfx1250", 32), warnings=True).result
+    result = acoviz.fix(assemble(code, "gfx1250", 32), strict=True).result
     assert [each.name for each in result.instructions][1:4] == [
         "s_waitcnt_depctr",
         arrive.split()[0],
@@ -176,13 +176,10 @@ def test_an_asynchronous_arrival_stands_between_two_waits(before, after):
     ]
 
 
-def test_at_most_eleven_tensor_transfers_are_in_flight():
+def test_a_wait_keeps_the_tensor_transfers_in_flight_to_eleven():
     load = "tensor_load_to_lds s[0:3], s[4:11]"
-    assert check(times(11, load)) == check(f"{times(11, load)}; s_wait_tensorcnt 10; {load}") == []
-    assert check(times(12, load)) == [(12, "TensorQueueDepth", False)]
-    assert check(f"{times(11, load)}; s_wait_tensorcnt 11; s_wait_loadcnt 0; {load}") == [
-        (14, "TensorQueueDepth", False)
-    ]
+    assert check(f"{load}; s_wait_tensorcnt 10; {load}") == []
+    assert check(f"{load}; s_wait_tensorcnt 11; s_wait_loadcnt 0; {load}") == [(4, "TensorQueueDepth", False)]
     assert check(f".L:; {load}; s_wait_tensorcnt 2; s_cbranch_scc0 .L; s_endpgm") == []
 
 
@@ -195,3 +192,9 @@ def test_a_sparse_product_on_gfx1201_forwards_c_but_not_its_index(accumulator, i
     sparse = "v_swmmac_f32_16x16x32_f16 {}, v[32:35], v[64:71], {}"
     code = f"{sparse.format('v[0:7]', 'v96')}; {sparse.format(accumulator, index)}"
     assert faults(code, "gfx1201", 32) == [(2, "WMMAHazards", True)] * count
+
+
+@pytest.mark.parametrize(("count", "expected"), [(3, [(5, "WMMACoexecutionHazard", True)]), (4, [])])
+def test_a_running_wmma_still_reads_its_c(count, expected):
+    wmma = "v_wmma_bf16f32_16x16x32_bf16 v[40:43], v[16:23], v[24:31], v[32:39]"
+    assert check(f"{wmma}; {times(count, 'v_nop')}; v_mov_b32 v38, 0") == expected

@@ -180,7 +180,9 @@ def test_the_catalogue_names_runs_of_generations_and_single_chips():
 )
 def test_a_wait_for_all_of_the_valu_covers_its_write_of_a_lane_mask(wait, ended):
     rewritten = "v_cndmask_b32 v0, 0, 1, s[0:1]; v_cmp_eq_u32_e64 s[0:1], 0, v1"
-    assert bool(faults(lines(rewritten, f"s_waitcnt_depctr {wait}", "v_mov_b32 v2, s1"), "gfx1100")) != ended
+    assert (
+        bool(faults(lines(rewritten, f"s_waitcnt_depctr {wait}", "v_mov_b32 v2, s1"), "gfx1100", strict=False)) != ended
+    )
 
 
 @pytest.mark.parametrize("behind", [False, True])
@@ -212,7 +214,7 @@ def test_a_rule_that_says_where_it_applies_runs_there_whatever_its_generations()
 @pytest.mark.parametrize("offset", range(9))
 def test_only_bits_1_and_2_of_a_buffers_offset_matter_after_nsa(offset):
     code = f"{LONG_NSA}; buffer_load_dword v16, v1, s[12:15], 0 offen offset:{offset}"
-    assert len(faults(code, "gfx1010")) == (2 <= offset <= 7)
+    assert len(faults(code, "gfx1010", strict=False)) == (2 <= offset <= 7)
 
 
 @pytest.mark.parametrize(("field", "most"), [("va_vdst", 15), ("vm_vsrc", 7), ("sa_sdst", 1)])

@@ -27,7 +27,9 @@ def test_an_opcode_has_one_row_and_only_known_traits():
 def test_no_mnemonic_means_two_opcodes_on_one_chip():
     spellings = [each for row in rows().values() for each in row.spellings]
     for target in TARGETS:
-        assert sum(chip_sets.contains(each.chips, target) for each in spellings) == len(aco_names(target))
+        assert sum(chip_sets.has_mnemonic(each.mnemonic, each.chips, target) for each in spellings) == len(
+            aco_names(target)
+        )
         assert all(aco_names(target)[mnemonic] == name for name, mnemonic in llvm_names(target).items())
 
 

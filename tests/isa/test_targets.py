@@ -53,7 +53,7 @@ def test_a_misspelt_target_is_met_with_its_spelling(typed, meant):
         find_target(typed)
 
 
-@pytest.mark.parametrize("name", ["gfx1170", "gfx1310", "gfx90b", "gfx951", "navi41", "rx9090xt", "gfx13", ""])
+@pytest.mark.parametrize("name", ["gfx1173", "gfx1310", "gfx90b", "gfx951", "navi41", "rx9090xt", "gfx13", ""])
 def test_an_unknown_chip_is_not_met_with_another_chip(name):
     with pytest.raises(acoviz.AcovizError) as caught:
         find_target(name)
@@ -113,8 +113,17 @@ def test_a_generation_without_figures_fails_loudly(monkeypatch, changed, questio
 
 @pytest.mark.skipif(not LLVM_MC, reason="needs llvm-mc-22")
 def test_elf_machines_are_those_that_llvm_writes():
+    after_llvm_22 = "gfx12-5-generic", "gfx1154", "gfx1170", "gfx1171", "gfx1172"
     for machine in range(0x100):
         name = target_of_machine(machine)
-        if name and not find_target(name).stepping_of and name != "gfx12-5-generic":  # which came after LLVM 22
+        if name and not find_target(name).stepping_of and name not in after_llvm_22:
             command = [LLVM_MC, "-triple=amdgcn-amd-amdhsa", f"-mcpu={name}", "-filetype=obj"]
             assert subprocess.run(command, input=b"", capture_output=True, check=True).stdout[48] == machine
+
+
+@pytest.mark.parametrize(("chip", "has_them"), [("gfx1154", False), ("gfx1170", True), ("gfx1172", True)])
+def test_gfx117x_has_the_counters_of_gfx11_and_some_arithmetic_of_gfx12(chip, has_them):
+    for line in "v_cvt_f32_fp8 v0, v1", "v_max_num_f32 v0, v1, v2", "v_minimum_f32 v0, v1, v2":
+        assert bool(acoviz.parse(line, target=chip).notes) != has_them
+    assert acoviz.parse("s_wait_loadcnt 0", target=chip).notes
+    assert ("RequiredExportPriority" in acoviz.hazards.catalogue(chip)) != has_them

@@ -32,7 +32,8 @@ def hazard_findings(record: PassTrace) -> list[Finding]:
 def count_left_out(record: PassTrace) -> int:
     """The instructions at which only strict mode would find a hazard."""
     assert isinstance(record.analysis, CheckHazards)
-    return len({instruction for instruction, _rule, _lacks in record.analysis.left_out})
+    left_out = {instruction for instruction, _rule, _lacks in record.analysis.left_out}
+    return len(left_out - edits_by_consumer(record).keys())
 
 
 def _findings(record: PassTrace) -> list[Finding]:

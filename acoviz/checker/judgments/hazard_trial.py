@@ -9,6 +9,7 @@ from acoviz.checker.judgments.hazard_findings import edits_by_consumer
 from acoviz.dataflow import PassTrace, Reason, Solver, State
 from acoviz.hazards.engine.checking import CheckHazards
 from acoviz.hazards.engine.state import HazardState
+from acoviz.ir import Program
 
 _LOOK_BACK = 64
 """More instructions than any rule counts wait states over."""
@@ -28,9 +29,11 @@ class _Resumed(Solver[HazardState]):
         return state
 
 
-def new_hazards(analysis: CheckHazards, before: PassTrace, changed: Collection[int]) -> list[Reason]:
+def new_hazards(program: Program, before: PassTrace, changed: Collection[int]) -> list[Reason]:
     """Checks the `changed` blocks, and those after them for as long as a rule could tell the difference."""
-    program, solver = analysis.program, _Resumed(analysis, before)
+    assert isinstance(before.analysis, CheckHazards)
+    analysis = before.analysis.on(program)
+    solver = _Resumed(analysis, before)
     rank = {block: position for position, block in enumerate(program.flow.order)}
     reach = dict.fromkeys(changed, _LOOK_BACK)  # how many instructions beyond a block's end a change may be seen
     work = [(rank[block], block) for block in changed]
@@ -52,5 +55,4 @@ def new_hazards(analysis: CheckHazards, before: PassTrace, changed: Collection[i
     record = PassTrace(analysis, solver.visits, solver.history, program)
     found = [reason for edits in edits_by_consumer(record).values() for edit in edits for reason in edit.reasons]
     # Advice must not take away a guard of the compiler's, even where the report does not ask for one.
-    assert isinstance(before.analysis, CheckHazards)
     return found + [reason for key, reason in analysis.left_out.items() if key not in before.analysis.left_out]

@@ -1,7 +1,6 @@
 """The wait states that only CDNA chips need.
 
-ACO has none of these rules. They follow LLVM and AMD's ISA guides. The pass takes the longer wait. The
-checker reports an error where they agree or only one of them speaks, and a warning where they contradict each other.
+ACO has none of these rules. They follow LLVM and AMD's ISA guides, and the pass takes the longer wait of the two.
 """
 
 from acoviz.hazards.cdna import (
@@ -29,7 +28,6 @@ RULES: tuple[type[Rule], ...] = (
     vector_forwarding.DOTWriteThenUse,
     vector_forwarding.TransWriteThenVALU,
     vector_forwarding.PartialWriteThenVALU,
-    vector_forwarding.VALUWriteVGPRThenDPPOperand,
     vector_forwarding.VALUWriteVGPRThenReadlane,
     vector_forwarding.VALUWriteVGPRThenPermlane,
     scalar_forwarding.VALUWriteSGPRThenVALU,

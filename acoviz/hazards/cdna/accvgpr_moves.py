@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from acoviz.hazards.cdna.base import MEMORY, MFMA, CdnaRule
 from acoviz.hazards.cdna.mfma_neighbours import InterruptedForwarding
-from acoviz.hazards.engine.hazard import Hazard, worst
+from acoviz.hazards.engine.hazard import Hazard, strict_only, worst
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import checks, starts
-from acoviz.hazards.sources import in_llvm
+from acoviz.hazards.sources import ONLY_LLVM, in_llvm
 from acoviz.ir import Instruction
 from acoviz.isa.cdna.forwarding import ACCVGPR_READ, ACCVGPR_WRITE
 from acoviz.isa.cdna.matrix import ACCUMULATOR
@@ -22,6 +22,7 @@ class _Gfx908Rule(CdnaRule):
 class AccVGPRWriteThenRead(_Gfx908Rule):
     trigger = "`v_accvgpr_write_b32` writes an AGPR, and an MFMA or `v_accvgpr_read_b32` reads it."
     mitigation = "3 wait states; 1 if it is the MFMA's C."
+    caution = "LLVM waits as long before a second write of the AGPR, which is left to strict mode."
     source = in_llvm("checkMAIHazards908")
     example = """
         v_accvgpr_write_b32 a0, 0
@@ -37,6 +38,11 @@ class AccVGPRWriteThenRead(_Gfx908Rule):
     @checks(ACCVGPR_READ)
     def move(self, instruction: Instruction, past: Past) -> Hazard | None:
         return past.needs(3, instruction.operand_reads, ACCVGPR_WRITE)
+
+    @checks(ACCVGPR_WRITE)
+    def overwrite(self, instruction: Instruction, past: Past) -> Hazard | None:
+        hazard = past.needs(3, instruction.writes, ACCVGPR_WRITE, "overwrites {}")
+        return strict_only(hazard, ONLY_LLVM) if self.hardware else hazard
 
 
 class AccVGPRReadThenMemory(_Gfx908Rule):

@@ -35,7 +35,7 @@ class Shift64HighRegBug(CdnaRule):
         "Another register for the amount. The repair copies it into the destination first. "
         "A shift in place is left to you, since no register is known to be free."
     )
-    caution = "The checker only warns: LLVM guards against it, and the code does not show how many VGPRs are allocated."
+    strict = "LLVM moves such an amount, but it may matter only if the next VGPR is not allocated"
     source = in_llvm("fixShift64HighRegBug")
     example = """
         v_lshlrev_b64 v[0:1], v7, v[2:3]
@@ -54,5 +54,4 @@ class Shift64HighRegBug(CdnaRule):
             spare = Operand.register(instruction.definitions[0].reg or VGPR0)
             fix = build("v_mov_b32", [spare], [amount]), instruction.changed(operands=(spare, value))
         does = "shifts 64 bits by {}, the last of its block of 8 VGPRs, and nothing uses the next one"
-        doubt = "LLVM moves such an amount, but it may matter only if the next VGPR is not allocated" * self.hardware
-        return Hazard(fix, (), does, amount.mask, doubt=doubt)
+        return Hazard(fix, (), does, amount.mask)

@@ -8,7 +8,7 @@ from acoviz.hazards.engine.hazard import Hazard, Link, too_close
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import checks, starts
 from acoviz.hazards.gcn.valu_results import counted
-from acoviz.hazards.sources import MATRIX_TABLE, in_llvm
+from acoviz.hazards.sources import MATRIX_TABLE, ONLY_LLVM, in_llvm
 from acoviz.ir import Instruction
 from acoviz.isa.cdna.forwarding import ACCVGPR_WRITE, DOT, DOUBLE_FMA
 from acoviz.isa.cdna.matrix import DGEMM
@@ -63,6 +63,7 @@ class DGEMMThenDoubleFMA(CdnaRule):
     versions = (2, 3, 4)
     trigger = "An MFMA multiplies doubles, and `v_fma_f64` or `v_fmac_f64` follows, on any registers."
     mitigation = "2 wait states."
+    strict = ONLY_LLVM
     source = in_llvm("checkMAIVALUHazards")
     example = """
         v_mfma_f64_4x4x4_4b_f64 v[0:1], v[2:3], v[4:5], 0

@@ -62,7 +62,8 @@ class MFMAWriteThenUse(_AfterResult):
     )
     caution = (
         "On gfx950 LLVM waits 11, not 19, before it overwrites a 16x16 product of doubles. "
-        "Between those two the checker only warns."
+        "Between those two the checker only warns. On gfx942 it also only warns if the MFMA's passes are over, with "
+        "vector work or a jump in between, which kernels in daily use rely on."
     )
     source = f"{MATRIX_TABLE}; {in_llvm('checkMAIVALUHazards and checkMAIHazards908')}"
     example = """

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from acoviz.hazards.cdna.base import AfterExecWrite, CdnaRule
 from acoviz.hazards.engine.contents import instructions_of
-from acoviz.hazards.engine.hazard import Hazard, strict_only, worst
+from acoviz.hazards.engine.hazard import Hazard, shipped_without, strict_only, worst
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import checks
 from acoviz.hazards.sources import WAIT_STATE_TABLE, in_llvm
 from acoviz.ir import Instruction
 from acoviz.isa.cdna.forwarding import CARRY_IN, PERMLANE_SWAP, READ_LANE, TAKES_CARRY, WRITE_LANE
-from acoviz.isa.registers import EXEC_MASK, EXECZ, SCALAR_MASK, VCC_MASK, VCCZ, span
+from acoviz.isa.registers import EXEC_MASK, EXECZ, SCALAR_MASK, VCC_MASK, VCCZ, RegisterMask, span
 
 _SOURCE = f"{WAIT_STATE_TABLE}; {in_llvm('checkVALUHazards')}"
 _WITHOUT_MASK = " ".join(["VALU !v_cndmask_b32", *(f"!{name}" for name in TAKES_CARRY.split())])
@@ -24,8 +24,8 @@ class VALUWriteSGPRThenVALU(CdnaRule):
     trigger = "VALU writes an SGPR, vcc or exec, and VALU reads it as an operand or as the mask of `v_cndmask_b32`."
     mitigation = "2 wait states."
     caution = (
-        "For the mask of `v_cndmask_b32` the checker only warns. LLVM pads it, but it is read as a carry is, for "
-        "which AMD's guide asks no wait, and shipped kernels rely on that."
+        "The checker only warns, since kernels in daily use read the result of `v_readlane_b32` at once. The mask of "
+        "`v_cndmask_b32` is left to strict mode: it is read as a carry is, for which AMD's guide asks no wait."
     )
     source = _SOURCE
     example = """
@@ -36,26 +36,28 @@ class VALUWriteSGPRThenVALU(CdnaRule):
     @checks(_WITHOUT_MASK)
     def read(self, instruction: Instruction, past: Past) -> Hazard | None:
         scalars = instruction.operand_reads & SCALAR_MASK
-        return past.needs(2, scalars, "VALU") if scalars else None
+        return self._as_value(scalars, past) if scalars else None
+
+    def _as_value(self, scalars: RegisterMask, past: Past) -> Hazard | None:
+        hazard = past.needs(2, scalars, "VALU")
+        return shipped_without(hazard) if self.hardware else hazard
 
     @checks("v_cndmask_b32")
     def select(self, instruction: Instruction, past: Past) -> Hazard | None:
         mask = past.needs(2, instruction.operands[CARRY_IN].mask, "VALU", "selects by {}")
-        return worst((strict_only(mask, _READ_AS_A_CARRY), self.add(instruction, past)))
+        return worst((strict_only(mask, _READ_AS_A_CARRY) if self.hardware else mask, self.add(instruction, past)))
 
     @checks(TAKES_CARRY)
     def add(self, instruction: Instruction, past: Past) -> Hazard | None:
         a, b = instruction.operands[:CARRY_IN]
-        return past.needs(2, (a.mask | b.mask) & SCALAR_MASK, "VALU")
+        return self._as_value((a.mask | b.mask) & SCALAR_MASK, past)
 
 
 class VALUWriteSGPRThenCarryIn(CdnaRule):
     versions = (3, 4)
     trigger = "VALU writes an SGPR or vcc, and `v_addc_co_u32` or `v_subb_co_u32` takes it as the carry."
     mitigation = "2 wait states."
-    caution = (
-        "LLVM waits as for any other operand. AMD's guide says that a carry needs none, so the checker only warns."
-    )
+    strict = "LLVM inserts this wait, but AMD's ISA guide says that a carry needs none"
     source = _SOURCE
     example = """
         v_add_co_u32 v0, vcc, v0, v2
@@ -64,8 +66,7 @@ class VALUWriteSGPRThenCarryIn(CdnaRule):
 
     @checks(TAKES_CARRY)
     def add(self, instruction: Instruction, past: Past) -> Hazard | None:
-        hazard = past.needs(2, instruction.operands[CARRY_IN].mask, "VALU", "takes {} as its carry")
-        return strict_only(hazard, "LLVM inserts this wait, but AMD's ISA guide says that a carry needs none")
+        return past.needs(2, instruction.operands[CARRY_IN].mask, "VALU", "takes {} as its carry")
 
 
 class VALUWriteExecThenLaneAccess(AfterExecWrite):

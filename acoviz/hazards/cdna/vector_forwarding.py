@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from itertools import chain
 
 from acoviz.hazards.cdna.base import MEMORY, ONLY_THE_GUIDE, PLAIN_VALU, CdnaRule
 from acoviz.hazards.engine.contents import instructions_of
 from acoviz.hazards.engine.fields import Ages, Recent
-from acoviz.hazards.engine.hazard import Hazard, nops, too_close, worst
+from acoviz.hazards.engine.hazard import Hazard, shipped_without, strict_only, too_close, worst
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import checks, starts
-from acoviz.hazards.gcn.valu_results import MAY_BE_DPP, may_swizzle
 from acoviz.hazards.sources import MATRIX_TABLE, WAIT_STATE_TABLE, in_llvm
 from acoviz.ir import Instruction
 from acoviz.isa.cdna.forwarding import ALWAYS_MOVED, DOT, KEEPS_REST, PERMLANE_SWAP, READ_LANE, SELECTS_BYTE
@@ -22,10 +20,8 @@ from acoviz.isa.registers import VGPR_MASK
 
 _SOURCE = f"{WAIT_STATE_TABLE}; {in_llvm('checkVALUHazards')}"
 _is_always_moved = select(ALWAYS_MOVED)
-_STAYS_IN_PLACE = (
-    "LLVM pads this, but AMD's guide speaks only of a result that changes its bit position, "
-    "and shipped kernels routinely do not wait after a write of the lowest bits"
-)
+_STAYS_IN_PLACE = "LLVM pads this, but AMD's guide speaks only of a result that changes its bit position"
+_LOWEST_BITS = "ubyte0", "uword0"
 
 
 class DOTWriteThenUse(CdnaRule):
@@ -109,6 +105,10 @@ def _moves_result(instruction: Instruction) -> bool:
     return any(_bits(instruction, "op_sel")[sources:])
 
 
+def _writes_part(instruction: Instruction) -> bool:
+    return instruction.name == "v_fma_mixlo_f16" or _moves_result(instruction)
+
+
 def _llvm_takes_for_moved(instruction: Instruction) -> bool:
     """LLVM keeps a packed instruction's first `op_sel_hi` bit where others have the destination's `op_sel` bit."""
     if instruction.opcode.format is not Format.VOP3P:
@@ -125,9 +125,10 @@ class PartialWriteThenVALU(CdnaRule):
     )
     mitigation = "1 wait state."
     caution = (
-        "LLVM also waits after most packed instructions, such as `v_pk_mul_f32`, although they write whole "
+        "LLVM 22 also waits after most packed instructions, such as `v_pk_mul_f32`, although they write whole "
         "registers, and misses a `v_fma_mixhi_f16` whose first source is not a half. The pass waits for both. "
-        "The checker follows AMD's guide, and only warns after `BYTE_0` or `WORD_0`, which move no bits."
+        "The checker follows AMD's guide, and leaves to strict mode what moves no bits: `BYTE_0`, `WORD_0` and "
+        "`v_fma_mixlo_f16`."
     )
     source = f"{WAIT_STATE_TABLE}; {in_llvm('getDstSelForwardingOperand')}"
     example = """
@@ -140,12 +141,12 @@ class PartialWriteThenVALU(CdnaRule):
 
     def applies(self) -> bool:
         with_modifiers = (each for each in instructions_of(self.program, PLAIN_VALU) if each.modifiers)
-        candidates = chain(instructions_of(self.program, ALWAYS_MOVED), with_modifiers)
-        return super().applies() and (not self.hardware or any(map(_moves_result, candidates)))
+        candidates = chain(instructions_of(self.program, f"{ALWAYS_MOVED} v_fma_mixlo_f16"), with_modifiers)
+        return super().applies() and (not self.hardware or any(map(_writes_part, candidates)))
 
     @starts("VALU")
     def write(self, instruction: Instruction) -> None:
-        if _moves_result(instruction):
+        if _writes_part(instruction):
             self.parts.add(instruction.writes & VGPR_MASK, instruction)
         elif not self.hardware and not is_mfma(instruction.opcode) and _llvm_takes_for_moved(instruction):
             self.packed.add(instruction.writes, instruction)
@@ -156,36 +157,10 @@ class PartialWriteThenVALU(CdnaRule):
             if used := field.value & (instruction.operand_reads | instruction.writes):
                 does = "reads {}" if used & instruction.operand_reads else "writes {} again"
                 story = field.chain(used)
-                in_place = self.hardware and story[-1].instruction.modifiers.get("dst_sel") in ("ubyte0", "uword0")
-                return Hazard(nops(1), story, does, used, distance=(1, 0), doubt=_STAYS_IN_PLACE * in_place)
+                writer, hazard = story[-1].instruction, too_close(1, 0, story, does, used)
+                in_place = writer.modifiers.get("dst_sel") in _LOWEST_BITS or not _moves_result(writer)
+                return strict_only(hazard, _STAYS_IN_PLACE) if self.hardware and in_place else hazard
         return None
-
-
-class VALUWriteVGPRThenDPPOperand(CdnaRule):
-    trigger = "VALU writes a VGPR, and a DPP instruction has it as an operand that is not swizzled, or as its result."
-    mitigation = "2 wait states."
-    caution = (
-        "LLVM waits for both, and so does the pass. ACO waits for neither. AMD's guide speaks of any VGPR that is "
-        "read, so the checker warns about an operand and passes over the result."
-    )
-    source = f"{WAIT_STATE_TABLE}; {in_llvm('checkDPPHazards')}"
-    example = """
-        v_mov_b32 v2, 0
-        v_add_f32_dpp v3, v1, v2 row_shr:1 row_mask:0xf bank_mask:0xf
-    """
-
-    def applies(self) -> bool:
-        return super().applies() and may_swizzle(self)
-
-    @checks(MAY_BE_DPP)
-    def swizzle(self, instruction: Instruction, past: Past) -> Hazard | None:
-        if not (instruction.modifiers and instruction.is_dpp and instruction.operands):
-            return None
-        others = VGPR_MASK & ~instruction.operands[0].mask
-        read = past.needs(2, instruction.operand_reads & others, "VALU", "reads {} beside a DPP operand")
-        if self.hardware:
-            return read and replace(read, doubt="LLVM inserts this wait, but ACO waits only for the swizzled operand")
-        return worst((read, past.needs(2, instruction.writes & others, "VALU", "may keep lanes of {} under DPP")))
 
 
 class VALUWriteVGPRThenReadlane(CdnaRule):
@@ -207,6 +182,7 @@ class VALUWriteVGPRThenPermlane(CdnaRule):
     versions = (4,)
     trigger = "VALU writes a VGPR, and `v_permlane16_swap_b32` or `v_permlane32_swap_b32` has it as either operand."
     mitigation = "2 wait states."
+    caution = "After another swap the checker only warns, since kernels in daily use do not wait there."
     source = in_llvm("checkPermlaneHazards")
     example = """
         v_mov_b32 v1, v0
@@ -216,4 +192,6 @@ class VALUWriteVGPRThenPermlane(CdnaRule):
 
     @checks(PERMLANE_SWAP)
     def swap(self, instruction: Instruction, past: Past) -> Hazard | None:
-        return past.needs(2, instruction.operand_reads, "VALU", "swaps lanes of {}")
+        hazard = past.needs(2, instruction.operand_reads, "VALU", "swaps lanes of {}")
+        after_swap = hazard and matches(hazard.chain[0].instruction.name, PERMLANE_SWAP)
+        return shipped_without(hazard) if self.hardware and after_swap else hazard

@@ -54,6 +54,7 @@ class CheckHazards(HazardAnalysis):
         self.rule_names = tuple(rule.name for rule in chosen if program.wave_size in rule.wave_sizes)
         self._warnings = warnings
         self._strict = strict
+        self._strict_rules = {rule.name: rule.strict for rule in chosen}
         self._silenced = silenced
         self.left_out: dict[tuple[int, str, int], Reason] = {}
 
@@ -63,10 +64,18 @@ class CheckHazards(HazardAnalysis):
         other._warnings, other.left_out = False, {}
         return other
 
+    def on(self, changed: Program) -> CheckHazards:
+        """The same rules for a program with other waits, so that the states of the two runs can be joined."""
+        other = copy(self)
+        other.program, other.left_out = changed, {}
+        return other
+
     def judged(self, rule: str, hazard: Hazard, site: Site) -> Hazard | None:
         consumer = site.code[site.position]
         if self._silenced and self._silenced(consumer, rule):
             return None
+        if why := self._strict_rules.get(rule):
+            hazard = replace(hazard, doubt=why, strict=True)
         if hazard.strict and not self._strict:
             self.left_out[consumer.id, rule, hazard.lacks] = reason_for(rule, hazard, consumer, self.program)
             return None
@@ -89,6 +98,12 @@ class CheckHazards(HazardAnalysis):
     def _has_gaps(self) -> bool:
         return any(first.is_gap for first, *_ in by_opcode(self.program).values())
 
+    def explain(self, trace: PassTrace, instruction: Instruction) -> Sequence[Reason]:
+        """A strict rule can be a wider form of another, and then has nothing to add where both speak."""
+        reasons = super().explain(trace, instruction)
+        told = {_subjects(each) for each in reasons if not self._strict_rules.get(each.rule)}
+        return [each for each in reasons if not self._strict_rules.get(each.rule) or _subjects(each) not in told]
+
     def purposes(self, trace: PassTrace, instruction: Instruction) -> list[Reason]:
         """A compiler's nop may be for a hazard that the checker does not insist on."""
         reasons = super().purposes(trace, instruction)
@@ -100,6 +115,11 @@ class CheckHazards(HazardAnalysis):
     @cached_property
     def _by_the_pass(self) -> PassTrace:
         return solve(_AsThePass(self.program, self._pass_rules))
+
+
+def _subjects(reason: Reason) -> tuple[int, ...]:
+    """The instructions that a reason speaks of."""
+    return tuple(each.id for each in (*reason.causes, reason.consumer) if each)
 
 
 def _able_to_find(rules: Sequence[Rule], program: Program) -> list[Rule]:

@@ -10,6 +10,7 @@ from acoviz.hazards.engine.past import Past
 from acoviz.ir import Instruction, Program
 from acoviz.isa.cdna.matrix import Unit, is_mfma, matrix_op
 from acoviz.isa.opcode_groups import select
+from acoviz.isa.registers import SCALAR_MASK
 
 _Path = tuple[Instruction, ...]
 _TAKEN_BRANCH = 5
@@ -23,7 +24,7 @@ def gap_doubt(hazard: Hazard, past: Past) -> str:
         hidden = not past.reaches(hazard.chain[0].instruction, avoiding=lambda each: each.is_gap)
     else:
         hidden = any(earlier.instruction.is_gap for earlier in past.within(1))
-    return "code in between could not be read, and may end the hazard" * hidden
+    return "code in between could not be read, and may end the hazard" if hidden else ""
 
 
 def stall_doubt(hazard: Hazard, consumer: Instruction, past: Past, program: Program) -> str:
@@ -54,7 +55,7 @@ def _stall_on(path: _Path, needs: int, program: Program) -> str:
         return ""
     if _wait_states_with_stalls(path, cdna, jumps=()) >= needs:
         return "LLVM pads this, but an MFMA on the way must wait for the one before it, which takes long enough"
-    jumps = list(taken_branches(path, program))
+    jumps = list(_taken_branches(path, program))
     if jumps and _wait_states_with_stalls(path, cdna, jumps) >= needs:
         return (
             f"LLVM counts the branch at {jumps[0].where} as one wait state, "
@@ -66,10 +67,25 @@ def _stall_on(path: _Path, needs: int, program: Program) -> str:
             f"LLVM pads this, but the packed instruction at {packed.where} cannot issue until the MFMA is done, "
             "and shipped kernels routinely rely on that"
         )
+    return _habit_on(path, cdna, jumps) if cdna == 3 else ""
+
+
+def _habit_on(path: _Path, cdna: int, jumps: list[Instruction]) -> str:
+    """What hand-written kernels for gfx942 put in place of wait states, on the path that every launch takes."""
+    producer, *between, consumer = path
+    if is_mfma(producer.opcode) and consumer.opcode.is_valu and not is_mfma(consumer.opcode):
+        passes = matrix_op(producer.opcode, producer.modifiers, cdna).passes
+        is_busy = jumps or any(each.opcode.is_valu for each in between)
+        if is_busy and _wait_states_with_stalls(path, cdna, jumps) >= passes:
+            return f"AMD asks for this wait, but kernels in daily use go on once the MFMA's {passes} passes are over"
+    if producer.writes & SCALAR_MASK and (consumer.opcode.is_vmem or consumer.opcode.is_flat):
+        for each in between:
+            if each.opcode.is_salu and each.operand_reads & consumer.operand_reads:
+                return f"{each.where} may have to wait for the VALU itself, and kernels in daily use rely on that"
     return ""
 
 
-def taken_branches(path: Iterable[Instruction], program: Program) -> Iterator[Instruction]:
+def _taken_branches(path: Iterable[Instruction], program: Program) -> Iterator[Instruction]:
     places = program.places
     for branch, following in pairwise(each for each in path if each.id in places):
         if branch.targets:

@@ -117,6 +117,11 @@ def strict_only(hazard: Hazard | None, why: str) -> Hazard | None:
     return hazard and replace(hazard, doubt=why, strict=True)
 
 
+def shipped_without(hazard: Hazard | None) -> Hazard | None:
+    """The hazard as a warning, for a fixed latency that kernels in daily use do not wait for on their only path."""
+    return hazard and replace(hazard, doubt="AMD asks for this wait, but kernels in daily use do without it")
+
+
 def worst(hazards: Iterable[Hazard | None]) -> Hazard | None:
     """Of hazards with a distance, the surest one, with the fix that ends them all."""
     found = [hazard for hazard in hazards if hazard]

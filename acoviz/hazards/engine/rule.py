@@ -94,6 +94,8 @@ class Rule:
     wave_sizes: ClassVar[Collection[int]] = (32, 64)
     in_pass: ClassVar[bool] = True
     in_checker: ClassVar[bool] = True
+    strict: ClassVar[str] = ""
+    """Which compiler alone guards against it. If this is set, the checker reports the rule only in strict mode."""
     overlooked_in_loops: ClassVar[Collection[str]] = ()
     """Fields whose change alone does not make the pass walk a loop again, because ACO does not compare them."""
     search_limit: ClassVar[tuple[int, int]] = SEARCH_LIMIT

@@ -22,6 +22,8 @@ RULES: tuple[type[Rule], ...] = (
     memory.WideStoreThenWriteData,
     memory.SMEMClauseHazard,
     # ACO has none of these.
+    valu_results.VALUWriteExecThenVMEM,
+    valu_results.VALUWriteVGPRThenDPPOperand,
     hardware_registers.SetTrapStatusThenReturn,
     memory.GWSWithoutWait,
     vccz.SMEMCorruptsVCCZ,

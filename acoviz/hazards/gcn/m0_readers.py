@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from acoviz.hazards.engine.contents import has_write, instructions_of
 from acoviz.hazards.engine.fields import Countdown
-from acoviz.hazards.engine.hazard import Hazard, strict_only
+from acoviz.hazards.engine.hazard import Hazard, shipped_without, strict_only
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import checks, starts
 from acoviz.hazards.gcn.valu_results import GcnRule, counted
-from acoviz.hazards.sources import ACO, cite
+from acoviz.hazards.sources import ACO, ONLY_ACO, cite
 from acoviz.ir import Instruction
 from acoviz.isa.registers import M0_MASK
 from acoviz.isa.targets import GFX8, GFX9
@@ -38,7 +38,7 @@ class _AfterM0(GcnRule):
 
 class SALUWriteM0ThenMessage(_AfterM0):
     trigger = "SALU writes m0, and `s_sendmsg`, `s_sendmsghalt`, `s_ttracedata` or a GDS instruction follows."
-    caution = "LLVM waits only on GFX8 and GFX9, and so does the checker. ACO does not wait before `s_sendmsghalt`."
+    caution = "On GFX6 and GFX7 only ACO waits, which is left to strict mode. ACO does not wait before `s_sendmsghalt`."
     example = """
         s_mov_b32 m0, s0
         s_sendmsg sendmsg(MSG_INTERRUPT)
@@ -47,17 +47,16 @@ class SALUWriteM0ThenMessage(_AfterM0):
 
     def applies(self) -> bool:
         readers = instructions_of(self.program, "s_sendmsg s_sendmsghalt s_ttracedata DS")
-        return super().applies() and (
-            not self.hardware or (self.program.generation >= GFX8 and any(map(_sends_or_uses_gds, readers)))
-        )
+        return super().applies() and (not self.hardware or any(map(_sends_or_uses_gds, readers)))
 
     @checks("s_sendmsg s_ttracedata DS")
     def read(self, instruction: Instruction, past: Past) -> Hazard | None:
-        return counted(self.salu_wr_m0, 1, "reads {}") if _sends_or_uses_gds(instruction) else None
+        hazard = counted(self.salu_wr_m0, 1, "reads {}") if _sends_or_uses_gds(instruction) else None
+        return strict_only(hazard, ONLY_ACO) if self.hardware and self.program.generation < GFX8 else hazard
 
     @checks("s_sendmsghalt")
     def halt(self, instruction: Instruction, past: Past) -> Hazard | None:
-        return self.read(instruction, past) if self.hardware else None
+        return self.read(instruction, past) if self.hardware and self.program.generation >= GFX8 else None
 
 
 class SALUWriteM0ThenLDS(_AfterM0):
@@ -68,7 +67,8 @@ class SALUWriteM0ThenLDS(_AfterM0):
     )
     caution = (
         "ACO emits neither `src_lds_direct` nor a buffer load into LDS, and does not wait for them. LLVM does. "
-        "For a buffer load the checker only warns: AMD's guide does not list it, and shipped kernels rely on that."
+        "A buffer load is left to strict mode, since AMD's guide does not list it. For other loads into LDS "
+        "the checker only warns, since kernels in daily use do not wait."
     )
     example = """
         s_mov_b32 m0, s0
@@ -76,16 +76,18 @@ class SALUWriteM0ThenLDS(_AfterM0):
     """
     example_target = "gfx900"
 
-    @checks("VINTRP ds_*_addtid_b32 *_lds_*")
+    @checks("VINTRP ds_*_addtid_b32 buffer_store_lds_dword")
     def read(self, instruction: Instruction, past: Past) -> Hazard | None:
         return counted(self.salu_wr_m0, 1, "takes an LDS address from {}")
 
-    @checks("GLOBAL SCRATCH MUBUF !*_lds_*")
+    @checks("GLOBAL SCRATCH MUBUF !buffer_store_lds_dword")
     def load_into_lds(self, instruction: Instruction, past: Past) -> Hazard | None:
-        if "lds" not in instruction.modifiers or not (self.hardware or instruction.opcode.is_flat):
+        if "lds" not in instruction.modifiers and "_load_lds_" not in instruction.name:
             return None
-        hazard = self.read(instruction, past)
-        return hazard if instruction.opcode.is_flat else strict_only(hazard, _NOT_LISTED)
+        hazard, is_flat = self.read(instruction, past), instruction.opcode.is_flat
+        if not self.hardware:
+            return hazard if is_flat else None
+        return shipped_without(hazard) if is_flat else strict_only(hazard, _NOT_LISTED)
 
     @checks("VALU")
     def read_directly(self, instruction: Instruction, past: Past) -> Hazard | None:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from acoviz.hazards.engine.fields import Ages, Flag, Registers
-from acoviz.hazards.engine.hazard import Hazard, nops, too_close, worst
+from acoviz.hazards.engine.hazard import Hazard, nops, strict_only, too_close, worst
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import Rule, checks, ends, starts
 from acoviz.hazards.gcn.valu_results import VECTOR_ALU, GcnRule
-from acoviz.hazards.sources import ACO, cite
+from acoviz.hazards.sources import ACO, ONLY_ACO, cite
 from acoviz.ir import Instruction
 from acoviz.ir.waits import counts_of
 from acoviz.isa.counters import EXP, LGKM, VM
@@ -18,24 +18,25 @@ from acoviz.isa.targets import GFX6, GFX7, GFX8, GFX9, GFX10, GFX10_3, GFX11, GF
 
 def _wide_data(instruction: Instruction) -> RegisterMask:
     operands, code = instruction.operands, instruction.opcode
-    slot = 2 if code.is_flat else 3
-    if code.format is Format.MIMG or len(operands) <= slot or operands[slot].size <= 2:
+    is_image = code.format is Format.MIMG
+    slot = 2 if code.is_flat or is_image else 3
+    if is_image and ("r128" not in instruction.modifiers or code.traits.isdisjoint(("store", "atomic"))):
         return 0
-    return operands[slot].mask
+    return operands[slot].mask if len(operands) > slot and operands[slot].size > 2 else 0
 
 
 def _has_sgpr_offset(store: Instruction) -> bool:
-    return not store.opcode.is_flat and store.operands[2].reg is not None
+    return store.opcode.format in (Format.MUBUF, Format.MTBUF) and store.operands[2].reg is not None
 
 
 class WideStoreThenWriteData(GcnRule):
     trigger = (
-        "A FLAT or buffer instruction stores more than 64 bits, and VALU overwrites the data. "
-        "Before CDNA3, a buffer instruction with an SGPR offset is exempt."
+        "A FLAT or buffer instruction, or an image instruction with a 128-bit descriptor, stores more than 64 bits, "
+        "and VALU overwrites the data. Before CDNA3, a buffer instruction with an SGPR offset is exempt."
     )
     mitigation = "1 wait state. From CDNA3 it is 2, but 1 with an SGPR offset."
     caution = (
-        "LLVM does not wait on GFX6, nor does the checker. ACO does. LLVM 22 exempts an SGPR offset on every chip, "
+        "On GFX6 only ACO waits, which is left to strict mode. LLVM 22 exempts an SGPR offset on every chip, "
         "which was shown to corrupt data on gfx950, so its output can really have this fault."
     )
     source = cite(ACO, "createsVALUHazard") + "; LLVM's pull request 197267"
@@ -46,9 +47,6 @@ class WideStoreThenWriteData(GcnRule):
     example_target = "gfx900"
 
     vmem_store_then_wr_data = Ages("stored {}", 2, label="data of a wide store")
-
-    def applies(self) -> bool:
-        return super().applies() and not (self.hardware and self.program.generation == GFX6)
 
     def _needed_after(self, store: Instruction) -> int:
         return 1 + (self.program.target.cdna >= 3) - _has_sgpr_offset(store)
@@ -67,10 +65,11 @@ class WideStoreThenWriteData(GcnRule):
     def overwrite(self, instruction: Instruction, past: Past) -> Hazard | None:
         if not self.vmem_store_then_wr_data.value & instruction.writes:
             return None
-        return worst(
+        hazard = worst(
             too_close(self._needed_after(store.instruction), store.age, store.chain, "overwrites {}", store.registers)
             for store in self.vmem_store_then_wr_data.find(instruction.writes)
         )
+        return strict_only(hazard, ONLY_ACO) if self.hardware and self.program.generation == GFX6 else hazard
 
 
 class SMEMClauseHazard(GcnRule):
@@ -126,9 +125,9 @@ class SMEMClauseHazard(GcnRule):
             return None
         if self.smem_write or (self.smem_clause and self._writes_memory(instruction)):
             does = "joins its clause" if self.smem_write else "joins it as a store or atomic"
-            doubt = "it matters only if their addresses meet" * self.hardware
+            doubt = "it matters only if their addresses meet" if self.hardware else ""
             return Hazard(nops(1), self.smem_write.chain() or self.smem_clause.chain(), does, doubt=doubt)
-        doubt = "it matters only with XNACK on" * self.hardware
+        doubt = "it matters only with XNACK on" if self.hardware else ""
         if read := self.smem_clause_write & instruction.operand_reads:
             return Hazard(nops(1), self.smem_clause_write.chain(read), "reads {}", read, doubt=doubt)
         if written := self.smem_clause_read_write & instruction.writes:
@@ -165,5 +164,5 @@ class GWSWithoutWait(Rule):
         counts = counts_of(instruction, self.program.generation) or {}
         if all(counts.get(counter) == 0 for counter in (VM, EXP, LGKM)):
             return None
-        doubt = "it waits for the sync's own counter, but AMD's guides ask for all" * (counts.get(LGKM) == 0)
+        doubt = "it waits for the sync's own counter, but AMD's guides ask for all" if counts.get(LGKM) == 0 else ""
         return Hazard(self.waitcnt(vmcnt=0, expcnt=0, lgkmcnt=0), self.sync.chain(), "comes next", doubt=doubt)

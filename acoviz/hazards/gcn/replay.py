@@ -70,6 +70,6 @@ class XNACKClauseReplay(Rule):
         if own := instruction.operand_reads & instruction.writes:
             return Hazard(nops(1), self.written.chain(), "joins it and overwrites its own operand {}", own)
         if "lds" in instruction.modifiers or not instruction.opcode.traits.isdisjoint(("store", "atomic")):
-            doubt = "it matters only if it writes what the clause has read" * self.hardware
+            doubt = "it matters only if it writes what the clause has read" if self.hardware else ""
             return Hazard(nops(1), self.written.chain(), "joins it and writes memory", doubt=doubt)
         return None

@@ -7,10 +7,10 @@ from typing import ClassVar
 
 from acoviz.hazards.engine.contents import has_write, instructions_of
 from acoviz.hazards.engine.fields import Countdown
-from acoviz.hazards.engine.hazard import Hazard, Link, nops, too_close
+from acoviz.hazards.engine.hazard import Hazard, Link, nops, shipped_without, too_close, worst
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import Rule, checks, leaving, starts
-from acoviz.hazards.sources import ACO, ACO_NOTES, cite
+from acoviz.hazards.sources import ACO, ACO_NOTES, WAIT_STATE_TABLE, cite, in_llvm
 from acoviz.ir import Instruction
 from acoviz.isa.opcode_groups import Selector, select
 from acoviz.isa.registers import EXEC_MASK, SCALAR_MASK, VCC_MASK, VECTOR_MASK, VGPR_MASK, RegisterMask
@@ -82,7 +82,6 @@ def _reaches(past: Past, write: Instruction, registers: RegisterMask, limit: int
 class VALUWriteSGPRThenVMEM(GcnRule):
     trigger = "VALU writes an SGPR, and a buffer, image or FLAT instruction reads it."
     mitigation = "5 wait states."
-    caution = "LLVM also waits for the exec that every such instruction runs under. ACO and the checker do not."
     source = cite(ACO, "checkVMEMHazards")
     example = """
         v_readfirstlane_b32 s4, v0
@@ -95,6 +94,25 @@ class VALUWriteSGPRThenVMEM(GcnRule):
 
     def before_leaving(self, past: Past) -> Hazard | None:
         return recent_write(past, SCALAR_MASK, VECTOR_ALU, 5)
+
+
+class VALUWriteExecThenVMEM(GcnRule):
+    in_pass = False
+    strict = "LLVM takes exec for an operand of every memory instruction, but AMD's guides and ACO do not"
+    trigger = "VALU writes exec, and a buffer, image or FLAT instruction follows."
+    mitigation = "5 wait states."
+    source = in_llvm("checkVMEMHazards")
+    example = """
+        v_cmpx_eq_u32 vcc, 0, v0
+        buffer_load_dword v1, v0, s[0:3], 0 offen
+    """
+
+    def applies(self) -> bool:
+        return super().applies() and has_write(self.program, EXEC_MASK, "VALU")
+
+    @checks("VMEM")
+    def access(self, instruction: Instruction, past: Past) -> Hazard | None:
+        return past.needs(5, EXEC_MASK, "VALU", "accesses memory under {}")
 
 
 class WriteSGPRThenSMEM(GcnRule):
@@ -187,10 +205,7 @@ class VALUWriteVGPRThenDPP(GcnRule):
     generations = (GFX8, GFX9)
     trigger = "VALU writes a VGPR, and a DPP instruction swizzles it."
     mitigation = "2 wait states."
-    caution = (
-        "LLVM also waits for a DPP instruction's other operands. ACO does not, and nor does the checker, "
-        "except on CDNA: see VALUWriteVGPRThenDPPOperand."
-    )
+    caution = "From CDNA3 the checker only warns if there is 1 wait state, which kernels in daily use rely on."
     source = cite(ACO, "checkDPPHazards")
     example = """
         v_add_f32 v1, v0, v2
@@ -202,12 +217,44 @@ class VALUWriteVGPRThenDPP(GcnRule):
 
     @checks(MAY_BE_DPP)
     def swizzle(self, instruction: Instruction, past: Past) -> Hazard | None:
-        if instruction.modifiers and instruction.is_dpp and instruction.operands:
-            return past.needs(2, instruction.operands[0].mask, VECTOR_ALU, "reads {} through DPP")
-        return None
+        if not (instruction.modifiers and instruction.is_dpp and instruction.operands):
+            return None
+        hazard = past.needs(2, instruction.operands[0].mask, VECTOR_ALU, "reads {} through DPP")
+        is_habit = self.hardware and hazard and hazard.lacks == 1 and self.program.target.cdna >= 3
+        return shipped_without(hazard) if is_habit else hazard
 
     def before_leaving(self, past: Past) -> Hazard | None:
         return recent_write(past, VGPR_MASK, VECTOR_ALU, 2)
+
+
+class VALUWriteVGPRThenDPPOperand(GcnRule):
+    generations = (GFX8, GFX9)
+    strict = "LLVM waits for every VGPR of a DPP instruction, but ACO only for a VALU write of the swizzled one"
+    trigger = (
+        "VALU writes a VGPR, and a DPP instruction has it as an operand that is not swizzled, or as its result. "
+        "Or a load writes any of its VGPRs."
+    )
+    mitigation = "2 wait states."
+    caution = "The pass applies this on CDNA, where it follows LLVM. Kernels in daily use do not wait."
+    source = f"{WAIT_STATE_TABLE}; {in_llvm('checkDPPHazards')}"
+    example = """
+        v_mov_b32 v2, 0
+        v_add_f32_dpp v3, v1, v2 row_shr:1 row_mask:0xf bank_mask:0xf
+    """
+    example_target = "gfx942"
+
+    def applies(self) -> bool:
+        return super().applies() and (self.hardware or self.program.target.cdna > 0) and may_swizzle(self)
+
+    @checks(MAY_BE_DPP)
+    def swizzle(self, instruction: Instruction, past: Past) -> Hazard | None:
+        if not (instruction.modifiers and instruction.is_dpp and instruction.operands):
+            return None
+        others = VGPR_MASK & ~instruction.operands[0].mask
+        read = past.needs(2, instruction.operand_reads & others, "VALU", "reads {} beside a DPP operand")
+        kept = past.needs(2, instruction.writes & others, "VALU", "may keep lanes of {} under DPP")
+        loaded = past.needs(2, instruction.operand_reads & VGPR_MASK, "VMEM DS", "reads {} under DPP")
+        return worst((read, kept, loaded))
 
 
 class VINTRPThenReadlane(GcnRule):

@@ -7,7 +7,7 @@ from acoviz.hazards.engine.hazard import Hazard
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import checks, ends, starts
 from acoviz.hazards.gcn.valu_results import GcnRule
-from acoviz.hazards.sources import ACO_README
+from acoviz.hazards.sources import ACO_README, ONLY_COMPILERS
 from acoviz.ir import Instruction, Operand, build
 from acoviz.isa.registers import VCC, VCC_MASK
 from acoviz.isa.targets import GFX6, GFX7
@@ -15,19 +15,19 @@ from acoviz.isa.targets import GFX6, GFX7
 _BRANCH = "s_cbranch_vccz s_cbranch_vccnz"
 _ALU = "VALU SALU !SOPP"
 _IN_LLVM = "LLVM's SIInsertWaitcnts.cpp"
-_ONLY_COMPILERS = "compilers guard against it, but AMD's guides do not describe it"
 _REFRESH = build("s_mov_b64", [Operand.register(VCC, 2)], [Operand.register(VCC, 2)])
 
 
 class SMEMCorruptsVCCZ(GcnRule):
     generations = (GFX6, GFX7)
     in_pass = False
+    strict = ONLY_COMPILERS
     trigger = (
         "A scalar load is in flight at some time between the last write of vcc and a branch on vccz. "
         "It need not load vcc."
     )
     mitigation = "`lgkmcnt(0)`, and then a write of all of vcc, such as `s_mov_b64 vcc, vcc`."
-    caution = "ACO avoids the branch on these chips. The checker only warns, since AMD does not document the fault."
+    caution = "ACO avoids the branch on these chips."
     source = f"{ACO_README}; {_IN_LLVM}"
     example = """
         s_load_dword s4, s[0:1], 0x0
@@ -60,14 +60,15 @@ class SMEMCorruptsVCCZ(GcnRule):
         if not self.corrupted:
             return None
         wait = self.waitcnt(lgkmcnt=0) if self.in_flight else ()
-        return Hazard((*wait, _REFRESH), self.corrupted.chain(), "branches on vccz", doubt=_ONLY_COMPILERS)
+        return Hazard((*wait, _REFRESH), self.corrupted.chain(), "branches on vccz")
 
 
 class StaleVCCZ(GcnRule):
     in_pass = False
+    strict = ONLY_COMPILERS
     trigger = "SALU or VALU writes only one half of vcc, or a scalar load writes vcc, and a branch on vccz follows."
     mitigation = "A write of all of vcc by SALU or VALU, such as `s_mov_b64 vcc, vcc`."
-    caution = "ACO branches on vccz only after a write of all of vcc. The checker only warns."
+    caution = "ACO branches on vccz only after a write of all of vcc."
     source = _IN_LLVM
     example = """
         s_mov_b32 vcc_lo, s0
@@ -91,4 +92,4 @@ class StaleVCCZ(GcnRule):
 
     @checks(_BRANCH)
     def branch(self, instruction: Instruction, past: Past) -> Hazard | None:
-        return Hazard(_REFRESH, self.stale.chain(), "branches on vccz", doubt=_ONLY_COMPILERS) if self.stale else None
+        return Hazard(_REFRESH, self.stale.chain(), "branches on vccz") if self.stale else None

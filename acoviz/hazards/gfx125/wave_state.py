@@ -9,9 +9,9 @@ from acoviz.hazards.engine.hazard import Hazard, Link, depctr
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import checks, starts
 from acoviz.hazards.gcn.valu_results import counted
-from acoviz.hazards.gfx125.base import ONLY_LLVM, ONLY_WARNS, Gfx125Rule
+from acoviz.hazards.gfx125.base import Gfx125Rule
 from acoviz.hazards.rdna.valu_neighbours import V_NOP
-from acoviz.hazards.sources import in_llvm
+from acoviz.hazards.sources import ONLY_LLVM, in_llvm
 from acoviz.ir import Instruction, build
 from acoviz.ir.waits import is_filler
 from acoviz.isa.immediates import DEPCTR_FIELDS, MODE, SETREG, RegisterField, decode_depctr, decode_hwreg
@@ -37,6 +37,7 @@ class GetregWaitIdle(Gfx125Rule):
         "`s_getreg_b32` reads STATUS, STATE_PRIV, EXCP_FLAG_PRIV or EXCP_FLAG_USER, which earlier work may change."
     )
     mitigation = "`s_wait_alu 0` or `s_wait_idle` before it."
+    strict = ONLY_LLVM
     source = in_llvm("fixGetRegWaitIdle")
     example = """
         v_rcp_f32 v1, v0
@@ -60,7 +61,8 @@ class GetregWaitIdle(Gfx125Rule):
 class SetregModeNeedsVNops(Gfx125Rule):
     trigger = "`s_setreg` writes the lowest bit of MODE, and no other."
     mitigation = "Two `v_nop` straight before it."
-    caution = f"{ONLY_WARNS} LLVM seems to mean every write of MODE, but pads only this one."
+    strict = ONLY_LLVM
+    caution = "LLVM seems to mean every write of MODE, but pads only this one."
     source = in_llvm("fixSetRegMode")
     example = """
         s_setreg_b32 hwreg(HW_REG_WAVE_MODE, 0, 1), s0
@@ -73,7 +75,7 @@ class SetregModeNeedsVNops(Gfx125Rule):
         before = [earlier.instruction.name for earlier in past.within(2)]
         if len(before) >= 2 and set(before) == {"v_nop"}:
             return None
-        return Hazard((V_NOP, V_NOP), (), "writes MODE", doubt=ONLY_LLVM)
+        return Hazard((V_NOP, V_NOP), (), "writes MODE")
 
 
 class SetregModeThenSetVgprMsb(Gfx125Rule):
@@ -103,7 +105,7 @@ class ScratchBaseForwardingHazard(Gfx125Rule):
         "as `src_flat_scratch_base_*` or with `s_getreg_b32`."
     )
     mitigation = f"`sa_sdst(0) va_sdst(0)`, or {_SGPR_WRITES} ALU instructions that write an SGPR."
-    caution = ONLY_WARNS
+    strict = ONLY_LLVM
     source = in_llvm("fixScratchBaseForwardingHazard")
     example = """
         s_mov_b32 s102, 0
@@ -123,7 +125,7 @@ class ScratchBaseForwardingHazard(Gfx125Rule):
             for earlier in code:
                 if written := earlier.writes & aliases:
                     fix, does = depctr(sa_sdst=0, va_sdst=0), "reads the scratch base, and may get {} in its place"
-                    return Hazard(fix, (Link(earlier, "wrote {}", written),), does, written, doubt=ONLY_LLVM)
+                    return Hazard(fix, (Link(earlier, "wrote {}", written),), does, written)
                 writes += bool(earlier.writes & SCALAR_MASK & ~NULL_MASK) and not earlier.opcode.is_smem
                 if writes >= _SGPR_WRITES or _waits_for(earlier, ("sa_sdst", "va_sdst")):
                     return None

@@ -5,6 +5,9 @@ Where several want something before one instruction, their repairs stand in this
 
 from acoviz.hazards.engine.rule import Rule
 from acoviz.hazards.rdna import (
+    dual_issue,
+    explicit_sgpr_waits,
+    gfx10_encodings,
     gfx10_neighbours,
     gfx10_overwrites,
     hard_clauses,
@@ -34,7 +37,13 @@ RULES: tuple[type[Rule], ...] = (
     sgpr_rewrites.VALUReadSGPRHazard,
     lds_direct.LdsDirectVMEMHazard,
     valu_neighbours.WMMAHazards,
-    # ACO has none of these.
+    # ACO's insert_NOPs has none of these.
     hard_clauses.ClauseOverrun,
     hard_clauses.NSAClauseBug,
+    gfx10_encodings.FlatSegmentOffsetBug,
+    gfx10_encodings.NSAMaxSize5,
+    gfx10_encodings.InstFwdPrefetchBug,
+    dual_issue.VOPDInterlockHazard,
+    explicit_sgpr_waits.MaskRewriteWithoutWait,
+    explicit_sgpr_waits.SGPRRewriteWithoutWait,
 )

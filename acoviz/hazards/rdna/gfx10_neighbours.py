@@ -69,7 +69,7 @@ class SALUWriteExecThenNSA(Rule):
     @checks("MIMG")
     def image(self, instruction: Instruction, past: Past) -> Hazard | None:
         if self.has_salu_exec_write and nsa_words(instruction) > 1:
-            doubt = "it hangs only if exec was zero before" * self.hardware
+            doubt = "it hangs only if exec was zero before" if self.hardware else ""
             return Hazard(nops(1), self.has_salu_exec_write.chain(), "has a long NSA encoding", doubt=doubt)
         return None
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from acoviz.hazards.engine.fields import Flag, Registers
-from acoviz.hazards.engine.hazard import Hazard, depctr
+from acoviz.hazards.engine.hazard import Hazard, depctr, strict_only
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import Rule, checks, ends, starts
-from acoviz.hazards.sources import ACO_NOTES, cite
+from acoviz.hazards.sources import ACO_NOTES, ONLY_ACO, ONLY_LLVM, cite
 from acoviz.ir import Instruction, Operand, build
 from acoviz.ir.waits import build_waits, counts_of
 from acoviz.isa.counters import LGKM, VM, VS
@@ -17,7 +17,6 @@ from acoviz.isa.targets import GFX10
 
 _WRITE_NOTHING = build("s_mov_b32", [Operand.register(NULL)], [Operand.integer(0)])
 _WAIT_FOR_STORES = build_waits({VS: 0}, GFX10)[0]
-_ONLY_LLVM = "LLVM waits for a FLAT instruction too, but ACO does not"
 _REAL_SCALARS = SCALAR_MASK & ~NULL_MASK
 
 
@@ -27,7 +26,7 @@ class VMEMtoScalarWriteHazard(Rule):
     mitigation = "`vm_vsrc(0)`, any VALU instruction, or a wait until the reader's counter is 0."
     caution = (
         "LLVM takes an `s_waitcnt` of all zeros to cover stores too, and so does the checker. LLVM does not wait for "
-        "the write to exec in `s_*_saveexec`, so there the checker only warns."
+        "the write to exec in `s_*_saveexec`, which is left to strict mode."
     )
     source = cite(ACO_NOTES, "fixVMEMtoScalarWriteHazards")
     example = """
@@ -70,9 +69,9 @@ class VMEMtoScalarWriteHazard(Rule):
     def overwrite(self, instruction: Instruction, past: Past) -> Hazard | None:
         for field in self.sgprs_read_by_VMEM, self.sgprs_read_by_VMEM_store, self.sgprs_read_by_DS:
             if written := field.value & instruction.writes:
+                hazard = Hazard(depctr(vm_vsrc=0), field.chain(written), "overwrites {}", written)
                 unnamed = self.hardware and not written & instruction.definitions[0].mask
-                doubt = "LLVM does not wait where exec is written but not named" * unnamed
-                return Hazard(depctr(vm_vsrc=0), field.chain(written), "overwrites {}", written, doubt=doubt)
+                return strict_only(hazard, ONLY_ACO) if unnamed else hazard
         return None
 
     def before_leaving(self, past: Past) -> Hazard | None:
@@ -83,6 +82,7 @@ class VcmpxExecWARHazard(Rule):
     generations = (GFX10,)
     trigger = "An instruction other than VALU reads exec as an operand, and VALU overwrites exec."
     mitigation = "`sa_sdst(0)`, or a VALU instruction that writes an SGPR."
+    caution = "LLVM also counts a memory instruction or a branch that depends on exec. That is left to strict mode."
     source = cite(ACO_NOTES, "fixVcmpxExecWARHazard")
     example = """
         s_mov_b32 s0, exec_lo
@@ -90,27 +90,35 @@ class VcmpxExecWARHazard(Rule):
     """
 
     has_nonVALU_exec_read = Flag("read exec")
+    has_implicit_exec_read = Flag("depended on exec")
 
     @starts("SALU SMEM VMEM !SOPP")
     def read(self, instruction: Instruction) -> None:
         if instruction.operand_reads & EXEC_MASK:
             self.has_nonVALU_exec_read.set(instruction)
 
+    @starts("VMEM DS EXP s_cbranch_exec*")
+    def depend(self, instruction: Instruction) -> None:
+        if self.hardware:
+            self.has_implicit_exec_read.set(instruction)
+
     @ends("VALU")
     def valu(self, instruction: Instruction) -> None:
         if instruction.writes & SCALAR_MASK:
-            self.has_nonVALU_exec_read.clear()
+            self.clear()
 
     @ends("s_waitcnt_depctr")
     def wait(self, instruction: Instruction) -> None:
         if "sa_sdst" in decode_depctr(instruction.imm):
-            self.has_nonVALU_exec_read.clear()
+            self.clear()
 
     @checks("VALU")
     def overwrite(self, instruction: Instruction, past: Past) -> Hazard | None:
-        if (written := instruction.writes & EXEC_MASK) and self.has_nonVALU_exec_read:
-            return Hazard(depctr(sa_sdst=0), self.has_nonVALU_exec_read.chain(), "overwrites it from the VALU", written)
-        return None
+        written = instruction.writes & EXEC_MASK
+        if not written or not (chain := self.has_nonVALU_exec_read.chain() or self.has_implicit_exec_read.chain()):
+            return None
+        hazard = Hazard(depctr(sa_sdst=0), chain, "overwrites it from the VALU", written)
+        return hazard if self.has_nonVALU_exec_read else strict_only(hazard, ONLY_LLVM)
 
     def before_leaving(self, past: Past) -> Hazard | None:
         return self.pending(depctr(sa_sdst=0))
@@ -168,7 +176,8 @@ class LdsBranchVmemWARHazard(Rule):
     mitigation = "`s_waitcnt_vscnt null, 0`. A load needs this same wait, although vscnt does not count loads."
     caution = (
         "ACO counts `s_getpc_b64` as a branch. The checker does not. "
-        "LLVM counts FLAT instructions as vector memory and ACO leaves them out, so for them the checker only warns."
+        "Only LLVM counts FLAT instructions as vector memory, and a load into LDS as an access to LDS. "
+        "Those are left to strict mode."
     )
     source = cite(ACO_NOTES, "fixLdsBranchVmemWARHazard")
     example = """
@@ -184,11 +193,15 @@ class LdsBranchVmemWARHazard(Rule):
     has_branch_after_DS = Flag("branched", label="LDS, then a branch")
     has_FLAT = Flag("accessed memory through FLAT")
     has_branch_after_FLAT = Flag("branched", label="FLAT, then a branch")
+    has_load_into_LDS = Flag("loaded into LDS")
+    has_branch_after_load_into_LDS = Flag("branched", label="a load into LDS, then a branch")
 
     @starts("VMEM DS !FLAT")
     def access(self, instruction: Instruction) -> None:
         self.clear()
         (self.has_DS if instruction.opcode.is_ds else self.has_VMEM).set(instruction)
+        if self.hardware and "lds" in instruction.modifiers:
+            self.has_load_into_LDS.set(instruction)
 
     @starts("FLAT")
     def flat_access(self, instruction: Instruction) -> None:
@@ -203,6 +216,7 @@ class LdsBranchVmemWARHazard(Rule):
             (self.has_VMEM, self.has_branch_after_VMEM),
             (self.has_DS, self.has_branch_after_DS),
             (self.has_FLAT, self.has_branch_after_FLAT),
+            (self.has_load_into_LDS, self.has_branch_after_load_into_LDS),
         ):
             if access:
                 branch.set(instruction, after=access.chain())
@@ -215,18 +229,25 @@ class LdsBranchVmemWARHazard(Rule):
 
     @checks("DS")
     def lds_access(self, instruction: Instruction, past: Past) -> Hazard | None:
-        if chain := self.has_branch_after_VMEM.chain() or self.has_branch_after_FLAT.chain():
-            return Hazard(_WAIT_FOR_STORES, chain, "accesses LDS", doubt=_ONLY_LLVM * (not self.has_branch_after_VMEM))
-        return None
+        only_llvm = _after(self.has_branch_after_FLAT, "accesses LDS")
+        return _after(self.has_branch_after_VMEM, "accesses LDS") or strict_only(only_llvm, ONLY_LLVM)
 
     @checks("VMEM")
     def memory_access(self, instruction: Instruction, past: Past) -> Hazard | None:
-        flat = instruction.opcode.format is Format.FLAT
-        if self.has_branch_after_DS and (self.hardware or not flat):
-            return Hazard(
-                _WAIT_FOR_STORES, self.has_branch_after_DS.chain(), "accesses memory", doubt=_ONLY_LLVM * flat
-            )
-        return None
+        hazard = _after(self.has_branch_after_DS, "accesses memory")
+        if hazard and instruction.opcode.format is not Format.FLAT:
+            return hazard
+        if not self.hardware:
+            return None
+        if "lds" not in instruction.modifiers:
+            hazard = hazard or _after(self.has_branch_after_load_into_LDS, "accesses memory")
+        elif not self.has_branch_after_load_into_LDS:
+            hazard = _after(self.has_branch_after_VMEM or self.has_branch_after_FLAT, "loads into LDS")
+        return strict_only(hazard, ONLY_LLVM)
 
     def before_leaving(self, past: Past) -> Hazard | None:
         return self.pending(_WAIT_FOR_STORES)
+
+
+def _after(branch: Flag, does: str) -> Hazard | None:
+    return Hazard(_WAIT_FOR_STORES, branch.chain(), does) if branch else None

@@ -73,7 +73,7 @@ class ClauseOverrun(_ClauseRule):
             detail = f" {plural(decode_clause(instruction.imm), 'instruction')}, but {member.where} ({member.mnemonic})"
             detail += f" {trouble}"
             both_vector = {kind, _kind(member)} == {"FLAT", "vector memory"}
-            doubt = "some chips take FLAT and other vector memory for one kind" * both_vector
+            doubt = "some chips take FLAT and other vector memory for one kind" if both_vector else ""
             return Hazard(with_length(instruction, place), (), "holds together the next", detail=detail, doubt=doubt)
         return None
 

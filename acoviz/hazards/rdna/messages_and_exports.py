@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from itertools import islice
 
+from acoviz.hazards.engine.contents import instructions_of
 from acoviz.hazards.engine.hazard import Hazard, nops
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import Rule, checks
-from acoviz.hazards.sources import ACO
-from acoviz.ir import Instruction, Operand, build
+from acoviz.hazards.sources import ACO, ONLY_COMPILERS, cite
+from acoviz.ir import Entry, Instruction, Operand, build
 from acoviz.isa.immediates import MESSAGE_DEALLOC_VGPRS
 from acoviz.isa.registers import NULL
-from acoviz.isa.targets import GFX11, GFX11_5, GFX12
+from acoviz.isa.targets import GFX11, GFX11_5, GFX12, Target
 
 _RAISED = 2
 _LOWER, _RAISE = build("s_setprio", imm=0), build("s_setprio", imm=_RAISED)
@@ -42,17 +43,21 @@ class DeallocVGPRsHazard(Rule):
 
 class RequiredExportPriority(Rule):
     generations = (GFX11_5,)
-    in_checker = False
+    strict = ONLY_COMPILERS
     trigger = "A pixel or NGG shader exports."
     mitigation = (
         "The shader runs at priority 2 or more. After each run of exports it drops to 0 for two nops; "
         "unless it ends there, it also waits for `expcnt(0)` and goes back up."
     )
-    caution = "This is about the priority between waves, so the checker leaves it out."
-    source = ACO
+    caution = "The checker looks only at what follows the exports, and at whether the priority is ever raised."
+    source = cite(ACO, "fixRequiredExportPriority")
     example = """
         exp mrt0 v0, v1, v2, v3 done
     """
+
+    @classmethod
+    def affects(cls, target: Target) -> bool:
+        return super().affects(target) and not target.gfx12_arithmetic
 
     def applies(self) -> bool:
         if stage := self.program.shader_stage:
@@ -61,7 +66,7 @@ class RequiredExportPriority(Rule):
 
     @checks("ALL !s_setprio")
     def start(self, instruction: Instruction, past: Past) -> Hazard | None:
-        if past.at_start and self.raises_priority():
+        if past.at_start and self.raises_priority() and (not self.hardware or self._only_lowers()):
             return Hazard(_RAISE, (), "begins a shader that exports")
         return None
 
@@ -70,6 +75,11 @@ class RequiredExportPriority(Rule):
         part = self.program.part
         after_vertex_prolog = "has_prolog" in part and self.program.shader_stage != "PIXEL_SHADER"
         return "prolog" in part or not (after_vertex_prolog or "epilog" in part or "second_half" in part)
+
+    def _only_lowers(self) -> bool:
+        """Whether the shader has only the rest of the workaround. If it has none, the finding is at its exports."""
+        priorities = [each.imm for each in instructions_of(self.program, "s_setprio")]
+        return bool(priorities) and max(priorities) < _RAISED and self.program.entry is not Entry.FUNCTION
 
     @checks("s_setprio")
     def set_priority(self, instruction: Instruction, past: Past) -> Hazard | None:

@@ -22,7 +22,7 @@ _EVEN = int("01" * 64, 2)
 
 # What may imply a wait for SGPR writes, besides the instructions that name an SGPR.
 _WAITING = "VMEM SMEM DS EXP LDSDIR s_waitcnt_depctr s_cbranch_scc? s_cbranch_vcc*"
-_SCALAR_ALU = "SALU !SOPP"
+SCALAR_ALU = "SALU !SOPP"
 
 # A VALU instruction that reads an SGPR and changes nothing: v0 ^ s0 ^ s0.
 _READ_AN_SGPR = build("v_xor3_b32", [Operand.register(VGPR0)], [Operand.register(n) for n in (VGPR0, 0, 0)])
@@ -34,14 +34,14 @@ def _wait_for(salu: bool, sgprs: bool, vcc: bool) -> Instruction:
     return depctr(**{field: 0 for field, needed in wanted.items() if needed})
 
 
-def _stale_read(by_salu: Registers | Ages, salu: RegisterMask, by_valu: Registers, valu: RegisterMask) -> Hazard:
+def stale_read(by_salu: Registers | Ages, salu: RegisterMask, by_valu: Registers, valu: RegisterMask) -> Hazard:
     """The hazard of reading `salu` from the first field and `valu` from the second."""
     fix = _wait_for(bool(salu), bool(valu & ~VCC_MASK), bool(valu & VCC_MASK))
     chain = by_salu.chain(salu) if salu else by_valu.chain(valu)
     return Hazard(fix, chain, "reads {}", (salu or valu) & chain[-1].registers)
 
 
-def _apply_waits(instruction: Instruction, by_salu: Registers | Ages, by_valu: Registers) -> None:
+def apply_waits(instruction: Instruction, by_salu: Registers | Ages, by_valu: Registers) -> None:
     waits = implied_waits(instruction)
     if waits.get("sa_sdst") == 0:
         by_salu.clear()
@@ -51,9 +51,21 @@ def _apply_waits(instruction: Instruction, by_salu: Registers | Ages, by_valu: R
         by_valu.value &= ~VCC_MASK
 
 
-def _flush(rule: Rule, by_salu: Registers | Ages, by_valu: Registers) -> Hazard | None:
+def flush(rule: Rule, by_salu: Registers | Ages, by_valu: Registers) -> Hazard | None:
     fix = _wait_for(bool(by_salu), bool(by_valu & ~VCC_MASK), bool(by_valu & VCC_MASK))
     return rule.pending(fix, by_salu, by_valu)
+
+
+def forgets_reads(past: Past) -> bool:
+    """At a `ds_nop`: whether it ends a run that is long enough to make the VALU forget the SGPRs that it has read."""
+    others = past.site.program.wave_size // 8 - 1
+    before = [earlier.instruction.name for earlier in past.within(others)]
+    return len(before) >= others and set(before) == {"ds_nop"}
+
+
+def whole_pairs(registers: RegisterMask) -> RegisterMask:
+    pairs = (registers | registers >> 1) & _EVEN
+    return pairs | pairs << 1
 
 
 class VALUMaskWriteHazard(Rule):
@@ -84,10 +96,10 @@ class VALUMaskWriteHazard(Rule):
         by_salu = self.sgpr_read_by_valu_as_lanemask_then_wr_by_salu
         by_valu = self.sgpr_read_by_valu_as_lanemask_then_wr_by_valu
         if (read := instruction.operand_reads) & (by_salu.value | by_valu.value):
-            return _stale_read(by_salu, by_salu.value & read, by_valu, by_valu.value & read)
+            return stale_read(by_salu, by_salu.value & read, by_valu, by_valu.value & read)
         return None
 
-    @checks(_SCALAR_ALU)
+    @checks(SCALAR_ALU)
     def salu_read(self, instruction: Instruction, past: Past) -> Hazard | None:
         """SALU waits for VALU writes by itself."""
         by_salu = self.sgpr_read_by_valu_as_lanemask_then_wr_by_salu
@@ -100,11 +112,11 @@ class VALUMaskWriteHazard(Rule):
         by_salu = self.sgpr_read_by_valu_as_lanemask_then_wr_by_salu
         by_valu = self.sgpr_read_by_valu_as_lanemask_then_wr_by_valu
         if by_salu.value or by_valu.value:
-            _apply_waits(instruction, by_salu, by_valu)
+            apply_waits(instruction, by_salu, by_valu)
             if implied_waits(instruction).get("va_vdst") == 0:
                 by_valu.clear()
 
-    @ends(_SCALAR_ALU)
+    @ends(SCALAR_ALU)
     def salu_write(self, instruction: Instruction) -> None:
         if self.sgpr_read_by_valu_as_lanemask_then_wr_by_valu.value:
             self.wait(instruction)
@@ -133,12 +145,12 @@ class VALUMaskWriteHazard(Rule):
 
     def before_leaving(self, past: Past) -> Hazard | None:
         by_salu = self.sgpr_read_by_valu_as_lanemask_then_wr_by_salu
-        flush = _flush(self, by_salu, self.sgpr_read_by_valu_as_lanemask_then_wr_by_valu)
+        waits = flush(self, by_salu, self.sgpr_read_by_valu_as_lanemask_then_wr_by_valu)
         if masks := self.sgpr_read_by_valu_as_lanemask:
             # The read comes after all waits, so that it is in no hazard itself, and then needs a wait of its own.
-            fixes = *(flush.fixes if flush else ()), _READ_AN_SGPR, depctr(va_vdst=0)
-            return leaving(fixes, flush.chain if flush else masks.chain())
-        return flush
+            fixes = *(waits.fixes if waits else ()), _READ_AN_SGPR, depctr(va_vdst=0)
+            return leaving(fixes, waits.chain if waits else masks.chain())
+        return waits
 
 
 class VALUReadSGPRHazard(Rule):
@@ -154,7 +166,7 @@ class VALUReadSGPRHazard(Rule):
     caution = (
         "After a call and in a function, any SGPR may have been read by code that the text does not show. "
         "The checker warns where a fault rests on that. "
-        "It takes `ds_nop`, which LLVM can emit for this, to forget all reads. "
+        "It takes a run of `ds_nop`, 4 in wave32 and 8 in wave64, to forget all reads, as LLVM does. "
         "ACO can miss a VALU write whose reader is in a loop's next trip. The pass misses it too; the checker does not."
     )
     source = f"{ACO}; LLVM's AMDGPUWaitSGPRHazards.cpp"
@@ -168,7 +180,7 @@ class VALUReadSGPRHazard(Rule):
     sgpr_maybe_read_by_valu = Registers(
         "called code that may have read {} on the VALU", label="maybe read by unseen code"
     )
-    sgpr_read_by_valu_then_wr_by_salu = Ages("wrote {}", 11, counts=_SCALAR_ALU, label="then written by SALU")
+    sgpr_read_by_valu_then_wr_by_salu = Ages("wrote {}", 11, counts=SCALAR_ALU, label="then written by SALU")
     sgpr_read_by_valu_then_wr_by_valu = Registers("wrote {}", label="then written by VALU")
 
     overlooked_in_loops = ("sgpr_read_by_valu_then_wr_by_valu",)
@@ -184,10 +196,10 @@ class VALUReadSGPRHazard(Rule):
     def valu_read(self, instruction: Instruction, past: Past) -> Hazard | None:
         by_salu, by_valu = self.sgpr_read_by_valu_then_wr_by_salu, self.sgpr_read_by_valu_then_wr_by_valu
         if (read := instruction.operand_reads) & (by_salu.value | by_valu.value):
-            return self._judged(_stale_read(by_salu, by_salu.value & read, by_valu, by_valu.value & read))
+            return self._judged(stale_read(by_salu, by_salu.value & read, by_valu, by_valu.value & read))
         return None
 
-    @checks(_SCALAR_ALU)
+    @checks(SCALAR_ALU)
     def salu_read(self, instruction: Instruction, past: Past) -> Hazard | None:
         if read := self.sgpr_read_by_valu_then_wr_by_salu.value & instruction.operand_reads:
             write = next(self.sgpr_read_by_valu_then_wr_by_salu.find(read))
@@ -205,15 +217,15 @@ class VALUReadSGPRHazard(Rule):
     def wait(self, instruction: Instruction) -> None:
         by_salu, by_valu = self.sgpr_read_by_valu_then_wr_by_salu, self.sgpr_read_by_valu_then_wr_by_valu
         if by_salu.value or by_valu.value:
-            _apply_waits(instruction, by_salu, by_valu)
+            apply_waits(instruction, by_salu, by_valu)
 
-    @ends("ds_nop")
-    def forget(self, instruction: Instruction) -> None:
-        if self.hardware:
+    @checks("ds_nop")
+    def forget(self, instruction: Instruction, past: Past) -> None:
+        if self.hardware and forgets_reads(past):
             self.sgpr_read_by_valu.clear()
             self.sgpr_maybe_read_by_valu.clear()
 
-    @ends(_SCALAR_ALU)
+    @ends(SCALAR_ALU)
     def salu_write(self, instruction: Instruction) -> None:
         if self.sgpr_read_by_valu_then_wr_by_valu.value:
             self.wait(instruction)
@@ -222,8 +234,7 @@ class VALUReadSGPRHazard(Rule):
     @starts("VALU")
     def valu(self, instruction: Instruction) -> None:
         if read := instruction.operand_reads & BELOW_M0:
-            pairs = (read | read >> 1) & _EVEN
-            self.sgpr_read_by_valu.add(pairs | pairs << 1, instruction)
+            self.sgpr_read_by_valu.add(whole_pairs(read), instruction)
         if instruction.writes & SCALAR_MASK:
             self.sgpr_read_by_valu_then_wr_by_salu.clear()
             self._rewrite(instruction, self.sgpr_read_by_valu_then_wr_by_valu)
@@ -235,4 +246,4 @@ class VALUReadSGPRHazard(Rule):
                 return
 
     def before_leaving(self, past: Past) -> Hazard | None:
-        return _flush(self, self.sgpr_read_by_valu_then_wr_by_salu, self.sgpr_read_by_valu_then_wr_by_valu)
+        return flush(self, self.sgpr_read_by_valu_then_wr_by_salu, self.sgpr_read_by_valu_then_wr_by_valu)

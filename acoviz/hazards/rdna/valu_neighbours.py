@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from acoviz.hazards.engine.fields import Flag, Registers
-from acoviz.hazards.engine.hazard import Hazard
+from acoviz.hazards.engine.hazard import Hazard, strict_only
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import Rule, checks, ends, starts
 from acoviz.hazards.sources import ACO, ACO_NOTES, cite
@@ -12,6 +12,7 @@ from acoviz.isa.registers import VGPR0, RegisterMask
 from acoviz.isa.targets import GFX10, GFX11, GFX11_5, GFX12, GFX12_5
 
 V_NOP = build("v_nop")
+_DISCARDED = "AMD and ACO rely on v_nop here, but LLVM says that the hardware discards it"
 
 
 def factors_of(wmma: Instruction) -> RegisterMask:
@@ -26,8 +27,8 @@ class VcmpxPermlaneHazard(Rule):
     trigger = "A VALU comparison writes exec, and the next VALU instruction is a `v_permlane*`."
     mitigation = "Any VALU instruction in between other than `v_nop`, such as `v_mov_b32 vN, vN`."
     caution = (
-        "From GFX11 ACO inserts `v_nop` all the same, and so does the pass. LLVM and ACO's own notes say that it does "
-        "not count, so there the checker warns, and repairs with a move."
+        "From GFX11 AMD's guide allows `v_nop`, which ACO and the pass insert. LLVM says that it does not count, "
+        "which is left to strict mode. The checker repairs with a move."
     )
     source = cite(ACO_NOTES, "fixVcmpxPermlaneHazards")
     example = """
@@ -54,8 +55,8 @@ class VcmpxPermlaneHazard(Rule):
     @checks("v_permlane*")
     def permute(self, instruction: Instruction, past: Past) -> Hazard | None:
         if chain := self.has_Vcmpx.chain() or self.has_only_v_nop.chain():
-            doubt = "" if self.has_Vcmpx else "ACO relies on v_nop here, but LLVM says that the hardware discards it"
-            return Hazard(self._filler(instruction.operands[0].reg or VGPR0), chain, "permutes lanes", doubt=doubt)
+            hazard = Hazard(self._filler(instruction.operands[0].reg or VGPR0), chain, "permutes lanes")
+            return hazard if self.has_Vcmpx else strict_only(hazard, _DISCARDED)
         return None
 
     def before_leaving(self, past: Past) -> Hazard | None:

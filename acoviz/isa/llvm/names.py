@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
-from acoviz.isa.table.chip_sets import contains
+from acoviz.isa.table.chip_sets import has_mnemonic
 from acoviz.isa.table.rows import Spelling, rows
 from acoviz.isa.targets import Target
 
@@ -17,13 +17,14 @@ def _spellings() -> list[tuple[str, Spelling]]:
 @cache
 def aco_names(target: Target) -> dict[str, str]:
     """By LLVM's mnemonic without its encoding suffix. Any other mnemonic is its own name."""
-    return {each.mnemonic: name for name, each in _spellings() if contains(each.chips, target)}
+    return {each.mnemonic: name for name, each in _spellings() if has_mnemonic(each.mnemonic, each.chips, target)}
 
 
 @cache
 def llvm_names(target: Target) -> dict[str, str]:
     """The way back."""
-    return {name: each.mnemonic for name, each in _spellings() if each.printed and contains(each.chips, target)}
+    printed = ((name, each) for name, each in _spellings() if each.printed)
+    return {name: each.mnemonic for name, each in printed if has_mnemonic(each.mnemonic, each.chips, target)}
 
 
 @cache

@@ -5,11 +5,12 @@ A set names whole families, so that a new chip of a known family is in the right
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 from functools import cache
 from itertools import groupby
 
-from acoviz.isa.targets import TARGETS, Target
+from acoviz.isa.targets import TARGETS, Target, find_target
 
 UNKNOWN = "?"
 """For an opcode that LLVM's assembler cannot be asked about. It is taken to be on every chip."""
@@ -20,6 +21,16 @@ def family_of(target: Target) -> str:
 
 
 _FAMILIES = list(dict.fromkeys(map(family_of, sorted(TARGETS, key=lambda each: (each.generation, each.cdna)))))
+
+
+_GFX12_ARITHMETIC = re.compile(r"v_.*(_[bf][fp]8|wmma|swmmac|minimum|maximum|_num_)")
+
+
+def has_mnemonic(mnemonic: str, chips: str, target: Target) -> bool:
+    """Whether the target has an opcode or a spelling that the table lists for these chips."""
+    if target.gfx12_arithmetic and _GFX12_ARITHMETIC.match(mnemonic):
+        target = find_target("GFX12")
+    return contains(chips, target)
 
 
 @cache
