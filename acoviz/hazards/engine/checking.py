@@ -106,15 +106,25 @@ class CheckHazards(HazardAnalysis):
 
     def purposes(self, trace: PassTrace, instruction: Instruction) -> list[Reason]:
         """A compiler's nop may be for a hazard that the checker does not insist on."""
-        reasons = super().purposes(trace, instruction)
+        reasons = [
+            _as_caution(each, "only strict mode asks for it") if self._only_in_strict_mode(each) else each
+            for each in super().purposes(trace, instruction)
+        ]
         if reasons or not is_padding(instruction.opcode) or instruction.id not in self.program.places:
             return reasons
-        caution = " That is a compiler's caution: the checker does not ask for it."
-        return [reason._replace(words=f"{reason}{caution}") for reason in purposes(self._by_the_pass, instruction)]
+        by_the_pass = purposes(self._by_the_pass, instruction)
+        return [_as_caution(each, "the checker does not ask for it") for each in by_the_pass]
+
+    def _only_in_strict_mode(self, reason: Reason) -> bool:
+        return is_strict(reason) or bool(self._strict_rules.get(reason.rule))
 
     @cached_property
     def _by_the_pass(self) -> PassTrace:
         return solve(_AsThePass(self.program, self._pass_rules))
+
+
+def _as_caution(reason: Reason, verdict: str) -> Reason:
+    return reason._replace(words=f"{reason} That is a compiler's caution: {verdict}.")
 
 
 def _subjects(reason: Reason) -> tuple[int, ...]:

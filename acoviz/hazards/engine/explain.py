@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from acoviz.dataflow import PassTrace, Reason
 from acoviz.hazards.engine.hazard import Hazard
 from acoviz.hazards.engine.what_if import WhatIf
-from acoviz.hazards.engine.wording import causes_of, name_distance, name_fix, story
+from acoviz.hazards.engine.wording import Doubt, causes_of, name_distance, name_fix, story
 from acoviz.ir import Instruction, Program
 from acoviz.isa.opcode_groups import select
 from acoviz.isa.opcodes import Format
@@ -89,7 +89,8 @@ def _served(rule: str, hazard: Hazard, consumer: Instruction, fix: Instruction, 
     else:
         need = name_fix(hazard, consumer, program) + f", and {fix.where} sees to that" * (fix.id != consumer.id)
     words = f"{capitalized(story(hazard, consumer))}{hazard.detail}. {rule} needs {need}."
-    return Reason(rule, words, consumer, causes_of(hazard), hazard.registers)
+    evidence = Doubt(hazard.doubt, strict=True) if hazard.strict else None
+    return Reason(rule, words, consumer, causes_of(hazard), hazard.registers, evidence=evidence)
 
 
 def effects(trace: PassTrace) -> dict[int, list[Reason]]:

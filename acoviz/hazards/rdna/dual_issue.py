@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from acoviz.hazards.engine.hazard import Hazard, Link, strict_only, wait_states
+from acoviz.hazards.engine.hazard import Hazard, Link, strict_only
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import Rule, checks
 from acoviz.hazards.rdna.vgpr_forwarding import WAIT_FOR_VALU, waits_for_valu
@@ -69,7 +69,7 @@ def _unfinished_write(sources: RegisterMask, past: Past, *, only_dpp: bool) -> H
                     link = Link(earlier, "wrote {} through DPP" if earlier.is_dpp else "wrote {}", written)
                     return Hazard(WAIT_FOR_VALU, (link,), "reads {} beside a VGPR of the same parity", written)
                 wanted ^= written
-            passed += wait_states(earlier)
+            passed += past.wait_states(earlier)
             if passed >= _SAFE_DISTANCE or not wanted or waits_for_valu(earlier):
                 return None
         return passed, wanted
