@@ -32,8 +32,12 @@ class HazardAnalysis(RuleRunner):
 
     def _near_misses(self, trace: PassTrace, instruction: Instruction, known: Iterable[Reason]) -> list[Reason]:
         if any(kind == "checks" for kind, _ in self._dispatch.selected(instruction.opcode)):
-            return near_misses(trace, instruction, {reason.rule for reason in known})
+            return near_misses(trace, instruction, {reason.rule for reason in known} | self._minor_rules())
         return []
+
+    def _minor_rules(self) -> set[str]:
+        """Those whose near misses are not worth a sentence."""
+        return {rule.name for rule in self.rules if rule.strict and self.hardware}
 
     def purposes(self, trace: PassTrace, instruction: Instruction) -> list[Reason]:
         return purposes(trace, instruction)
