@@ -75,6 +75,10 @@ class Flow:
         return frozenset((pred, block) for pred, block in edges if spans[pred].start in spans[block])
 
     @cached_property
+    def loop_headers(self) -> frozenset[int]:
+        return frozenset(header for _, header in self.back_edges)
+
+    @cached_property
     def _search_spans(self) -> dict[int, range]:
         """In the order of a depth-first search: the times at which each block and those below it were entered."""
         spans: dict[int, range] = {}
@@ -116,7 +120,7 @@ class Flow:
     @cached_property
     def loop_depths(self) -> list[int]:
         """Inner loops are folded into their headers first, so the time does not grow with the depth."""
-        spans, headers = self._search_spans, {header for _, header in self.back_edges}
+        spans, headers = self._search_spans, self.loop_headers
         enclosing: dict[int, int] = {}
         folded: dict[int, int] = {}
         for header in filter(headers.__contains__, reversed(spans)):

@@ -17,11 +17,11 @@ from typing import Any
 
 from acoviz.ir import Instruction, Program
 from acoviz.isa.registers import EXEC_MASK, VGPR0, RegisterMask, registers_in
+from acoviz.paths.answers import Turn
 from acoviz.paths.conditions import ANY, Conditions, assuming, can_all_hold, common, ranges_of, union
 from acoviz.paths.machine import Machine, Registers, registers_at_entry
 from acoviz.paths.slices import Slice
 from acoviz.paths.terms import TERMS, PerThread, Term, Value, unknown
-from acoviz.paths.ways import Turn
 
 _MOST_CASES = 12
 _ALL_THE_REST = "all the rest"

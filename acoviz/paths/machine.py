@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 import struct
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial, reduce
 from typing import TypeAlias
 
 from acoviz.ir import Instruction, Operand
 from acoviz.isa.opcodes import Format, Opcode, matches
-from acoviz.isa.registers import EXEC, EXECZ, NULL, SCC, VCC, VCCZ, VGPR0, RegisterMask, registers_in
+from acoviz.isa.registers import EXEC, EXECZ, NULL, SCC, VCC, VCCZ, VGPR0, VGPR_COUNT, RegisterMask, registers_in
 from acoviz.paths import arithmetic
 from acoviz.paths.arithmetic import ONES
 from acoviz.paths.lanes import mask_form
 from acoviz.paths.terms import (
+    JOINED,
     TERMS,
+    Origin,
     PerThread,
     Term,
     Value,
@@ -33,9 +35,8 @@ Registers: TypeAlias = dict[int, Value]
 Results: TypeAlias = dict[int, Value]
 Effect: TypeAlias = Callable[["Machine", Instruction], Results]
 
-ENTRY = "entry"
-"""The place of the unknowns that a program starts with."""
 _LARGEST_TERM = 48
+"""A larger one keeps only which unknowns it depends on. An answer that needs more of it is then "unknown"."""
 _FLOAT = re.compile(r"-?\d+\.\d+")
 _COMPARISON = re.compile(r"(?:s_cmpk?|v_cmpx?)_(?:([a-z]+)_([iu]32)|\w+)")
 _HARMLESS_MODIFIERS = frozenset({"bitop3", "e64"})
@@ -44,7 +45,7 @@ _HARMLESS_MODIFIERS = frozenset({"bitop3", "e64"})
 class Machine:
     """Vector registers that were written with some lanes off hold a `masked` term: the value and that exec."""
 
-    def __init__(self, registers: Registers, wave_size: int, lane: Value, place: Hashable):
+    def __init__(self, registers: Registers, wave_size: int, lane: Value, place: int):
         self.registers = registers
         self._wave_size = wave_size
         self._halves = range(wave_size // 32)
@@ -62,8 +63,10 @@ class Machine:
         written = {}
         for register in registers_in(wanted):
             value = results.get(register)
-            if value is None or (isinstance(value, Term) and value.size > _LARGEST_TERM):
-                value = self._fresh(register, uniform=register < VGPR0)
+            if value is None:
+                value = self._fresh(register, is_result=True)
+            elif isinstance(value, Term) and value.size > _LARGEST_TERM:
+                value = self._too_large(value, register)
             elif register >= VGPR0 and not self.all_lanes_on():
                 value = Term("masked", (value, self.exec), (value, *self.exec), uniform=False)
             written[register] = value
@@ -76,8 +79,13 @@ class Machine:
     def all_lanes_on(self) -> bool:
         return all(half in (ONES, first) for half, first in zip(self.exec, _FIRST_EXEC, strict=False))
 
-    def _fresh(self, name: Hashable, *, uniform: bool) -> Term:
-        return unknown((self._place, self._current, name), uniform=uniform)
+    def _fresh(self, register: int, *, is_result: bool = False) -> Term:
+        return unknown(Origin(self._place, self._current, register, is_result), uniform=register < VGPR0)
+
+    def _too_large(self, value: Term, register: int) -> Term:
+        sources = sum_of(0, ((unknown(each, uniform=True), 1) for each in value.unknowns))
+        own = self._fresh(register)
+        return Term("too large", (own, sources), (own, sources))
 
     def value(self, register: int) -> Value:
         value = 0 if register == NULL else self.registers.get(register)
@@ -86,7 +94,7 @@ class Machine:
             value = (
                 inner if all(TERMS.both(now, then) == now for now, then in zip(self.exec, lanes, strict=True)) else None
             )
-        return self._fresh(("read", register), uniform=register < VGPR0) if value is None else value
+        return self._fresh(register) if value is None else value
 
     def operand(self, operand: Operand, word: int = 0) -> Value:
         if operand.reg is not None:
@@ -161,7 +169,7 @@ class Machine:
             waves = [wave[32 * half : 32 * half + 32] for wave in truth.by_wave(self._wave_size)]
             masks = [sum(bit << lane for lane, bit in enumerate(bits)) for bits in waves]
             return per_thread(mask for mask in masks for _ in range(self._wave_size))
-        return TERMS.select(truth, ONES, 0) if is_uniform(truth) else self._fresh(("mask", half), uniform=True)
+        return TERMS.select(truth, ONES, 0) if is_uniform(truth) else self._fresh(VCCZ + half)
 
     def own_bit(self, mask: Sequence[Value]) -> Value:
         """Each lane's bit of a lane mask."""
@@ -180,7 +188,7 @@ class Machine:
         a, b, *mask = instruction.operands
         halves = [self.operand(mask[0], half) if mask else self.value(VCC + half) for half in self._halves]
         bit = self.own_bit(halves)
-        bit = bit if is_uniform(bit) or isinstance(bit, PerThread) else self._fresh("condition", uniform=False)
+        bit = bit if is_uniform(bit) or isinstance(bit, PerThread) else self._fresh(VGPR0 + VGPR_COUNT)
         return {_target(instruction): TERMS.select(bit, self.operand(b), self.operand(a))}
 
     def _count_lanes(self, instruction: Instruction, half: int) -> Results:
@@ -212,7 +220,7 @@ def _in_first_lane(part: Term) -> Term:
 
 
 def _at_entry(register: int) -> Term:
-    return unknown((ENTRY, register), uniform=register < VGPR0)
+    return unknown(Origin(0, JOINED, register), uniform=register < VGPR0)
 
 
 _FIRST_EXEC = _at_entry(EXEC), _at_entry(EXEC + 1)

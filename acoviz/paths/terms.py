@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from itertools import repeat
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+from zlib import crc32
 
 from acoviz.paths.arithmetic import ONES, SIGN, Arithmetic
 
@@ -37,17 +38,34 @@ class PerThread:
         return [self.numbers[first : first + wave_size] for first in range(0, len(self.numbers), wave_size)]
 
 
+JOINED, SKIPPED_TRIPS = -1, -2
+
+
+class Origin(NamedTuple):
+    """Where an unknown comes from."""
+
+    block: int
+    instruction: int
+    """Its id, or JOINED for what a register holds when the block is entered, or SKIPPED_TRIPS for a count of trips."""
+    register: int
+    is_result: bool = True
+    """Whether the register gets just this value. If not, the instruction only uses it along the way."""
+    later: int = 0
+    """Tells apart the values that one instruction gives in different trips of a loop."""
+
+
 class Term:
     """`kind` is `unknown`, `sum`, `bits`, `choice`, one of FUNCTIONS, or any other name of a pure function."""
 
     __slots__ = ("_hash", "arguments", "kind", "size", "uniform", "unknowns")
 
     def __init__(self, kind: str, arguments: tuple[Any, ...], parts: Iterable[Value], *, uniform: bool = True):
-        self.kind, self.arguments, self._hash = kind, arguments, hash((kind, arguments))
+        self.kind, self.arguments = kind, arguments
+        self._hash = hash((crc32(kind.encode()), arguments))  # the same in every run, and so is the order of sets
         self.size = 1
         self.uniform = uniform
         """Whether all lanes of a wave have the same value."""
-        self.unknowns: frozenset[Hashable] = frozenset(arguments if kind == "unknown" else ())
+        self.unknowns: frozenset[Any] = frozenset(arguments if kind == "unknown" else ())
         for part in parts:
             self.uniform &= is_uniform(part)
             if isinstance(part, Term):
@@ -84,6 +102,7 @@ FUNCTIONS: dict[str, Callable[..., int]] = {
     "less": lambda a, b: int(a < b),
     "less signed": lambda a, b: int(a ^ SIGN < b ^ SIGN),
     "select": lambda condition, a, b: a if condition else b,
+    "first lane": lambda a: a,
 }
 PREDICATES = "equal", "less", "less signed"
 
@@ -213,17 +232,52 @@ def _bits(kind: str, a: Value, b: Value) -> Value:
     return Term("bits", (kept,), (factor for factors, _ in kept for factor in factors))
 
 
-def evaluate(value: Value, number_for: Callable[[Value], int]) -> int:
+Result = TypeVar("Result")
+
+
+def fold(value: Value, operate: Callable[..., Result], leaf: Callable[[Any], Result]) -> Result:
+    """Work a value out again, with `operate(kind, *arguments)` for each of FUNCTIONS.
+
+    `leaf` gets the numbers, the unknowns, and the results of functions that are only known by name.
+    """
+
+    def folded(value: Value) -> Result:
+        if not isinstance(value, Term):
+            return leaf(value)
+        if value.kind == "sum":
+            known, parts = value.arguments
+            products = (folded(part) if by == 1 else operate("multiply", folded(part), leaf(by)) for part, by in parts)
+            return reduce(partial(operate, "add"), products, leaf(known))
+        if value.kind == "bits":
+            both = partial(operate, "and")
+            products = (reduce(both, map(folded, factors), leaf(mask)) for factors, mask in value.arguments[0])
+            return reduce(partial(operate, "xor"), products)
+        kind = "select" if value.kind == "choice" else value.kind
+        return operate(kind, *map(folded, value.arguments)) if kind in FUNCTIONS else leaf(value)
+
+    return folded(value)
+
+
+def evaluate(value: Value, number_for: Callable[[Any], int]) -> int:
     """With numbers put in for the unknowns, and for the results of functions that are only known by name."""
-    if not isinstance(value, Term):
-        return value if isinstance(value, int) else number_for(value)
-    if value.kind == "sum":
-        known, parts = value.arguments
-        return evaluate(known, number_for) + sum(evaluate(part, number_for) * factor for part, factor in parts) & ONES
-    if value.kind == "bits":
-        result = 0
-        for factors, mask in value.arguments[0]:
-            result ^= reduce(operator.and_, (evaluate(factor, number_for) for factor in factors), mask)
-        return result
-    function = FUNCTIONS.get("select" if value.kind == "choice" else value.kind)
-    return function(*(evaluate(each, number_for) for each in value.arguments)) if function else number_for(value)
+    return fold(value, _calculate, lambda leaf: leaf if isinstance(leaf, int) else number_for(leaf))
+
+
+def _calculate(kind: str, *numbers: int) -> int:
+    return FUNCTIONS[kind](*numbers)
+
+
+def substitute(value: Value, replacements: Mapping[Origin, Value]) -> Value:
+    """With other values in the place of some unknowns."""
+    if not isinstance(value, Term) or replacements.keys().isdisjoint(value.unknowns):
+        return value
+
+    def replaced(leaf: Value) -> Value:
+        if not isinstance(leaf, Term):
+            return leaf
+        if leaf.kind == "unknown":
+            return replacements.get(leaf.arguments[0], leaf)
+        arguments = tuple(substitute(each, replacements) for each in leaf.arguments)
+        return Term(leaf.kind, arguments, arguments)
+
+    return fold(value, apply, replaced)

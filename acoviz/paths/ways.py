@@ -5,38 +5,10 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 from acoviz.ir import Instruction, Program
 
 Passable = Callable[[int], bool]
-_MOST_TURNS = 4
-RELATED = "its branches test related values, and no values were found that send them all that way"
-_TOO_MANY = "Whether its branches can go that way was not worked out: the program has too many paths."
-
-
-class Turn(NamedTuple):
-    """The way that a branch goes."""
-
-    line: int
-    taken: bool
-
-
-class Route(NamedTuple):
-    turns: frozenset[Turn] = frozenset()
-    """The branches that must go one way, after the producer."""
-    proven: bool = True
-    searched: bool = True
-
-    @property
-    def remark(self) -> str:
-        if not self.searched:
-            return _TOO_MANY
-        ways = [f"{turn.line} is {'taken' if turn.taken else 'not taken'}" for turn in sorted(self.turns)]
-        more = [f"so on for {len(ways) - _MOST_TURNS} more"] * (len(ways) > _MOST_TURNS)
-        named = [f"the {'one' if n else 'branch'} at line {way}" for n, way in enumerate(ways[:_MOST_TURNS])]
-        *first, last = [*named, *more] or [""]
-        return last and f"It happens when {', '.join(first)}{' and ' * bool(first)}{last}."
 
 
 def _anywhere(block: int) -> bool:
@@ -50,6 +22,10 @@ def _route(program: Program, start: Instruction, end: Instruction, passable: Pas
     (first, before), (last, after) = program.places[start.id], program.places[end.id]
     if first == last and before < after:
         return [first]
+    return _shortest(program, first, last, passable)
+
+
+def _shortest(program: Program, first: int, last: int, passable: Passable) -> list[int]:
     onward: dict[int, int] = {}
     work = deque([last])
     while work and first not in onward:
@@ -64,18 +40,31 @@ def _route(program: Program, start: Instruction, end: Instruction, passable: Pas
     return route
 
 
+def path_along(
+    program: Program, start: Instruction, blocks: Sequence[int], end: Instruction
+) -> tuple[Instruction, ...]:
+    """The two, with the branches that lead through these blocks. Where some are left out, the shortest way is taken."""
+    filled = [blocks[0]]
+    for block in blocks[1:]:
+        filled += _shortest(program, filled[-1], block, _anywhere)[1:]
+    return start, *_jumps(program, filled), end
+
+
 def path_through(
     program: Program, stops: Sequence[Instruction], passable: Passable = _anywhere
 ) -> tuple[Instruction, ...]:
     """The stops, with the branches that a shortest way from each to the next takes."""
     path = [stops[0]]
     for start, end in pairwise(stops):
-        for block, following in pairwise(_route(program, start, end, passable)):
-            jumps = [each for each in program.blocks[block].instructions[-2:] if each.targets]
-            if following != block + 1:
-                path += [each for each in jumps if program.blocks[following].label in each.targets][:1] or jumps[-1:]
-        path.append(end)
+        path += *_jumps(program, _route(program, start, end, passable)), end
     return tuple(path)
+
+
+def _jumps(program: Program, blocks: Sequence[int]) -> Iterator[Instruction]:
+    for block, following in pairwise(blocks):
+        jumps = [each for each in program.blocks[block].instructions[-2:] if each.targets]
+        if following != block + 1:
+            yield from [each for each in jumps if program.blocks[following].label in each.targets][:1] or jumps[-1:]
 
 
 def blocks_through(program: Program, stops: Sequence[Instruction]) -> tuple[int, ...]:

@@ -46,12 +46,14 @@ def test_a_fault_names_the_branches_that_it_needs():
     assert "It happens when the branch at line 6 is not taken." in finding.message
 
 
-def test_conditions_that_no_numbers_were_found_for_give_a_warning():
-    related = "s_mul_i32 s6, s4, s4", "s_cmp_eq_u32 s6, 2"  # no square is 2
+@pytest.mark.parametrize(("square", "found"), [(2, []), (49, ["s4 = 7"])])
+def test_related_conditions_are_solved(square, found):
+    related = "s_mul_i32 s6, s4, s4", f"s_cmp_eq_u32 s6, {square}"
     lines = LOAD, "s_cmp_lt_u32 s4, 9", "s_cbranch_scc0 b", *related, "s_cbranch_scc0 b", USE, "b:"
-    (finding,) = faults(kernel(*lines))
-    assert finding.severity == "warning"
-    assert "the branch at line 3 is not taken and the one at line 6 is not taken" in finding.message
+    turns = "It happens when the branch at line 3 is not taken and the one at line 6 is not taken"
+    assert [(each.severity, each.message.partition("be 0. ")[2]) for each in faults(kernel(*lines))] == [
+        ("error", f"{turns}, as with {each}.") for each in found
+    ]
 
 
 @pytest.mark.parametrize(("flag", "found"), [(0, 0), (-1, 1)])
@@ -145,10 +147,3 @@ def test_constants_decide(code, result):
 
     assert not reaches_the_use(result)
     assert reaches_the_use(result + 1)
-
-
-@pytest.mark.parametrize(("flag", "found"), [("s_cmp_eq_u32 s4, 0", 0), ("s_and_b64 s[6:7], exec, s[4:5]", 1)])
-def test_a_large_program_has_only_its_scalar_conditions_followed(flag, found):
-    long_chain = *["v_add_u32 v9, v9, v9"] * 2000, "v_cmp_eq_u32 vcc, v9, v8", "s_cbranch_vccz c", "c:"
-    assert not twice([flag], [], [flag])
-    assert len(twice([*long_chain, flag], [], [flag])) == found

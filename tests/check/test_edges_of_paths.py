@@ -118,14 +118,6 @@ def test_two_uses_of_one_load_each_get_their_own_branches():
     ]
 
 
-@pytest.mark.parametrize(("sides", "names_the_branch"), [(2, True), (3, False)])
-def test_with_more_than_four_paths_a_hazard_names_no_branch(sides, names_the_branch):
-    forks = [line for n in range(sides) for line in (f"s_cbranch_cdbgsys a{n}", "s_mov_b32 s9, 0", f"a{n}:")]
-    slow = "v_mfma_f32_32x32x8f16 a[0:15], v[0:1], v[2:3], 0"
-    (finding,) = faults(kernel(slow, "s_cmp_eq_u32 s4, 0", "s_cbranch_scc1 end", *forks, RESULT, "end:"))
-    assert ("the branch at line 3 is not taken" in finding.message) == names_the_branch
-
-
 @pytest.mark.parametrize(("distance", "noted"), [(255, True), (256, False)])
 def test_a_wait_is_moved_at_most_256_instructions_on(distance, noted):
     assert bool(acoviz.check(kernel(LOAD, WAIT, *[IDLE] * distance, USE)).findings) == noted

@@ -17,7 +17,7 @@ NUMBERS = 0, 1, 2, 5, 31, 32, 33, SIGN - 1, SIGN, ONES - 1, ONES
 
 
 def arity(kind):
-    return 3 if kind == "select" else 1 if kind in ("reverse bits", "count bits") else 2
+    return 3 if kind == "select" else 1 if kind in ("reverse bits", "count bits", "first lane") else 2
 
 
 @pytest.mark.parametrize(
@@ -225,9 +225,9 @@ def test_a_mask_of_which_a_half_is_unknown_selects_by_lane(mask):
     assert not is_uniform(machine_after(mask, "v_cndmask_b32 v1, 3, 4, s[2:3]").value(VGPR0 + 1))
 
 
-def test_a_term_that_grows_too_large_becomes_an_unknown():
+def test_a_term_that_grows_too_large_keeps_only_its_unknowns():
     sizes = [machine_after(*["s_mul_hi_u32 s1, s1, 3"] * count).value(1).size for count in (47, 48)]
-    assert sizes == [48, 1]
+    assert sizes == [48, 3]
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,10 @@ THEN, ELSE, END = "s_and_saveexec_b64 s[2:3], vcc", "s_andn2_b64 exec, s[2:3], e
         ([THEN, LOAD, ELSE, USE], None),
         ([THEN, LOAD, ELSE, END, USE], "error"),
         ([LOAD, THEN, USE], "error"),
-        ([LOAD, "s_mov_b64 exec, s[6:7]", USE], "warning"),
+        ([LOAD, "s_mov_b64 exec, s[6:7]", USE], "error"),
+        ([THEN, LOAD, "s_mov_b64 exec, s[6:7]", USE], "warning"),
+        ([THEN, LOAD, END, THEN, USE], "error"),
+        ([THEN, LOAD, END, "s_andn2_b64 exec, exec, vcc", USE], None),
         ([THEN, LOAD, ELSE, "v_readlane_b32 s8, v1, 0"], "error"),
         ([FLAT, "s_waitcnt vmcnt(0)", "ds_read_b32 v1, v0"], "warning"),
     ],
@@ -118,7 +121,7 @@ def test_lanes_and_addresses_decide_the_severity(lines, severity):
 
 
 def test_a_warning_does_not_hide_a_later_error():
-    lines = "s_mov_b64 s[2:3], exec", LOAD, "s_mov_b64 exec, s[6:7]", USE, END, USE
+    lines = THEN, LOAD, "s_mov_b64 exec, s[6:7]", USE, END, USE
     assert brief(faults(kernel(*lines))) == [(4, "warning", READ), (6, "error", READ)]
 
 

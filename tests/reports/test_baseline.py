@@ -11,7 +11,7 @@ from tests.check.helpers import IDLE, LOAD, LOAD_2, USE, USE_2, kernel_text
 
 HEAD = "// target: gfx90a\n"
 FAULT, OTHER_FAULT, SOUND = (LOAD, USE), (LOAD_2, USE_2), (LOAD, "s_waitcnt vmcnt(0)", USE)
-DOUBTFUL = LOAD, "s_mov_b64 exec, s[6:7]", USE
+DOUBTFUL = "s_mov_b64 exec, s[4:5]", LOAD, "s_mov_b64 exec, s[6:7]", USE
 
 
 @pytest.fixture(autouse=True)

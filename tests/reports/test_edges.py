@@ -63,7 +63,7 @@ def test_sarif_marks_a_whole_line_of_source():
 
 
 def test_a_rule_in_sarif_has_the_level_of_its_worst_finding():
-    lines = LOAD, USE, LOAD, "s_mov_b64 exec, s[6:7]", USE
+    lines = LOAD, USE, "s_mov_b64 exec, s[4:5]", LOAD, "s_mov_b64 exec, s[6:7]", USE
     (run,) = json.loads(acoviz.check([write("k.s", *lines)], target="gfx90a").to_sarif())["runs"]
     assert [each["level"] for each in run["results"]] == ["error", "warning"]
     assert [rule["defaultConfiguration"]["level"] for rule in run["tool"]["driver"]["rules"]] == ["error"]

@@ -16,7 +16,7 @@ from tests.check.helpers import IDLE, LOAD, USE, fragment, kernel, kernel_text, 
 
 READ, HAZARD = "ds_read_b32 v1, v8", ("v_rcp_f32 v2, v3", "v_mul_f32 v4, v2, v2")
 EXPERT_MODE = "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 0, 2), 2"
-DOUBTFUL = LOAD, "s_mov_b64 exec, s[6:7]", USE
+DOUBTFUL = "s_mov_b64 exec, s[4:5]", LOAD, "s_mov_b64 exec, s[6:7]", USE
 LOADS = [f"global_load_{size} v1, v[8:9], off" for size in ("dword", "ubyte", "sbyte", "ushort", "sshort")]
 LOADS += [f"ds_read_{size} v1, v8" for size in ("b32", "u8", "i8", "u16", "i16")]
 USES = [f"v_{op}_{kind} v5, v1, v1" for op in ("min", "max") for kind in ("f32", "f16", "u32", "i32", "u16", "i16")]
@@ -120,7 +120,7 @@ def test_the_notebook_report_reaches_every_group():
 def test_only_filters_by_severity_and_rule_and_never_calls_the_rest_clean():
     report = acoviz.check(kernel(LOAD, USE, *HAZARD, *DOUBTFUL, target="gfx942"))
     assert [each.line for each in report.only("error").findings] == [2, 4]
-    assert [each.line for each in report.only(rule="Read-After-Load").findings] == [2, 7]
+    assert [each.line for each in report.only(rule="Read-After-Load").findings] == [2, 8]
     assert [each.line for each in report.verdict.only(["error", "note"], "hazard").findings] == [4]
     assert repr(report.only("note")).startswith("k: 0 findings shown, of note only")
     assert "Not checked" not in repr(report.only("note"))

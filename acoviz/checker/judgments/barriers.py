@@ -3,31 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from enum import Enum, auto
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from acoviz.checker.model.conflicts import MISSING_BARRIER, UNPAIRED_BARRIER
 from acoviz.checker.model.surroundings import Surroundings
 from acoviz.checker.reports.findings import Finding
 from acoviz.ir import Entry, Instruction
+from acoviz.paths.answers import Route
 from acoviz.paths.ways import path_through
 from acoviz.wording import capitalized
 
-if TYPE_CHECKING:
-    from acoviz.paths.cases import Case
-
-_WORKGROUP = 0xFFFF
-"""The barrier -1. Named barriers have members that the text does not show."""
+_WORKGROUP, _CLUSTER = 0xFFFF, 0xFFFD
+"""The barriers -1 and -3. Named barriers have members that the text does not show."""
+_NAMES = {_WORKGROUP: "the barrier", _CLUSTER: "the cluster's barrier"}
 _UNPAIRED = {
-    "s_barrier_wait": "{} waits for the barrier, but {}this wave has not signalled it, so the workgroup hangs.",
-    "s_barrier_signal": "{} signals the barrier again, but {}this wave has not waited for its last signal.",
+    "wait": "{} waits for {}, but this wave has not signalled it, so the workgroup hangs.",
+    "signal": "{} signals {} again, but this wave has not waited for its last signal.",
 }
-
-
-class _Phase(Enum):
-    UNKNOWN = auto()
-    IDLE = auto()
-    SIGNALLED = auto()
 
 
 def missing_barriers(around: Surroundings) -> Iterator[Finding]:
@@ -42,47 +34,62 @@ def missing_barriers(around: Surroundings) -> Iterator[Finding]:
         yield Finding("missing-wait", "warning", MISSING_BARRIER, message, second, (first,), path, ())
 
 
-def _half(instruction: Instruction) -> Literal["s_barrier_wait", "s_barrier_signal", "unknown", ""]:
+def _half(instruction: Instruction, barrier: int) -> Literal["wait", "signal", "unknown", ""]:
     if instruction.name == "s_barrier_wait":
-        return "s_barrier_wait" if instruction.imm & 0xFFFF == _WORKGROUP else ""
+        return "wait" if instruction.imm & 0xFFFF == barrier else ""
     if instruction.name.startswith("s_barrier_signal"):
         number = instruction.operands[0].value if instruction.operands else instruction.imm
-        return "unknown" if number is None else "s_barrier_signal" if number & 0xFFFF == _WORKGROUP else ""
+        return "unknown" if number is None else "signal" if number & 0xFFFF == barrier else ""
     return "unknown" if instruction.is_gap or "call" in instruction.opcode.traits else ""
 
 
 def unpaired_barriers(around: Surroundings) -> Iterator[Finding]:
-    """An error where every path to the instruction is wrong, and a warning where only some are."""
-    program = around.program
-    if not program.generation.has.split_barriers or _pair_within_blocks(around):
-        return
-    phases: dict[int, tuple[Instruction, set[_Phase]]] = {}
-
-    def carry(case: Case) -> _Phase:
-        phase: _Phase = case.tag or (
-            _Phase.IDLE if program.entry is Entry.KERNEL and not case.block else _Phase.UNKNOWN
-        )
-        for event in around.traffic[case.block]:
-            if half := _half(event.instruction):
-                phases.setdefault(event.instruction.id, (event.instruction, set()))[1].add(phase)
-                phase = {"s_barrier_wait": _Phase.IDLE, "s_barrier_signal": _Phase.SIGNALLED}.get(half, _Phase.UNKNOWN)
-        return phase
-
-    is_complete = around.routes.search(carry) is not None
-    for instruction, seen in phases.values():
-        half = _half(instruction)
-        if half in _UNPAIRED and (_Phase.IDLE if half == "s_barrier_wait" else _Phase.SIGNALLED) in seen:
-            always = len(seen) == 1 and is_complete
-            message = _UNPAIRED[half].format(capitalized(instruction.where), "" if always else "on some paths ")
-            yield Finding(
-                "missing-wait", "error" if always else "warning", UNPAIRED_BARRIER, message, instruction, (), (), ()
-            )
+    if around.program.generation.has.split_barriers:
+        for barrier in _NAMES:
+            yield from _Pairing(around, barrier).findings()
 
 
-def _pair_within_blocks(around: Surroundings) -> bool:
-    """The usual case, which needs no search."""
-    for block in around.program.blocks:
-        halves = [half for each in block.instructions if "barrier" in each.opcode.traits and (half := _half(each))]
-        if halves != ["s_barrier_signal", "s_barrier_wait"] * (len(halves) // 2):
-            return False
-    return True
+class _Pairing:
+    """Of one barrier. Only one wave of a workgroup signals the cluster's, so there a wait may stand alone."""
+
+    def __init__(self, around: Surroundings, barrier: int):
+        self._around, self._program, self._barrier = around, around.program, barrier
+
+    def findings(self) -> Iterator[Finding]:
+        for instruction in (each for each in self._program.instructions if "barrier" in each.opcode.traits):
+            half = _half(instruction, self._barrier)
+            if half == "signal" or (half == "wait" and self._barrier == _WORKGROUP):
+                wrong = (each for each in self._halves_before(instruction) if self._is_wrong(each, half))
+                routes = (self._around.reach.paths.between(each, instruction, 0, self._spend) for each in wrong)
+                if route := min(filter(None, routes), key=lambda each: bool(each.doubt), default=None):
+                    yield self._finding(instruction, half, route)
+
+    def _is_wrong(self, before: Instruction | None, half: str) -> bool:
+        if before is None:
+            return half == "wait" and self._program.entry is Entry.KERNEL
+        return _half(before, self._barrier) == half
+
+    def _last_half(self, block: int, start: int, stop: int | None) -> Instruction | None:
+        code = [event.instruction for event in self._around.traffic.between(block, start, stop)]
+        return next((each for each in reversed(code) if _half(each, self._barrier)), None)
+
+    def _spend(self, block: int, start: int, stop: int | None, room: int) -> int:
+        return -1 if self._last_half(block, start, stop) else room
+
+    def _halves_before(self, instruction: Instruction) -> Iterator[Instruction | None]:
+        """The last one on each way to an instruction, or None for a way from the entry that has none."""
+        work: list[tuple[int, int | None]] = [self._program.places[instruction.id]]
+        seen: set[int] = set()
+        for block, stop in work:
+            if (last := self._last_half(block, 0, stop)) or not block:
+                yield last
+            else:
+                preds = [each for each in self._program.blocks[block].linear_preds if each not in seen]
+                seen.update(preds)
+                work += [(each, None) for each in preds]
+
+    def _finding(self, instruction: Instruction, half: str, route: Route) -> Finding:
+        story = _UNPAIRED[half].format(capitalized(instruction.where), _NAMES[self._barrier])
+        message = " ".join(filter(None, [story, route.remark, route.doubt and f"This is not certain: {route.doubt}."]))
+        details = UNPAIRED_BARRIER, message, instruction, route.path[:1], route.path, ()
+        return Finding("missing-wait", "warning" if route.doubt else "error", *details)

@@ -6,36 +6,50 @@ another path may still have a lesser hazard that the merge hid. So it stays in t
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from acoviz.checker.model.surroundings import Surroundings
 from acoviz.dataflow import Site
 from acoviz.hazards.engine.checking import CheckHazards
 from acoviz.hazards.engine.hazard import Hazard
 from acoviz.hazards.engine.wording import causes_of
-from acoviz.paths.ways import RELATED, Route, blocks_through
+from acoviz.ir import Instruction
+from acoviz.paths.ways import blocks_through
+
+if TYPE_CHECKING:
+    from acoviz.paths.routes import Paths
 
 _RULED_OUT = "the branches rule out the shortest way between them, and other ways were not followed"
-_UNDECIDED = "the program has too many paths to work out whether its branches can go that way"
 
 
 class CheckRunningHazards(CheckHazards):
     @cached_property
-    def _along(self) -> Callable[[tuple[int, ...]], Route | None]:
-        """Cached, so that the replay of a step gets the answer that the run got."""
-        return cache(Surroundings(self.program).routes.along)
+    def _paths(self) -> Paths:
+        from acoviz.paths.routes import Paths  # clean code does not need it, and starts sooner without
+
+        return Paths(self.program)
+
+    @cached_property
+    def _doubts(self) -> dict[tuple[int, ...], str]:
+        """Kept, so that the replay of a step gets the answer that the run got."""
+        return {}
 
     def weighed(self, hazard: Hazard, site: Site) -> Hazard | None:
         hazard = self.doubted(hazard, site)
         if hazard.doubt:
             return hazard
-        if site.block and not self._along((site.block,)):
+        consumer = site.code[site.position]
+        if not (reached := self._paths.to(consumer)):
             return None
-        blocks = blocks_through(self.program, (*causes_of(hazard), site.code[site.position]))
-        if len(blocks) < 2:
-            return hazard
-        route = self._along(blocks)
-        doubt = _RULED_OUT if not route else _UNDECIDED if not route.searched else "" if route.proven else RELATED
-        return replace(hazard, doubt=doubt)
+        stops = *causes_of(hazard), consumer
+        if (key := tuple(each.id for each in stops)) not in self._doubts:
+            self._doubts[key] = reached.doubt or self._doubt_of_way(stops)
+        return replace(hazard, doubt=self._doubts[key])
+
+    def _doubt_of_way(self, stops: tuple[Instruction, ...]) -> str:
+        blocks = blocks_through(self.program, stops)
+        if len(blocks) < 2 or stops[0].id not in self.program.places:
+            return ""
+        route = self._paths.between(stops[0], stops[-1], 0, lambda block, *_: 0 if block in blocks else -1)
+        return route.doubt if route else _RULED_OUT

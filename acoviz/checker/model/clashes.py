@@ -25,7 +25,7 @@ from acoviz.queues.modes import source_queue
 from acoviz.queues.operations import BOTH_HALVES, Operation, Role, halves_read, issues_operations, operations_of
 
 FLAT_ADDRESS = "the text does not show whether the FLAT address is in LDS"
-_OTHER_LANES = "exec has changed since, and the two may have no lane in common"
+OTHER_LANES = "exec has changed since, and the two may have no lane in common"
 _OTHER_CALLER = "the caller may wait for it, though the calling convention leaves that to the callee"
 _EXCUSES = {
     Role.REPLAY: "LLVM takes the access to be over, since a later load overwrites a source of it or of a younger one",
@@ -144,8 +144,8 @@ def register_conflicts(state: InFlight, instruction: Instruction, program: Progr
                 flight = Flight(operation, entry.producers, younger)
                 doubt = _doubt(operation, instruction, clash.rule) or _doubt_of_timing(flight, instruction, program)
                 doubt = doubt or (_EXCUSES.get(operation.role, "") if entry.marks & EXCUSED else "")
-                doubt = doubt or (_OTHER_LANES if lane and not lane.sure else "")
-                yield Conflict(clash.rule, key, flight, clash.registers, doubt)
+                doubt = doubt or (OTHER_LANES if lane and not lane.sure else "")
+                yield Conflict(clash.rule, key, flight, clash.registers, doubt, by_lane=bool(lane))
 
 
 def return_conflicts(state: InFlight) -> Iterator[Conflict]:

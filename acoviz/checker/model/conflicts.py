@@ -10,6 +10,7 @@ from acoviz.ir import Instruction
 from acoviz.isa.counters import Counter, Counts, describe_counts
 from acoviz.isa.registers import RegisterMask, describe_registers
 from acoviz.isa.targets import Generation
+from acoviz.paths.answers import Route
 from acoviz.queues.ages import Flight
 from acoviz.queues.in_flight import InFlight, Key
 from acoviz.wording import capitalized, name_lines
@@ -59,6 +60,10 @@ class Conflict(NamedTuple):
     """Where the consumer is a barrier: what other waves do after it."""
     remark: str = ""
     """A further sentence, such as the branches that it needs."""
+    by_lane: bool = False
+    """Whether it needs a lane that is active at both."""
+    route: Route | None = None
+    """A path to it, once one has been looked for."""
 
     def story(self, consumer: Instruction) -> str:
         registers, producers = describe_registers(self.registers), name_lines(self.flight.producers, "or")

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from acoviz.checker.model import memory_order
-from acoviz.checker.model.clashes import register_conflicts, return_conflicts
+from acoviz.checker.model.clashes import OTHER_LANES, register_conflicts, return_conflicts
 from acoviz.checker.model.conflicts import LDS_WRITE_AT_BARRIER, Conflict
 from acoviz.checker.model.surroundings import Surroundings
 from acoviz.ir import Entry, Instruction
 from acoviz.isa.opcodes import Opcode, matches
 from acoviz.isa.queues import BARRIER_ARRIVALS
 from acoviz.isa.registers import span
+from acoviz.paths.answers import Answer
 from acoviz.queues.in_flight import InFlight
 from acoviz.queues.operations import issues_operations
 
@@ -64,7 +65,20 @@ class Judge:
             return conflict if is_in_flight else None
         if conflict.rule == LDS_WRITE_AT_BARRIER and not conflict.doubt and not self._around.hands_over(consumer):
             conflict = conflict._replace(doubt=_NO_READER)
-        return self._around.routes.judged(conflict, consumer, without=without)
+        return self._on_a_path(conflict, consumer, without)
+
+    def _on_a_path(self, conflict: Conflict, consumer: Instruction, without: int | None) -> Conflict | None:
+        reach = self._around.reach
+        route, producers = reach.of_flight(conflict.flight, consumer, ignoring=without, in_some_lane=conflict.by_lane)
+        if not route:
+            return None
+        if conflict.doubt == OTHER_LANES:
+            answers = {reach.paths.share_lanes(each, consumer) for each in producers}
+            if answers == {Answer.NO}:
+                return None
+            conflict = conflict._replace(doubt="" if Answer.YES in answers else OTHER_LANES)
+        flight = conflict.flight._replace(producers=producers)
+        return conflict._replace(flight=flight, doubt=conflict.doubt or route.doubt, remark=route.remark, route=route)
 
     def _in_lds(self, state: InFlight, instruction: Instruction) -> Iterable[Conflict]:
         return self._around.lds_conflicts(instruction)

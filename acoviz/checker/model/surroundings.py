@@ -16,7 +16,7 @@ from acoviz.wording import name_lines, plural
 
 if TYPE_CHECKING:
     from acoviz.checker.lds.races import Races
-    from acoviz.checker.model.routes import Routes
+    from acoviz.queues.reach import Reach
 
 _TRANSFERS = "to_lds", "into_lds", "from_lds"
 
@@ -38,10 +38,10 @@ class Surroundings:
         self._setters = setters
 
     @cached_property
-    def routes(self) -> Routes:
-        from acoviz.checker.model.routes import Routes  # clean code does not need it, and starts sooner without
+    def reach(self) -> Reach:
+        from acoviz.queues.reach import Reach  # clean code does not need it, and starts sooner without
 
-        return Routes(self.program, self.traffic)
+        return Reach(self.program, self.traffic)
 
     @cached_property
     def races(self) -> Races:

@@ -11,6 +11,7 @@ from acoviz.dataflow import Reason
 from acoviz.display import views
 from acoviz.ir import Instruction, SourceLine
 from acoviz.isa.registers import RegisterMask
+from acoviz.paths.answers import Turn
 
 Kind = Literal["missing-wait", "hazard", "needless-wait"]
 Severity = Literal["error", "warning", "note"]
@@ -70,6 +71,8 @@ class Finding:
     """What the line `source` holds, where the program has its source code."""
     strict: bool = False
     """Only a compiler guards against it, so only strict mode reports it."""
+    turns: tuple[Turn, ...] = ()
+    """For a missing wait: how the branches that bear on it go, from the program's entry."""
 
     @property
     def line(self) -> int:

@@ -1,0 +1,147 @@
+"""Whether a path can run: yes, with values that show it; no; or unknown, with the reason.
+
+Integer arithmetic is followed. Whatever else an instruction gives may be anything: a load, a float, the lanes that pass
+a comparison. Loops are taken to end.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from acoviz.ir import Entry, Instruction, Program
+from acoviz.isa.registers import SCALAR_MASK, describe_registers
+from acoviz.paths.answers import NO, Answer, Route, Setting, Turn
+from acoviz.paths.arithmetic import ONES
+from acoviz.paths.search import Ground, Question, Search, Spend, Step
+from acoviz.paths.solver import Budget, GaveUp
+from acoviz.paths.terms import JOINED, TERMS, Origin, Term
+from acoviz.paths.values import Mask, Values
+from acoviz.paths.ways import path_along
+
+_STEPS, _STEPS_PER_INSTRUCTION = 100_000, 10
+_TOO_HARD = "whether a path to it can run was not worked out, since its branches took too much work"
+
+
+class Paths:
+    """The questions about one program. They share a budget, and nothing is worked out until one is asked."""
+
+    def __init__(self, program: Program):
+        self._program = program
+        self._reached: dict[int, Route] = {}
+
+    def to(self, instruction: Instruction) -> Route:
+        """Whether it can run at all."""
+        block = self._program.places[instruction.id][0]
+        if block not in self._reached:
+            self._reached[block] = self.between(None, instruction) if block else Route(Answer.YES)
+        return self._reached[block]
+
+    def between(
+        self,
+        start: Instruction | None,
+        end: Instruction,
+        room: int = 0,
+        spend: Spend | None = None,
+        *,
+        in_some_lane: bool = False,
+    ) -> Route:
+        """Whether `end` can run after `start`, or after the entry, with `room` left over what lies between them.
+
+        With `in_some_lane`, a path does not count if one of the two runs with no lane active.
+        """
+        places = self._program.places
+        if start and places[start.id][0] == places[end.id][0] and places[start.id] < places[end.id]:
+            (block, first), (_, stop) = places[start.id], places[end.id]
+            if spend and spend(block, first + 1, stop, room) < 0:
+                return NO
+            reached = self.to(end)
+            return Route(reached.answer, reached.doubt, (start, end), (), reached.turns_before)
+        return self._answer(Question(start, end, room, spend, in_some_lane))
+
+    def share_lanes(self, first: Instruction, second: Instruction) -> Answer:
+        """Yes if the lanes of one include the other's, whichever those are. No if no lane can be in both."""
+        program, masks = self._program, (self._with_exec.exec_at(first), self._with_exec.exec_at(second))
+        rank, (source, start), (target, stop) = program.flow.rank, program.places[first.id], program.places[second.id]
+        # A mask that is made in a loop is another one in the next trip.
+        loop = self._ground.regions.spans[rank[source]] if program.flow.loop_depths[source] else range(0)
+        lasting = [mask for mask in masks if all(rank[each.block] not in loop for each in _unknowns(mask))]
+        if not any(common := tuple(map(TERMS.both, *masks))):
+            return Answer.NO if lasting else Answer.UNKNOWN
+        if program.entry is not Entry.KERNEL and set(masks[0]) == {ONES}:  # it may well start with some lanes off
+            return Answer.UNKNOWN
+        in_one_trip = (rank[source], start) < (rank[target], stop)
+        wider = masks[1] if common == masks[0] else masks[0] if common == masks[1] else None
+        return Answer.YES if wider and (in_one_trip or wider in lasting) else Answer.UNKNOWN
+
+    @cached_property
+    def _ground(self) -> Ground:
+        budget = Budget(_STEPS + _STEPS_PER_INSTRUCTION * len(self._program.instructions))
+        return Ground(self._program, Values(self._program), budget)
+
+    @cached_property
+    def _with_exec(self) -> Values:
+        values = self._ground.values
+        return values if values.has_exec else Values(self._program, with_exec=True)
+
+    def _answer(self, question: Question) -> Route:
+        ground = self._ground
+        search = Search(ground, question, strict=False)
+        try:
+            ground.budget.begin()
+            steps = search.run()
+        except GaveUp:
+            return NO if self._is_ruled_out(question, search) else Route(Answer.UNKNOWN, _TOO_HARD)
+        if steps and any(step.doubt for step in steps):
+            with suppress(GaveUp):
+                search = Search(ground, question, strict=True)
+                steps = search.run() or (None if search.is_complete else steps)
+        return self._route(question, steps) if steps else NO
+
+    def _is_ruled_out(self, question: Question, search: Search) -> bool:
+        """Whether the branches on some one value rule it out by themselves, however tangled the others are."""
+        with suppress(GaveUp):
+            self._ground.budget.begin()
+            for unknowns in reversed(search.conflicts):
+                if not Search(self._ground, question, strict=False, only=unknowns).run():
+                    return True
+        return False
+
+    def _route(self, question: Question, steps: Sequence[Step]) -> Route:
+        doubt = next((step.doubt for step in steps if step.doubt), "")
+        first = sum(step.place.is_before_start for step in steps) - 1 if question.start else len(steps)
+        blocks = [step.place.block for step in steps[first:]]
+        return Route(
+            Answer.UNKNOWN if doubt else Answer.YES,
+            doubt,
+            path_along(self._program, question.start, blocks, question.end) if question.start else (),
+            _turns(steps[first:]),
+            _turns(steps[:first]),
+            tuple(sorted(set(self._settings(steps)))),
+        )
+
+    def _settings(self, steps: Sequence[Step]) -> Iterator[Setting]:
+        program = self._program
+        groups = *steps[0].place.groups, *(group for step in steps for group in step.settled)
+        for term, number in (each for group in groups if len(group.conditions) > 1 for each in group.numbers.items()):
+            origin = term.arguments[0]
+            if term.kind != "unknown" or origin.later or not origin.is_result or not SCALAR_MASK >> origin.register & 1:
+                continue
+            register = describe_registers(1 << origin.register)
+            if origin.instruction != JOINED:
+                block, position = program.places[origin.instruction]
+                yield Setting(program.blocks[block].instructions[position].line, register, number)
+            elif not origin.block:
+                yield Setting(0, register, number)
+
+
+def _unknowns(mask: Mask) -> Iterator[Origin]:
+    return (each for word in mask if isinstance(word, Term) for each in word.unknowns)
+
+
+def _turns(steps: Sequence[Step]) -> tuple[Turn, ...]:
+    """Without the branches that have no choice, that only skip lanes, or that go both ways in different trips."""
+    tests = (step.test for step in steps if step.test and isinstance(step.test.condition.value, Term))
+    turns = {Turn(test.branch.line, test.taken) for test in tests if "exec" not in test.branch.name}
+    return tuple(sorted(turn for turn in turns if Turn(turn.line, not turn.taken) not in turns))
