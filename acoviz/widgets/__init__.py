@@ -19,7 +19,7 @@ def explore(
     """Step through passes, and see why each wait is there.
 
     `subject` is a program, a trace, a report of `check`, a before/after pair, a list of these, or a file's path, which
-    takes the keywords of `load_all`. Two traces are compared. Code with no waits yet is run through the passes, and
+    takes the keywords of `load`. Two traces are compared. Code with no waits yet is run through the passes, and
     finished code is checked.
 
     It opens at `line` or `step`, or else at the worst finding, the first difference, or the first wait.

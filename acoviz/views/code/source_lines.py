@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
+from secrets import token_hex
 from textwrap import wrap
 from typing import NamedTuple
-from zlib import crc32
 
 from acoviz.checker import check
 from acoviz.checker.reports.findings import Finding
@@ -20,7 +20,7 @@ from acoviz.syntax.files import read_source
 from acoviz.views.code.code_rows import CodeRow, block_row, instruction_row, remark_on
 from acoviz.views.core import palette
 from acoviz.views.core.base import View
-from acoviz.views.core.header import describe_settings, describe_size, program_name, reader_notes
+from acoviz.views.core.header import compiler_notes, describe_settings, describe_size, program_name, reader_warnings
 from acoviz.views.core.tokens import plain
 from acoviz.views.core.window import Lines, block_at, block_starts, how_to_move, select
 from acoviz.wording import plural, shorten
@@ -71,8 +71,8 @@ class SourceView(View):
 
     @property
     def key(self) -> str:
-        """Keeps the links of two outputs in one notebook apart."""
-        return f"acoviz-{crc32(self.text().encode(errors='replace')):08x}"
+        """Keeps the links of two outputs in one notebook apart, also if they show the same code."""
+        return f"acoviz-{token_hex(4)}"
 
     def band(self, line: int) -> str:
         return palette.tint(_BANDS[line % len(_BANDS)], 0.14)
@@ -125,10 +125,10 @@ def source_view(
     return SourceView(
         title=program_name(program),
         heading=[describe_settings(program), describe_size(program)],
-        warnings=[*_fault_lines(faults), *reader_notes(program)],
+        warnings=[*_fault_lines(faults), *reader_warnings(program)],
         source=list(_source_rows(text, assembly, program.instructions[start:stop], file)),
         assembly=assembly,
-        notes=notes,
+        notes=[*notes, *compiler_notes(program)],
     )
 
 

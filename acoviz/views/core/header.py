@@ -31,10 +31,19 @@ def describe_size(program: Program) -> str:
     return f"{program.stage.description} · {size}{compiled}"
 
 
-def reader_notes(program: Program) -> list[str]:
+def reader_warnings(program: Program) -> list[str]:
+    """What the reader could not be sure of."""
     notes = [f"Note: {shorten(note, 400)}" for note in program.notes[:_MOST_NOTES]]
     if left_out := len(program.notes) - len(notes):
         notes.append(f"… and {plural(left_out, 'more note')} in .notes")
-    if program.compilation and program.compilation.caveat:
-        notes.append(f"Note: {shorten(program.compilation.caveat, 400)}")
     return notes
+
+
+def compiler_notes(program: Program) -> list[str]:
+    """They come with a compilation that went well, and so must not look like a warning."""
+    caveat = program.compilation.caveat if program.compilation else ""
+    return [f"Note: {shorten(caveat, 400)}"] if caveat else []
+
+
+def reader_notes(program: Program) -> list[str]:
+    return reader_warnings(program) + compiler_notes(program)

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate
+from operator import attrgetter
+from typing import NamedTuple
 
 from acoviz.checker.reports.findings import SEVERITIES, Finding
 from acoviz.checker.reports.groups import group_findings
@@ -20,11 +22,19 @@ from acoviz.views.core.header import describe_settings, reader_notes
 from acoviz.views.core.tokens import plain
 from acoviz.views.core.window import block_name
 from acoviz.views.explorer.encoding import CodeText, Data, Mentions, source_place
+from acoviz.views.explorer.labels import with_labels
 from acoviz.views.explorer.panes import meanings
 from acoviz.views.explorer.panes.findings import describe_findings
 from acoviz.views.explorer.panes.row_notes import RowNotes, is_wait
 from acoviz.views.explorer.panes.source_code import source_name
 from acoviz.wording import plural, shorten
+
+
+class CheckOptions(NamedTuple):
+    """How a check was run, and so how a what-if runs it again."""
+
+    without: Sequence[str] = ()
+    strict: bool = False
 
 
 class Scene:
@@ -36,6 +46,7 @@ class Scene:
         findings: Sequence[Finding] | None = None,
         label: str = "original",
         notes: Sequence[str] = (),
+        options: CheckOptions | None = None,
     ):
         """`notes` are shown before those of the program's reader."""
         if not len(trace.steps):
@@ -43,6 +54,7 @@ class Scene:
         self.trace = trace
         self.findings = findings
         """None if the code was not checked."""
+        self.options = options or CheckOptions()
         self.label = label
         self.notes = tuple(dict.fromkeys([*notes, *trace.notes, *trace.program.notes]))
         self.code = CodeText(trace.program)
@@ -60,6 +72,12 @@ class Scene:
     def given(self) -> dict[int, Instruction]:
         """The input's instructions, by id."""
         return {instruction.id: instruction for instruction in self.trace.program.instructions}
+
+    @cached_property
+    def labelled(self) -> dict[int, Instruction]:
+        """By id, the jumps that the editor writes with a label, in that form."""
+        code = with_labels(self.trace.program).instructions
+        return {each.id: each for each in code if each is not self.given[each.id]}
 
     def given_tokens(self, ids: range) -> Data:
         return {str(number): self.code.tokens(self.given[number]) for number in ids if number in self.given}
@@ -147,6 +165,8 @@ class Scene:
         tally: Tally[str] = Tally(finding.severity for finding in self.findings)
         present = [severity for severity in SEVERITIES if tally[severity]]
         text = ", ".join(plural(tally[severity], severity) for severity in present)
+        if not present and self.options.without:
+            return {"severity": "muted", "text": "no findings by the rules that are on"}
         return {"severity": present[0] if present else "clean", "text": text or "no findings"}
 
     def _passes(self) -> list[Data]:
@@ -222,4 +242,12 @@ class Scene:
 
 
 def checked_scene(report: Report, label: str = "original") -> Scene:
-    return Scene(report.trace, report.findings, label, report.notes)
+    """The trace has every fault, so the findings that `only` or a baseline left out are shown too."""
+    whole = report.whole
+    findings = sorted((*whole.findings, *whole.known), key=attrgetter("line"))
+    notes = list(report.notes)
+    if left_out := len(findings) - len(report.findings):
+        notes.append(f"the explorer shows all findings, with the {left_out:,} that this report leaves out")
+    if report.without:
+        notes.append(f"switched off: {', '.join(report.without)}")
+    return Scene(report.trace, findings, label, notes, CheckOptions(report.without, report.strict))

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from os import PathLike
-from pathlib import Path
+from inspect import signature
+from os import PathLike, fspath
 from typing import Any
 
 import acoviz
-from acoviz.compilers import as_program, compile, is_source
+from acoviz.batch.sources import programs_of
+from acoviz.compilers import as_program, compile
 from acoviz.dataflow import Trace
 from acoviz.errors import AcovizError
 from acoviz.ir import Program
+from acoviz.syntax.loading import Reading
 from acoviz.views.explorer.scene import Scene, checked_scene
 from acoviz.views.explorer.shader import Shader
 
@@ -34,12 +36,19 @@ def _shader_of(subject: Any) -> Shader:
     raise AcovizError(f"cannot explore {type(subject).__name__}", hint=_ACCEPTED)
 
 
+def _read(source: str | PathLike[str], **reading: Any) -> Any:
+    if unknown := reading.keys() - {"name", "index", *Reading.__annotations__, *signature(compile).parameters}:
+        raise AcovizError(f"explore has no {min(unknown)}=", hint="It takes line=, step= and the keywords of load.")
+    if isinstance(source, str) and "\n" in source:
+        return acoviz.parse(source, **reading)
+    name, index = reading.pop("name", None), reading.pop("index", None)
+    return programs_of(fspath(source), reading, name, index)
+
+
 def shaders_of(subject: Any, after: Trace | None = None, **reading: Any) -> list[Shader]:
-    """`reading` has the keywords of `load_all`, for a path."""
-    if isinstance(subject, str) and "\n" in subject:
-        subject = acoviz.parse(subject, **reading)
-    elif isinstance(subject, str | PathLike):
-        subject = compile(Path(subject), **reading) if is_source(subject) else acoviz.load_all(subject, **reading)
+    """`reading` has the keywords of `load`, for a path or a text."""
+    if isinstance(subject, str | PathLike):
+        subject = _read(subject, **reading)
     elif reading:
         raise AcovizError(f"{next(iter(reading))}= applies only to a path or a text", hint="Give it to load or parse.")
     if after is not None:

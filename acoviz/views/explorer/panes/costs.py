@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from acoviz.costs import stalls
 from acoviz.errors import AcovizError
 from acoviz.ir import Program
@@ -27,9 +29,9 @@ def cost_chunk(program: Program, code: CodeText) -> Data:
 
 
 def describe_change(before: Program, after: Program) -> str:
-    """Both are estimated, since an edited program has no measurements. Empty if they cannot be."""
+    """Both are estimated from the code alone, since an edited program has no measurements. Empty if they cannot be."""
     try:
-        old, new = stalls(before, estimate=True), stalls(after, estimate=True)
+        old, new = (stalls(replace(each, measurements=None)) for each in (before, after))
     except AcovizError:
         return ""
     return (

@@ -69,7 +69,7 @@ class PassListing:
         steps: dict[int, list[int]] = {}
         for step, index in enumerate(self.step_rows):
             if isinstance(row := self.rows[index], Instruction):
-                for register in registers_in(row.operand_reads | row.writes):
+                for register in registers_in(row.reads | row.writes):
                     steps.setdefault(register, []).append(step)
         return steps
 

@@ -65,8 +65,11 @@ class RowNotes:
     def of(self, record: PassTrace, row: Instruction) -> str:
         if record.analysis.lists_notes and (notes := _own_notes(record, row)):
             return shorten(" ".join(map(str, notes)), _LONGEST_NOTE)
+        if not row.inserted_by and not is_wait(row.opcode):
+            return ""
         if not row.inserted_by:
-            return _purpose(_reasons(self._trace, record, row)) if is_wait(row.opcode) else ""
+            kept = "kept from the input" if self._trace.program.finished else ""
+            return " · ".join(filter(None, [kept, _purpose(_reasons(self._trace, record, row))]))
         if row.id not in self._of_inserted:
             self._of_inserted[row.id] = _purpose(_reasons(self._trace, record, row))
         return self._of_inserted[row.id]

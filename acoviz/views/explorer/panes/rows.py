@@ -78,13 +78,20 @@ def _row_differences(
         i, j = i + 1, j + 1
 
 
+def _compared_text(scene: Scene, row: Instruction | int) -> str:
+    """A branch reads the same whether it has its distance or the editor's label."""
+    if isinstance(row, int):
+        return scene.trace.program.blocks[row].label
+    return scene.code.text(scene.labelled.get(row.id, row))
+
+
 def paired_rows(scenes: Sequence[Scene], passes: Sequence[int], side: int) -> tuple[list[Row], list[range]]:
     """One side's rows for a pass of each scene, and where they differ. A row has the same number on both sides."""
     both, texts, given = [], [], []
     for scene, index in zip(scenes, passes, strict=True):
         program, own = scene.trace.program, rows_of(scene.trace.passes[index])
         both.append(own)
-        texts.append([program.blocks[row].label if isinstance(row, int) else scene.code.text(row) for row in own])
+        texts.append([_compared_text(scene, row) for row in own])
         given.append([n for n, row in enumerate(own) if isinstance(row, int) or row.id in program.places])
     rows: list[Row] = []
     differing, done = [], 0

@@ -2,25 +2,31 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cached_property
 
 import acoviz
 from acoviz.checker.reports.findings import LineEdit
-from acoviz.errors import AcovizError
-from acoviz.ir import Program
+from acoviz.errors import AcovizError, ReadError
+from acoviz.ir import Instruction, Layout, Program
+from acoviz.isa.opcodes import known_names
 from acoviz.isa.targets import find_target
+from acoviz.syntax.mistakes import NoMnemonic
+from acoviz.syntax.piece import with_layouts
+from acoviz.views.explorer.labels import with_labels
+from acoviz.views.explorer.matching import unchanged
 
 _SAID_AROUND_THE_TEXT = ("name", "file", "entry", "shader_stage", "part")
-_MAY_BE_IN_THE_TEXT = ("xnack", "memory_ordered", "tgsplit", "lds_size")
+_MAY_BE_IN_THE_TEXT = ("xnack", "memory_ordered", "tgsplit", "lds_size", "declared")
 """A code object has these in its metadata, which its disassembly lacks."""
 
 
 class ProgramText:
     def __init__(self, program: Program):
-        self.program = program
-        self.text = str(program)
+        self.program = with_labels(program)
+        self.text = str(self.program)
 
     @cached_property
     def _offsets(self) -> dict[int, int]:
@@ -83,11 +89,51 @@ class ProgramText:
     def read(self, text: str, target: str, wave_size: int) -> Program:
         """An edited text as a program, with all that was known about this one beyond its text."""
         original = self.program
+        try:
+            program = self._parsed(text, target, wave_size)
+        except ReadError as error:
+            if target == original.target.name or not self._reads_as_before(text):
+                raise
+            trouble = f"{target} cannot take this line, which {original.target.name} can: {error.message}"
+            raise ReadError(trouble, line=error.line, hint="Change or delete it, or keep the target.") from error
+        self._refuse_typos(program)
+        bare = Program((), program.target, program.dialect, program.stage)
+        unsaid = [name for name in _MAY_BE_IN_THE_TEXT if getattr(program, name) == getattr(bare, name)]
+        kept = {name: getattr(original, name) for name in (*_SAID_AROUND_THE_TEXT, *unsaid)}
+        program = replace(program, **kept, source_texts={**original.source_texts, **program.source_texts})
+        return self._with_sources(program) if any(each.source for each in original.instructions) else program
+
+    def _parsed(self, text: str, target: str, wave_size: int) -> Program:
+        original = self.program
         known = {name: getattr(original, name) for name in {"workgroup_size", "wgp_mode"} - original.assumed}
         if not (original.target.has.wgp_mode and find_target(target).has.wgp_mode):
             known.pop("wgp_mode", None)
-        program = acoviz.parse("\n" * (self.first_line - 1) + text, target=target, wave_size=wave_size, **known)
-        defaults = {field.name: field.default for field in fields(Program)}
-        unsaid = [name for name in _MAY_BE_IN_THE_TEXT if getattr(program, name) == defaults[name]]
-        kept = {name: getattr(original, name) for name in (*_SAID_AROUND_THE_TEXT, *unsaid)}
-        return replace(program, **kept, source_texts={**original.source_texts, **program.source_texts})
+        return acoviz.parse("\n" * (self.first_line - 1) + text, target=target, wave_size=wave_size, **known)
+
+    def _reads_as_before(self, text: str) -> bool:
+        try:
+            self._parsed(text, self.program.target.name, self.program.wave_size)
+        except ReadError:
+            return False
+        return True
+
+    def _refuse_typos(self, edited: Program) -> None:
+        """The reader guesses at an opcode that it lacks, since a compiler may know more. One just typed is a slip."""
+        old = {each.mnemonic for each in self.program.instructions}
+        for each in edited.instructions:
+            if not each.opcode.known and each.mnemonic not in old:
+                slip = NoMnemonic(each.mnemonic, sorted({*old, *known_names()}))
+                raise ReadError(str(slip), line=each.line, hint=slip.advice if "?" in slip.advice else "")
+
+    def _with_sources(self, edited: Program) -> Program:
+        """Lines of source code that the text does not show. A line that moved or changed is known by its comment."""
+        comments = Counter(each.layout.trailer.strip() for each in self.program.instructions)
+        by_comment = {each.layout.trailer.strip(): each for each in self.program.instructions}
+        by_id = {new.id: old for old, new in unchanged(self.program, edited)}
+
+        def layout_of(each: Instruction) -> Layout:
+            comment = each.layout.trailer.strip()
+            old = by_comment[comment] if comment and comments[comment] == 1 else by_id.get(each.id)
+            return each.layout._replace(source=old.source) if old and not each.source else each.layout
+
+        return with_layouts(edited, layout_of)

@@ -28,7 +28,7 @@ class Settings(NamedTuple):
     wave_size: int
     mode: Mode
     without: Sequence[str]
-    """The hazard rules that are switched off."""
+    """The rules, and kinds of finding, that are switched off."""
 
 
 def _is_check(scene: Scene) -> bool:
@@ -67,7 +67,16 @@ def settings_of(scene: Scene) -> Settings:
     program = scene.trace.program
     usual = {rule.name for each in _hazard_analyses(scene) for rule in type(each)(each.program, ()).rules}
     mode: Mode = "check" if _is_check(scene) else "run" if editable_program(scene) is program else "strip"
-    return Settings(program.target.name, program.wave_size, mode, sorted(usual - rules_that_ran(scene)))
+    without = {*(usual - rules_that_ran(scene)), *scene.options.without}
+    return Settings(program.target.name, program.wave_size, mode, sorted(without))
+
+
+def first_settings(scene: Scene) -> Settings:
+    """What the editor starts with. ACO would give other code other waits, but a fault is mended in the code as it is."""
+    settings, program = settings_of(scene), scene.trace.program
+    is_acos = program.target.has.aco and (program.dialect.name == "aco" or program.blocks[0].label == "BB0")
+    is_sound = scene.findings is not None and all(finding.severity != "error" for finding in scene.findings)
+    return settings._replace(mode="strip") if is_acos and is_sound else settings
 
 
 def chosen_passes(scene: Scene) -> Sequence[Pass]:

@@ -33,7 +33,7 @@ export function editorPane(session) {
   const mode = choice("Then", (value) => change({ mode: value }));
   const rules = div("rules");
   const outcome = html("div", "outcome", { role: "status" });
-  const restore = button("", "Restore edit: bring back the one that was set aside", () => drafts.restore(shader), "Restore edit");
+  const restore = button("", "Restore edit: bring back one that was set aside, and then the one before", () => drafts.restore(shader), "Restore edit");
   const onkeydown = (event) => {
     if (event.key !== "Enter" || !(event.shiftKey || event.ctrlKey || event.metaKey)) return;
     event.preventDefault();

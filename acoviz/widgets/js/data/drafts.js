@@ -13,6 +13,7 @@ export class Drafts {
     this.session = session;
     this.byShader = { ...session.get("_drafts") };
     this.runningSince = null;
+    this.owner = Math.random().toString(36).slice(2);
   }
 
   of(shader) {
@@ -29,20 +30,23 @@ export class Drafts {
     this.session.repaint();
   }
 
-  /** The browser's tab keeps a copy too, which outlasts the kernel. `original` identifies the unedited program. */
+  /** The browser's tab keeps a copy for each explorer, which outlasts the kernel. `original` identifies the unedited program. */
   type(shader, original, fields) {
     this.update(shader, { fields });
     try {
-      sessionStorage.setItem(STORED + original, JSON.stringify(fields));
+      sessionStorage.setItem(`${STORED}${original}:${this.owner}`, JSON.stringify({ ...fields, typedAt: Date.now() }));
     } catch {
       this.session.show({ message: "The browser has no room for a copy of this edit, so only the kernel keeps it." });
     }
   }
 
-  /** Sets aside what was last typed for the same program in an earlier explorer. */
+  /** Sets aside what was last typed for the same program in each other explorer. */
   recover(shader, original) {
-    const stored = !(shader in this.byShader) && sessionStorage.getItem(STORED + original);
-    if (stored) this.update(shader, { setAside: [JSON.parse(stored)] });
+    if (shader in this.byShader) return;
+    const stored = Object.keys(sessionStorage).filter((key) => key.startsWith(STORED + original))
+      .map((key) => ({ key, typedAt: 0, ...JSON.parse(sessionStorage.getItem(key)) })).sort((a, b) => a.typedAt - b.typedAt);
+    for (const { key } of stored.slice(0, -MOST_SET_ASIDE)) sessionStorage.removeItem(key);
+    if (stored.length) this.update(shader, { setAside: stored.slice(-MOST_SET_ASIDE) });
   }
 
   /** Returns whether it worked. The draft is then what the kernel has, unless it was changed meanwhile. */
