@@ -82,7 +82,8 @@ class Checker:
         findings.sort(key=lambda finding: (finding.line, SEVERITIES.index(finding.severity)))
         notes = *program.notes, *notes_of(passes[0]), *hazards.analysis.notes, *idle_comments(program, self._names)
         trace = Trace(program, [*passes, hazards])
-        return Report(program, _in_context(findings, program), notes, trace, without=self.without, left_out=left_out)
+        placed = _in_context(findings, program)
+        return Report(program, placed, notes, trace, self.strict, without=self.without, left_out=left_out)
 
     def verdict(self, program: Program) -> Verdict:
         return self.check(program, checkpoints=False).verdict

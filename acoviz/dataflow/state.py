@@ -32,9 +32,7 @@ class FactRole(StrEnum):
     """One of a graph of instructions. Its `causes` are the instruction and then those that it waits for."""
 
 
-class Fact(NamedTuple):
-    """One row of a state. Views draw any pass from these alone."""
-
+class _FactFields(NamedTuple):
     group: str
     """The heading that it stands under: `registers`, `barriers`, or a hazard rule's name."""
     subject: str
@@ -52,6 +50,28 @@ class Fact(NamedTuple):
     role: FactRole = FactRole.VALUE
     label: str = ""
     """Words that views show in place of a `subject` that is a name from the code."""
+
+
+class Fact(_FactFields):
+    """One row of a state. Views draw any pass from these alone. A subject or value that is no text is made one."""
+
+    __slots__ = ()
+
+    def __new__(
+        cls,
+        group: str,
+        subject: object,
+        value: object,
+        causes: Iterable[Instruction] = (),
+        registers: RegisterMask = 0,
+        counter: Counter | None = None,
+        number: int | None = None,
+        kind: str = "",
+        role: FactRole = FactRole.VALUE,
+        label: str = "",
+    ) -> Self:
+        fields = group, f"{subject}", f"{value}", tuple(causes), registers, counter, number, kind, role, label
+        return tuple.__new__(cls, fields)
 
     @property
     def key(self) -> tuple[str, str, Counter | None, tuple[int, ...]]:

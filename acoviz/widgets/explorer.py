@@ -170,9 +170,10 @@ class Explorer(AnyWidget):
                 f"this trace has no instruction with id {value}", hint="Get one from trace.at_line(line)."
             )
         if name == "register" and value:
-            registers_named(value)
+            registers_named(value, self.trace.program.target)
         for point in value if name == "breakpoints" else ():
-            check_breakpoint(point, len(self._chunks.predicates))
+            target = None if point in self.breakpoints else self.trace.program.target  # a what-if may have changed it
+            check_breakpoint(point, len(self._chunks.predicates), target)
         if name in ("shader", "side"):
             choices = self._chunks.shaders if name == "shader" else self._chunks.shaders[self.shader].scenes
             if not 0 <= value < len(choices):

@@ -18,7 +18,7 @@ from acoviz.views.explorer.subjects import shaders_of
 from acoviz.widgets import assets
 from acoviz.wording import printable
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _PACK_SIZE = 100_000
 """Characters of JSON. Larger packs compress better, and smaller ones open sooner."""
 

@@ -70,7 +70,7 @@ def test_a_stored_page_of_each_format_opens_whole(page, tmp_path, version):
 def test_a_page_of_another_version_says_so(page, tmp_path):
     path = tmp_path / "page.html"
     acoviz.explore(TWO_LOADS, target="gfx1030").save(path)
-    path.write_text(path.read_text("utf-8").replace('"version": 2', '"version": 99'), "utf-8")
+    path.write_text(path.read_text("utf-8").replace(f'"version": {FORMAT_VERSION}', '"version": 99'), "utf-8")
     page.goto(path.as_uri())
     expect(page.locator("body")).to_contain_text("has format 99")
 

@@ -51,6 +51,20 @@ s_endpgm
 """
 """A note at line 2, then errors at lines 4 and 6 that are one group, and another at line 8."""
 
+DEALLOC = "s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)\ns_endpgm"
+
+OLDER_ACO = """\
+Compute Shader
+disasm:
+BB0:
+  s_load_dword s8, s[0:1], 0x0
+  s_waitcnt lgkmcnt(0)
+  v_mov_b32 v1, 0
+  v_mov_b32 v0, s8
+  s_endpgm
+"""
+"""Today's passes would wait one line later."""
+
 WITH_SOURCE = """\
 .file 1 "/src" "scale.hip"
 .loc 1 9 0

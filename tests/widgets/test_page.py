@@ -62,7 +62,7 @@ def test_it_has_a_version_opens_where_the_explorer_is_and_loads_nothing(saved):
     explorer = acoviz.explore(LOOP, target="gfx900", line=4)
     explorer.break_at(3)
     page = saved(explorer)
-    assert (page.data["format"], page.data["version"]) == ("acoviz-explorer", 2)
+    assert (page.data["format"], page.data["version"]) == ("acoviz-explorer", 3)
     assert (page.data["traits"]["step"], page.data["traits"]["breakpoints"]) == (explorer.step, [{"line": 3}])
     assert {attributes.get("src") or attributes.get("href") for _, attributes in page.tags} == {None, "data:,"}
 

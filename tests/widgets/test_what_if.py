@@ -71,7 +71,8 @@ def test_checked_code_is_checked_again():
 def test_running_real_code_again_unchanged_changes_no_row_and_no_line_number(subject):
     explorer = acoviz.explore(subject())
     lines = [each.line for each in explorer.trace.program.instructions]
-    assert "error" not in edit(explorer)
+    mode = "check" if chunk(explorer, "scene")["verdict"] else editor(explorer)["fields"]["mode"]
+    assert "error" not in edit(explorer, mode=mode)
     assert [each.line for each in explorer.trace.program.instructions] == lines
     assert not differs(explorer)
 
@@ -200,3 +201,21 @@ def test_a_chip_that_aco_lacks_is_checked_and_repaired_but_not_run():
     assert "ACO has no gfx1250" in edit(explorer, mode="run")["error"]["message"]
     assert "Edited: no findings" in apply_finding(explorer, 0)["summary"]
     assert marked(explorer, "differs") == ["s_wait_tensorcnt 0x0"]
+
+
+def test_a_long_jump_of_a_disassembly_gets_a_label_too():
+    code = ["s_getpc_b64 s[4:5]", "s_add_i32 s6, 16, 4", "s_add_u32 s4, s4, s6", "s_addc_u32 s5, s5, 0"]
+    code += ["s_setpc_b64 s[4:5]", "s_nop 0", "v_mov_b32 v0, 0", "v_mov_b32 v1, 1", "s_endpgm"]
+    text = "".join(f"\t{each} // {0x1000 + 4 * place:012X}:\n" for place, each in enumerate(code))
+    explorer = acoviz.explore(acoviz.check(acoviz.parse(text, target="gfx900")))
+    *before, first, second, last = editor_text(explorer).splitlines(keepends=True)
+    assert before[-1] == "L_1018:\n"
+    edit(explorer, text="".join([*before, second, first, last]))
+    *_, target = explorer.trace.program.blocks
+    assert (len(target.instructions), target.instructions[0].text) == (3, "v_mov_b32 v1, 1")
+
+
+def test_a_strict_check_stays_strict():
+    explorer = acoviz.explore(acoviz.check(acoviz.parse("v_nop\ns_endpgm", target="gfx950"), strict=True))
+    summary = edit(explorer, text="v_cmp_eq_u32 vcc, v0, v1\nv_cndmask_b32 v2, v0, v1, vcc\ns_endpgm")["summary"]
+    assert summary.startswith("Edited: 1 ")

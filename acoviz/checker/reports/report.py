@@ -89,6 +89,16 @@ class Report(_Findings):
     notes: tuple[str, ...]
     """What limits the check, such as opcodes that the reader did not know."""
     trace: Trace
+    strict: bool = False
+    narrowed_from: Report | None = None
+
+    @property
+    def whole(self) -> Report:
+        """As it was before `only`."""
+        return self.narrowed_from or self
+
+    def only(self, severity: Names | None = None, rule: Names | None = None) -> Self:
+        return replace(super().only(severity, rule), narrowed_from=self.whole)
 
     @property
     def verdict(self) -> Verdict:

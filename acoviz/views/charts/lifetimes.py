@@ -101,8 +101,7 @@ def lifetimes(states: Sequence[Moment], record: PassTrace, stop: int, wanted: Ca
     starts = block_starts(record.result)
     alive: dict[Slot, Lifetime] = {}
     every: list[Lifetime] = []
-    for moment in states:
-        now = split(filter(wanted, moment.facts))
+    for moment, now in zip(states, split(*(filter(wanted, moment.facts) for moment in states)), strict=True):
         for slot, life in list(alive.items()):
             if slot not in now or _story(now[slot]) != _story(life.fact):
                 del alive[slot]

@@ -11,7 +11,7 @@ from acoviz.ir.waits import is_filler
 from acoviz.isa.opcodes import Format
 from acoviz.views.code.code_rows import Code, CodeRow, RowKind, block_row, instruction_row, remark_on
 from acoviz.views.code.heat import Heat, HeatChoice, heat_of
-from acoviz.views.core.header import compiler_notes, describe_settings, describe_size, program_name, reader_warnings
+from acoviz.views.core.header import describe_settings, describe_size, program_name, reader_warnings
 from acoviz.views.core.window import Lines, block_at, block_starts, how_to_move, program_of, select
 from acoviz.wording import name_lines, noun_for, plural, shorten
 

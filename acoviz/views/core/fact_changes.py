@@ -6,7 +6,8 @@ slots of one register each, compared there, and then put together again.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections import Counter as Tally
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from acoviz.dataflow import Fact, FactRole, Step
@@ -25,13 +26,30 @@ class Slot(NamedTuple):
     """The fact's subject, unless that only names its registers."""
     counter: Counter | None
     register: int | None
-    origin: tuple[int, ...] = ()
-    """The ids of its causes, for an operation in flight that has no register to tell it from others."""
+    origin: Hashable = ()
+    """What tells it from others, where no register does: the ids of its causes, and perhaps its value."""
 
 
-def split(facts: Iterable[Fact]) -> dict[Slot, Fact]:
-    """Each slot's fact, without the words that depend on which registers share it. `restrict` puts them back."""
-    slots: dict[Slot, Fact] = {}
+def split(*states: Iterable[Fact]) -> list[dict[Slot, Fact]]:
+    """By state, each slot's fact without the words that depend on which registers share it. `restrict` puts them back.
+
+    A pass may know several things of one register, such as each definition that reaches it. If any of the states does,
+    each of those has a slot of its own in all of them.
+    """
+    placed = [list(_placed(facts)) for facts in states]
+    crowded = set()
+    for pairs in placed:
+        values = Tally(slot for slot, fact in pairs if fact.role is FactRole.VALUE and fact.counter is None)
+        crowded |= {slot for slot, count in values.items() if count > 1}
+    results: list[dict[Slot, Fact]] = [{} for _ in placed]
+    for slots, pairs in zip(results, placed, strict=True):
+        for shared, bare in pairs:
+            slot = shared._replace(origin=(bare.key[3], bare.value)) if crowded and shared in crowded else shared
+            slots[slot] = _merged(slots[slot], bare) if slot in slots else bare
+    return results
+
+
+def _placed(facts: Iterable[Fact]) -> Iterator[tuple[Slot, Fact]]:
     for fact in facts:
         names = describe_registers(fact.registers) if fact.registers else None
         bare = fact._replace(
@@ -41,11 +59,7 @@ def split(facts: Iterable[Fact]) -> dict[Slot, Fact]:
         )
         origin = fact.key[3] if fact.role is FactRole.IN_FLIGHT and not fact.registers else ()
         for register in registers_in(fact.registers) if fact.registers else [None]:
-            slot = Slot(fact.group, bare.subject, fact.counter, register, origin)
-            first = slots.setdefault(slot, bare)
-            if first is not bare:
-                slots[slot] = _merged(first, bare)
-    return slots
+            yield Slot(fact.group, bare.subject, fact.counter, register, origin), bare
 
 
 def _merged(first: Fact, second: Fact) -> Fact:
@@ -96,7 +110,7 @@ class FactChange(NamedTuple):
 
 
 def compare_facts(before: Iterable[Fact], after: Iterable[Fact]) -> list[FactChange]:
-    old, new = split(before), split(after)
+    old, new = split(before, after)
     keys = {slot: (identity(old.get(slot)), identity(new.get(slot))) for slot in _in_order(new, old)}
     return [
         FactChange(
@@ -122,21 +136,28 @@ class JoinRow(NamedTuple):
 
 
 def join_rows(step: Step) -> list[JoinRow]:
-    merged = split(step.state.facts())
-    incoming = {pred: split(state.facts()) for pred, state in step.incoming.items()}
-    last_round = step.trace.visit_before(step.block, step.visit)
-    previous = split(last_round.entry.facts()) if last_round else {}
-    states = merged, previous, *incoming.values()
+    incoming, last_round = step.incoming, step.trace.visit_before(step.block, step.visit)
+    previous = last_round.entry.facts() if last_round else ()
+    states = split(step.state.facts(), previous, *(state.facts() for state in incoming.values()))
     keys = {slot: tuple([identity(state.get(slot)) for state in states]) for slot in _in_order(*states)}
     rows = []
     for slot, mask in gather(keys):
         facts = [restrict(state[slot], mask) if slot in state else None for state in states]
         result, earlier, *theirs = facts
+        if _is_no_bound(result, theirs):
+            continue
         by_pred = dict(zip(incoming, theirs, strict=True))
         forced_by = _forced_by(step, slot, result, by_pred) if result else ()
         status = _status(earlier, result) if last_round else None
         rows.append(JoinRow(next(filter(None, facts)), result is not None, by_pred, forced_by, status, earlier))
     return rows
+
+
+def _is_no_bound(merged: Fact | None, incoming: Iterable[Fact | None]) -> bool:
+    """A depth may be worked out from the counts to wait for. A join lowers those, so it is then no merged value."""
+    if merged is None or merged.role is not FactRole.DEPTH:
+        return False
+    return any(fact and (fact.number or 0) > (merged.number or 0) for fact in incoming)
 
 
 def _forced_by(step: Step, slot: Slot, merged: Fact, by_pred: Mapping[int, Fact | None]) -> tuple[int, ...]:

@@ -10,7 +10,7 @@ SHADER/SIDE/code/N                    the input's instructions as tokens, by id
 SHADER/SIDE/listing/PASS              which instruction each row has, and which row each step
 SHADER/SIDE/rows/PASS/N, steps/PASS/N
 SHADER/SIDE/across/PASS               of a pair: each step's place in the other trace
-SHADER/SIDE/text/PASS, registers/PASS, hits/PASS/PREDICATE/N       for searches and breakpoints
+SHADER/SIDE/text/PASS, registers/PASS, rules/PASS, hits/PASS/PREDICATE/N       for searches and breakpoints
 """
 
 from __future__ import annotations
@@ -119,6 +119,8 @@ class Chunks:
             case ["registers", index]:
                 users = shader.listing(side, index).register_steps
                 return {register: as_differences(steps) for register, steps in users.items()}
+            case ["rules", index]:
+                return {rule: as_differences(steps) for rule, steps in shader.listing(side, index).rule_steps.items()}
             case ["hits", index, predicate, number]:
                 record = scene.trace.passes[index]
                 steps = (record.step(step) for step in self._part("hits", number) if step < record.step_count)
@@ -153,7 +155,9 @@ class Chunks:
                 f"rows/{index}/{number}" for number in self._numbers("rows", len(shader.listing(side, index).rows))
             )
             yield from (f"steps/{index}/{number}" for number in self._numbers("steps", record.step_count))
-            yield from (f"text/{index}", f"registers/{index}", *[f"across/{index}"] * (len(shader.scenes) > 1))
+            yield from (f"{kind}/{index}" for kind in ("text", "registers", "rules"))
+            if len(shader.scenes) > 1:
+                yield f"across/{index}"
             for predicate in predicates:
                 yield from (f"hits/{index}/{predicate}/{number}" for number in self._numbers("hits", record.step_count))
 

@@ -13,7 +13,15 @@ from typing import Any, TypeAlias
 from acoviz.dataflow import Fact, FactRole, Reason, ReasonRole
 from acoviz.ir import Instruction, Program
 from acoviz.isa.counters import Counter
-from acoviz.isa.registers import RegisterMask, describe_registers, register_ranges
+from acoviz.isa.registers import (
+    NAMED_REGISTERS,
+    REGISTER_FILES,
+    RegisterMask,
+    describe_registers,
+    register_ranges,
+    span,
+)
+from acoviz.isa.targets import Target
 from acoviz.views.core.tokens import brief, highlight_text
 from acoviz.wording import shorten
 
@@ -58,6 +66,15 @@ def producers_of(reason: Reason) -> tuple[Instruction, ...]:
 @lru_cache(maxsize=4096)
 def ranges_of(registers: RegisterMask) -> tuple[tuple[int, int], ...]:
     return tuple(register_ranges(registers))
+
+
+def registers_on(target: Target) -> RegisterMask:
+    """All but the numbered ones that the chip lacks."""
+    counts = {"s": target.has.named_sgprs, "v": target.has.vgprs, "a": REGISTER_FILES["a"][1] if target.agprs else 0}
+    registers = sum({span(first + offset) for first, count in NAMED_REGISTERS.values() for offset in range(count)})
+    for prefix, (first, count) in REGISTER_FILES.items():
+        registers |= span(first, counts.get(prefix, count))
+    return registers
 
 
 def file_name(path: str) -> str:

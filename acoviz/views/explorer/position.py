@@ -35,7 +35,9 @@ def first_position(shaders: Sequence[Shader], line: int | None = None, step: int
     side = len(shader.scenes) - 1
     scene = shader.scenes[side]
     if line is not None:
-        instruction = scene.trace.at_line(line)
+        program = scene.trace.program
+        labelled = [block.instructions[0] for block in program.blocks if block.line == line and block.instructions]
+        instruction = labelled[0] if labelled else scene.trace.at_line(line)
         return Position(number, side, scene.step_of(instruction) or 0, instruction.id)
     if step is None:
         return Position(number, side, *shader.opening())

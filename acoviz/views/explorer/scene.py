@@ -13,7 +13,7 @@ from typing import NamedTuple
 from acoviz.checker.reports.findings import SEVERITIES, Finding
 from acoviz.checker.reports.groups import group_findings
 from acoviz.checker.reports.report import Report
-from acoviz.dataflow import Edit, Step, Trace
+from acoviz.dataflow import Edit, PassTrace, Reason, Step, Trace
 from acoviz.errors import AcovizError
 from acoviz.ir import Instruction, Program, Stage
 from acoviz.isa.counters import counter_limits, counter_name
@@ -21,13 +21,26 @@ from acoviz.views.code.code_rows import block_row
 from acoviz.views.core.header import describe_settings, reader_notes
 from acoviz.views.core.tokens import plain
 from acoviz.views.core.window import block_name
-from acoviz.views.explorer.encoding import CodeText, Data, Mentions, source_place
+from acoviz.views.explorer.encoding import (
+    CodeText,
+    Data,
+    Mentions,
+    as_differences,
+    ranges_of,
+    registers_on,
+    source_place,
+)
 from acoviz.views.explorer.labels import with_labels
 from acoviz.views.explorer.panes import meanings
 from acoviz.views.explorer.panes.findings import describe_findings
 from acoviz.views.explorer.panes.row_notes import RowNotes, is_wait
 from acoviz.views.explorer.panes.source_code import source_name
 from acoviz.wording import plural, shorten
+
+
+def rules_of(record: PassTrace) -> tuple[str, ...]:
+    """The rules that a pass's state is made of, if any."""
+    return record.visits[0].entry.groups if record.visits else ()
 
 
 class CheckOptions(NamedTuple):
@@ -58,7 +71,8 @@ class Scene:
         self.label = label
         self.notes = tuple(dict.fromkeys([*notes, *trace.notes, *trace.program.notes]))
         self.code = CodeText(trace.program)
-        self.row_notes = RowNotes(trace)
+        self.row_notes = RowNotes(trace, self.explain)
+        self._explained: dict[tuple[int, int], Sequence[Reason]] = {}
         self._headings: dict[int, tuple[str, str]] = {}
         self.firsts = list(accumulate((record.step_count for record in trace.passes), initial=0))
         """Each pass's first step."""
@@ -124,8 +138,21 @@ class Scene:
 
     @cached_property
     def rules(self) -> list[str]:
-        """Those that did or noted anything."""
-        return sorted({reason.rule for edits in self._edits for edit in edits for reason in edit.reasons})
+        """All that the screen can name: the hazard rules that ran, and whatever else did, noted or found anything."""
+        acted = {reason.rule for edits in self._edits for edit in edits for reason in edit.reasons}
+        ran = {rule for record in self.trace.passes for rule in rules_of(record)}
+        return sorted(acted | ran | {finding.rule for finding in self.findings or ()})
+
+    def explain(self, record: PassTrace, instruction: Instruction) -> Sequence[Reason]:
+        """A pass's part of `why`. The row's note, its explanation and breakpoints all ask."""
+        key = id(record), instruction.id
+        if key not in self._explained:
+            self._explained[key] = record.analysis.explain(record, instruction)
+        return self._explained[key]
+
+    @cached_property
+    def finding_steps(self) -> list[int]:
+        return list(map(self._step_of_finding, self.findings or ()))
 
     def step_of(self, instruction: Instruction, near: int = 0) -> int | None:
         """Where a pass acted on the instruction, or else last saw it. The pass that has step `near` is asked first."""
@@ -176,6 +203,7 @@ class Scene:
                 "meaning": meanings.pass_meaning(record),
                 "idle": meanings.describe_idle(record),
                 "first": first,
+                "rules": rules_of(record),
                 "steps": record.step_count,
                 "edits": len({edit.instruction.id for edit in edits if edit.action != "note"}),
             }
@@ -199,6 +227,8 @@ class Scene:
             "passes": self._passes(),
             "rules": self.rules,
             "blocks": [block_name(program, block) for block in range(len(program.blocks))],
+            "blockLines": as_differences([block.line for block in program.blocks]),
+            "registers": ranges_of(registers_on(program.target)),
             "loops": sorted({header for _, header in program.flow.back_edges}),
             "digits": len(str(max((each.line for each in program.instructions), default=0))),
             "size": len(program.instructions),
@@ -208,7 +238,7 @@ class Scene:
             "counters": self._counters(),
             "hazards": meanings.hazard_meanings(self.trace),
             "opcodes": meanings.OPCODE_MEANINGS,
-            **describe_findings(findings, list(map(self._step_of_finding, findings)), program, mentions),
+            **describe_findings(findings, self.finding_steps, program, mentions),
             "mentions": mentions.by_id,
         }
 
@@ -236,7 +266,7 @@ class Scene:
         reasons = [
             mentions.reason(reason) | {"pass": index}
             for index, record in enumerate(passes)
-            for reason in (record.analysis.explain(record, instruction) if asks else record.reasons(instruction))
+            for reason in (self.explain(record, instruction) if asks else record.reasons(instruction))
         ]
         return {"reasons": reasons, "mentions": mentions.by_id, "source": self._source(instruction)}
 

@@ -91,7 +91,9 @@ def _read_call(name: str, arguments: list[str], generation: Generation, symbols:
     def value(index: int, names: Mapping[str, int], default: int = 0) -> int:
         if index >= len(arguments):
             return default
-        known = names.get(arguments[index].upper())
+        known = names.get(word := arguments[index].upper())
+        if known is None and word.startswith(("MSG_", "HW_REG_")) and symbols.value(arguments[index]) is None:
+            raise NotOnTarget(f"{generation} has no {word}")
         return symbols.evaluate(arguments[index]) if known is None else known
 
     if name == "sendmsg":

@@ -67,8 +67,9 @@ def _forcing(program: Program, rows: Sequence[JoinRow]) -> str:
         by_preds.setdefault(row.forced_by, []).append(
             f"{row.fact.value} for " * (not is_bitset(row.fact)) + _name(row.fact)
         )
+    verb = "brings" if all(row.fact.role is FactRole.VALUE for row in forced) else "forces"
     return " ".join(
-        f"The path from {' or '.join(block_name(program, pred) for pred in preds[:2])} forces {_listed(values)}."
+        f"The path from {' or '.join(block_name(program, pred) for pred in preds[:2])} {verb} {_listed(values)}."
         for preds, values in list(by_preds.items())[:_MOST_NAMED]
     )
 
@@ -78,6 +79,7 @@ def _source_noun(step: Step) -> str:
 
 
 def _sentences(step: Step, rows: Sequence[JoinRow]) -> list[str]:
+    """The first is the one in view."""
     program = step.trace.program
     preds, visited = step.trace.sources(step.block), step.incoming
     telling = sorted(rows, key=lambda row: row.fact.role is FactRole.DEPTH)
@@ -93,20 +95,20 @@ def _sentences(step: Step, rows: Sequence[JoinRow]) -> list[str]:
         sentences.append(f"The pass merges the states of the paths that meet here. {outcome}".rstrip())
     elif len(visited) > 1:
         outcome = _forcing(program, telling) or "No one path forced anything here."
-        sentences.append(f"The code below must be safe on every path, so the merge keeps the worst case. {outcome}")
+        sentences.append(f"The merge keeps the worst case of all paths. {outcome}")
     if unvisited := [block_name(program, pred) for pred in preds if pred not in visited]:
         sentences.append(
             f"{', '.join(unvisited[:_MOST_NAMED])} has not been visited yet. "
             "The pass goes on without it, and comes back if it brings anything new."
         )
-    if step.visit.settled:
-        sentences.append(
-            "Nothing is new since the last round, so the state has settled and the block is not walked again."
-        )
+    if step.visit.settled and step.trace.history[step.block][-1].index > step.visit.index:
+        sentences.insert(0, "Nothing is new since the last round, so the block is skipped until a path brings more.")
+    elif step.visit.settled:
+        sentences.insert(0, "Nothing is new since the last round: the state has settled, and the block is done.")
     elif step.round > 1:
         news = [_news(row) for row in telling if row.status != "same"]
         why = _listed(news) or "the state differs from the last round's in a detail that is not listed"
-        sentences.append(f"Another round is needed: {why}.")
+        sentences.insert(0, f"Another round is needed: {why}.")
     return sentences
 
 

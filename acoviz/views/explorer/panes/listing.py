@@ -15,7 +15,7 @@ from acoviz.views.explorer.encoding import Data, as_differences, source_place
 from acoviz.views.explorer.panes.meanings import title_of
 from acoviz.views.explorer.panes.row_notes import is_nop
 from acoviz.views.explorer.panes.rows import Absent, Row
-from acoviz.views.explorer.scene import Scene
+from acoviz.views.explorer.scene import Scene, rules_of
 
 
 class PassListing:
@@ -56,16 +56,24 @@ class PassListing:
 
     @cached_property
     def rule_steps(self) -> dict[str, list[int]]:
-        """The steps at which each rule did or noted something."""
-        steps: dict[str, dict[int, None]] = {}
-        for step, edit in self.record.edits():
-            for reason in edit.reasons:
-                steps.setdefault(reason.rule, {})[step] = None
-        return {rule: list(found) for rule, found in steps.items()}
+        """The steps at which each rule did, noted or found something, or is what a nop of the input is for."""
+        scene, record = self._scene, self.record
+        named = [(step, reason.rule) for step, edit in record.edits() for reason in edit.reasons]
+        for step in self._steps_with(is_nop) if rules_of(record) else ():
+            if isinstance(row := self.rows[self.step_rows[step]], Instruction) and is_nop(row.opcode):
+                named += ((step, reason.rule) for reason in scene.explain(record, row) if reason.causes)
+        first = scene.firsts[scene.trace.passes.index(record)]
+        for step, finding in zip(scene.finding_steps, scene.findings or (), strict=True):
+            if 0 <= step - first < record.step_count:
+                named.append((step - first, finding.rule))
+        steps: dict[str, list[int]] = {}
+        for step, rule in sorted(set(named)):
+            steps.setdefault(rule, []).append(step)
+        return steps
 
     @cached_property
     def register_steps(self) -> dict[int, list[int]]:
-        """The steps whose instruction reads or writes each register."""
+        """The steps whose instruction reads or writes each register, named or not: a branch reads scc."""
         steps: dict[int, list[int]] = {}
         for step, index in enumerate(self.step_rows):
             if isinstance(row := self.rows[index], Instruction):
@@ -120,7 +128,6 @@ class PassListing:
         return {
             **{name: as_differences(numbers) for name, numbers in columns.items()},
             "visitRounds": [visit.round for visit in visits],
-            "ruleSteps": {rule: as_differences(steps) for rule, steps in self.rule_steps.items()},
         }
 
     @cached_property

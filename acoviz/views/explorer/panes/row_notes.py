@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, reduce
 from operator import or_
 
@@ -29,14 +29,6 @@ def is_nop(opcode: Opcode) -> bool:
     return is_padding(opcode) and not opcode.is_counter_wait
 
 
-def _reasons(trace: Trace, record: PassTrace, row: Instruction) -> Sequence[Reason]:
-    if row.inserted_by:
-        return [reason for each in trace.passes if each.name == row.inserted_by for reason in each.reasons(row)]
-    # A later pass may tighten a counter's wait, and its reasons are then not this row's.
-    passes = trace.passes[: trace.passes.index(record) + 1] if row.opcode.is_counter_wait else trace.passes
-    return [reason for each in passes for reason in each.analysis.explain(each, row)]
-
-
 def _own_notes(record: PassTrace, row: Instruction) -> list[Reason]:
     """Only what the last round noted holds."""
     edits = (edit for step in record.steps_of(row)[-1:] for edit in step.edits)
@@ -57,10 +49,19 @@ def _purpose(reasons: Sequence[Reason]) -> str:
 
 
 class RowNotes:
-    def __init__(self, trace: Trace):
+    def __init__(self, trace: Trace, explain: Callable[[PassTrace, Instruction], Sequence[Reason]]):
         self._trace = trace
+        self._explain = explain
         self._of_inserted: dict[int, str] = {}
         """Each later pass lists them again."""
+
+    def _reasons(self, record: PassTrace, row: Instruction) -> Sequence[Reason]:
+        passes = self._trace.passes
+        if row.inserted_by:
+            return [reason for each in passes if each.name == row.inserted_by for reason in each.reasons(row)]
+        # A later pass may tighten a counter's wait, and its reasons are then not this row's.
+        asked = passes[: passes.index(record) + 1] if row.opcode.is_counter_wait else passes
+        return [reason for each in asked for reason in self._explain(each, row)]
 
     def of(self, record: PassTrace, row: Instruction) -> str:
         if record.analysis.lists_notes and (notes := _own_notes(record, row)):
@@ -69,7 +70,7 @@ class RowNotes:
             return ""
         if not row.inserted_by:
             kept = "kept from the input" if self._trace.program.finished else ""
-            return " · ".join(filter(None, [kept, _purpose(_reasons(self._trace, record, row))]))
+            return " · ".join(filter(None, [kept, _purpose(self._reasons(record, row))]))
         if row.id not in self._of_inserted:
-            self._of_inserted[row.id] = _purpose(_reasons(self._trace, record, row))
+            self._of_inserted[row.id] = _purpose(self._reasons(record, row))
         return self._of_inserted[row.id]

@@ -72,7 +72,7 @@ def settings_of(scene: Scene) -> Settings:
 
 
 def first_settings(scene: Scene) -> Settings:
-    """What the editor starts with. ACO would give other code other waits, but a fault is mended in the code as it is."""
+    """What the editor starts with. ACO would give other code other waits, but a fault is mended where it is."""
     settings, program = settings_of(scene), scene.trace.program
     is_acos = program.target.has.aco and (program.dialect.name == "aco" or program.blocks[0].label == "BB0")
     is_sound = scene.findings is not None and all(finding.severity != "error" for finding in scene.findings)

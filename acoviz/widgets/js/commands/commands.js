@@ -90,7 +90,7 @@ export const COMMANDS = {
   end: { about: "First or last step of the pass, then of all", back: ["Home"], forward: ["End"], run: goToEnd },
   insertion: { about: "Insertion or other edit", back: ["I"], forward: ["i"], run: byInsertion },
   wait: { about: "Wait for a counter", back: ["W"], forward: ["w"], run: byWait },
-  nop: { about: "Nop, or other guard against a hazard", back: ["O"], forward: ["o"], run: byNop },
+  nop: { about: "Nop, or other guard against a hazard", back: ["Z"], forward: ["z"], run: byNop },
   block: { about: "Block", back: ["B"], forward: ["b"], run: byBlock },
   round: { about: "Loop round", back: ["R"], forward: ["r"], run: byRound },
   finding: { about: "Finding, from the worst down", back: ["F"], forward: ["f"], run: byFinding },

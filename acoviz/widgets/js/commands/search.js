@@ -1,8 +1,8 @@
 // Finding text in the listing, or going to a line by its number.
 
 import { count, html } from "../lib/dom.js";
-import { goToRow } from "./moves.js";
-import { beyond } from "../data/listing_index.js";
+import { goToBlock, goToRow } from "./moves.js";
+import { beyond, summed } from "../data/listing_index.js";
 
 /** ACO writes `loop-header`, and the listing `loop header`. */
 export const matches = (text, wanted) => text.includes(wanted) || text.includes(wanted.replaceAll("-", " ")) || text.includes(wanted.replaceAll(" ", "-"));
@@ -10,9 +10,14 @@ export const matches = (text, wanted) => text.includes(wanted) || text.includes(
 export async function findNext(session, direction) {
   const wanted = session.search;
   if (!wanted) return session.show({ message: "Press / and type what to look for." });
-  const { listing, pass, local } = await session.here();
+  const { scene, listing, pass, local } = await session.here();
   const line = /^(?::|line\s*)?(\d+)$/.exec(wanted);
-  if (line && (line[0] !== line[1] || listing.lines.includes(Number(line[1])))) return goToRow(session, listing.rowAtLine(Number(line[1])));
+  if (line) {
+    const number = Number(line[1]);
+    const [hasCode, block] = [listing.lines.includes(number), summed(scene.blockLines).indexOf(number)];
+    if (!hasCode && block >= 0) return goToBlock(session, block);
+    if (hasCode || line[0] !== line[1]) return goToRow(session, listing.rowAtLine(number));
+  }
   const rows = [];
   (await session.load(`text/${pass}`)).forEach((text, row) => matches(text, wanted) && rows.push(row));
   if (!rows.length) return session.show({ message: `No row of this pass has “${wanted}”.` });

@@ -46,7 +46,6 @@ export class ListingIndex {
     this.differenceRows = summed(data.differenceRows);
     this.waitSteps = summed(data.waitSteps);
     this.nopSteps = summed(data.nopSteps);
-    this.ruleSteps = new Map(Object.entries(data.ruleSteps).map(([rule, steps]) => [rule, summed(steps)]));
     this.rowsById = new Int32Array(this.ids.reduce((most, id) => Math.max(most, id), 0) + 1).fill(-1);
     this.ids.forEach((id, row) => id >= 0 && (this.rowsById[id] = row));
     this.rounds = new Int32Array(this.blockRows.length);

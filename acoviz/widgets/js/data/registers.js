@@ -4,6 +4,10 @@ export function overlap(some, others) {
   return some.some(([a, m]) => others.some(([b, n]) => a < b + n && b < a + m));
 }
 
+export function within(some, others) {
+  return eachRegister(some).every((register) => overlap([[register, 1]], others));
+}
+
 export function eachRegister(ranges) {
   return ranges.flatMap(([first, size]) => Array.from({ length: size }, (_, index) => first + index));
 }

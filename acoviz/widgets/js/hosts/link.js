@@ -1,6 +1,6 @@
 // The position in a saved page's address, after `#`.
 
-import { parseRegisters } from "../data/registers.js";
+import { parseRegisters, within } from "../data/registers.js";
 
 const NUMBERED = ["shader", "side", "step", "selection"];
 
@@ -26,7 +26,7 @@ export async function traitsIn(fragment, load) {
   }
   const catalogue = await load("catalogue");
   const shader = number("shader", catalogue.shaders, 0);
-  const { sides, start, failure } = await load(`${shader}/0/scene`);
+  const { sides, start, registers, failure } = await load(`${shader}/0/scene`);
   if (failure) throw new Error(failure);
   const side = number("side", sides.length, given.has("step") ? 0 : start.side);
   const opening = side === start.side && !given.has("step") ? start : { step: 0, selection: null };
@@ -34,6 +34,7 @@ export async function traitsIn(fragment, load) {
   const selection = number("selection", Infinity, opening.selection);
   if (selection !== null && (await load(`${shader}/${side}/why/${selection}`)).failure) refuse("selection", "no instruction has that id");
   const register = given.get("register") ?? "";
-  if (register && !parseRegisters(register, catalogue.registers).length) refuse("register", "that is no register");
+  const named = parseRegisters(register, catalogue.registers);
+  if (register && !(named.length && within(named, registers))) refuse("register", "that is no register");
   return { shader, side, step, selection, register, _opens_picker: false };
 }

@@ -3,7 +3,7 @@
 import { mountExplorer } from "../explorer.js";
 import { fragmentOf, traitsIn } from "./link.js";
 
-const PAGE_FORMAT = 2;
+const PAGE_FORMAT = 3;
 const URL_DELAY = 150; // Browsers limit how often the address may change.
 const MOST_PACKS_KEPT = 24;
 

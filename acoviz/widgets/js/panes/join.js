@@ -30,6 +30,6 @@ export function joinTable(session, frame) {
         html("th", "merged", { scope: "col" }, "merged"),
         looped && html("th", "", { scope: "col" }, "last round"))),
       html("tbody", "", {}, body)),
-    rows.some((row) => row.forced.some(Boolean)) && div("footnote", "★ forced the merged value"),
+    rows.some((row) => row.forced.some(Boolean)) && div("footnote", "★ gave the merged value"),
   ];
 }

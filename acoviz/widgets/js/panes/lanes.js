@@ -8,13 +8,24 @@ function laneName(fact) {
   return fact.bitset ? `${fact.title}: ${fact.value.split(": ")[0]}` : fact.title;
 }
 
+/** Two facts about one register, such as two definitions that reach it, get a lane each. */
+function laneFor(lanes, shared, fact, { after }, column) {
+  const lastBar = (number) => lanes.get(`${shared} ${number}`)?.bars.at(-1);
+  const numbers = [0];
+  while (lastBar(numbers.at(-1))) numbers.push(numbers.length);
+  const goesOn = (bar) => bar?.end === column && bar.fact.key === fact.key;
+  const isTaken = (bar) => bar?.end > column || (bar?.end === column && after.some(({ key }) => key === bar.fact.key));
+  return `${shared} ${numbers.find((number) => goesOn(lastBar(number))) ?? numbers.find((number) => !isTaken(lastBar(number)))}`;
+}
+
 /** In the order in which they start. A bar has a piece for each value that its fact goes through. */
 function allLanes(records) {
   const lanes = new Map();
   const earlier = new Set(records[0].before.map((fact) => fact.key));
   records.forEach((record, column) => {
     for (const fact of record.after) {
-      const key = `${fact.group} ${fact.subject} ${laneName(fact)} ${fact.counter}`;
+      const shared = `${fact.group} ${fact.subject} ${laneName(fact)} ${fact.counter}`;
+      const key = fact.role === "value" ? laneFor(lanes, shared, fact, record, column) : shared;
       if (!lanes.has(key)) lanes.set(key, { key, name: laneName(fact), fact, bars: [] });
       const { bars } = lanes.get(key);
       let bar = bars.findLast((each) => each.fact.key === fact.key);
