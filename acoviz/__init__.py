@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from acoviz.packaged import example, example_log, examples
     from acoviz.passes.pipeline import Pipeline, run
     from acoviz.passes.strip import strip
-    from acoviz.statistics import stats
+    from acoviz.statistics import demand, stats
     from acoviz.syntax.loading import load, load_all, parse
     from acoviz.widgets import explore
 
@@ -36,6 +36,7 @@ __all__ = [
     "compare",
     "compile",
     "dataflow",
+    "demand",
     "encodings",
     "example",
     "example_log",
@@ -68,7 +69,7 @@ _HOMES = {
     "packaged": ("example", "example_log", "examples"),
     "passes.pipeline": ("Pipeline", "run"),
     "passes.strip": ("strip",),
-    "statistics": ("stats",),
+    "statistics": ("demand", "stats"),
     "syntax.loading": ("load", "load_all", "parse"),
     "widgets": ("explore",),
 }

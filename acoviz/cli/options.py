@@ -24,6 +24,7 @@ _READING = (
     click.option("--wave-size", type=click.Choice([32, 64]), help="By default, inferred from the lane masks."),
     click.option("--workgroup-size", type=int, help="By default, from the text, else 1024."),
     click.option("--wgp-mode/--cu-mode", default=None, help="By default, from the text, else WGP mode."),
+    click.option("--lds-size", type=int, metavar="BYTES", help="Of one workgroup. By default, from the text."),
     click.option("--stage", type=click.Choice([s.value for s in Stage]), help="Of a log. By default, its last."),
     click.option(
         "--include-dir",

@@ -42,6 +42,7 @@ def compile(
     wave_size: int | None = None,
     workgroup_size: int | None = None,
     wgp_mode: bool | None = None,
+    lds_size: int | None = None,
     stage: str | None = None,
     include_dirs: Iterable[str | os.PathLike[str]] | None = None,
     defsyms: Mapping[str, int | str] | None = None,
@@ -54,6 +55,7 @@ def compile(
     `include_dirs` and `defsyms` become the preprocessor's `-I` and `-D`.
     """
     reading = Reading(target=target, wave_size=wave_size, workgroup_size=workgroup_size, wgp_mode=wgp_mode, stage=stage)
+    reading["lds_size"] = lds_size
     if isinstance(source, Program):
         if language or target or options or compiler or wave_size:
             raise CompileError("of a compiled program, only another stage= can be had", hint="Compile its .source.")

@@ -15,6 +15,8 @@ from acoviz.errors import PassError
 from acoviz.gc_pause import gc_paused
 from acoviz.ir import Instruction, Program, Stage
 
+_STAGES = list(Stage)
+
 
 class _NameOfClass:
     def __get__(self, instance: object, owner: type) -> str:
@@ -75,10 +77,13 @@ def solve(analysis: Analysis[S], *, checkpoints: bool = True) -> PassTrace:
     program = analysis.program
     if program.stage not in analysis.stages:
         wanted = " or ".join(f"{stage.description} (stage={stage.value!r})" for stage in analysis.stages)
+        hint = "If the log holds that stage, load it with stage= (on the command line, --stage)."
+        if all(_STAGES.index(stage) > _STAGES.index(program.stage) for stage in analysis.stages):
+            hint = f"acoviz runs neither register allocation nor lowering, so it cannot get there. {hint}"
         raise PassError(
             f"{analysis.name} cannot run on {program.stage.description}: it needs {wanted}",
             file=program.file,
-            hint="If the log holds that stage, load it with stage= (on the command line, --stage).",
+            hint=hint,
         )
     solver: Solver[S] = Solver(analysis, checkpoints=checkpoints)
     with gc_paused():

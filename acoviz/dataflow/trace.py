@@ -114,6 +114,10 @@ class Trace:
         """What the passes changed. See `acoviz.views.diff`."""
         return views().diff(self, other, **options)
 
+    def moves(self, **options: Any) -> Drawn:
+        """One block before and after a scheduler, with each load's distance to its use. See `acoviz.views.moves`."""
+        return views().moves(self, **options)
+
     def cfg(self, **options: Any) -> Drawn:
         """The graph, with what is pending on entry to each block. See `acoviz.views.cfg`."""
         return views().cfg(self, **options)

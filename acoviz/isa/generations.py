@@ -112,6 +112,8 @@ class Features:
     lds_limit_in_m0: bool = True
     lds_direct_loads: bool = False
     """Attributes are loaded from LDS by instructions of their own, which count on expcnt."""
+    attribute_ring: bool = False
+    """Vertex attributes are stored to memory, and not exported."""
     lds_direct_waits_for_vmem: bool = False
     """Those loads have a field that waits on vm_vsrc."""
     cmpx_writes_only_exec: bool = False
@@ -249,6 +251,7 @@ _GFX11 = replace(
     typed_clauses=True,
     second_alu=True,
     lds_direct_loads=True,
+    attribute_ring=True,
     dealloc_message=True,
     most_nsa_words=1,
     vop3_dpp=True,

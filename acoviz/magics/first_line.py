@@ -23,7 +23,7 @@ _SHORT_FORMS = {
     **dict.fromkeys(("cu", "--cu-mode"), "wgp_mode=false"),
     **{stage: f"language={stage}" for stage in GLSL_STAGES},
 }
-_NUMBERS = ("wave_size", "workgroup_size", "index")
+_NUMBERS = ("wave_size", "workgroup_size", "lds_size", "index")
 _SETTINGS = (*_NUMBERS, "wgp_mode", "stage", "name", "language", "compiler", "options", "include_dirs", "defsyms")
 _FLAGS = {
     "-t": "target",

@@ -35,8 +35,8 @@ def _shaders_for(target: Target) -> dict[str, Any]:
 def example(name: str, target: str | Target = "gfx1100", *, stage: str = "hw") -> Program:
     """A packaged shader, with its GLSL in `.source`. It was compiled for one chip of the target's generation.
 
-    `stage` is "hw" (hardware instructions, waits not yet inserted), "ssa" (before the optimizer), "ra" (before
-    the optimizer that follows register allocation), "final" (ACO's own result) or "asm" (its disassembly).
+    `stage` is "hw" (hardware instructions, waits not yet inserted), "ssa" (before the optimizer), "spilled" (before
+    the scheduler), "ra" (after register allocation), "final" (ACO's own result) or "asm" (its disassembly).
     """
     chip = find_target(target)
     shaders = _shaders_for(chip)

@@ -17,6 +17,7 @@ def _shader(case: dict[str, Any]) -> dict[str, Any]:
     prints = case["ir"]
     text = {
         "ssa": prints["before optimize"],
+        "spilled": prints["before schedule_program"],
         "ra": prints["before optimize_postRA"],
         "hw": prints["before insert_waitcnt"],
         "final": [*prints.values()][-1],
@@ -29,6 +30,7 @@ def _shader(case: dict[str, Any]) -> dict[str, Any]:
             "wave_size": case["wave_size"],
             "workgroup_size": case["workgroup_size"],
             "wgp_mode": bool(case["wgp_mode"]),
+            "lds_size": case["stats"]["LDS size"],
         },
         "stats": case["stats"],
         "text": {stage: printed for stage, printed in text.items() if printed},

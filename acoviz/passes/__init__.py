@@ -29,7 +29,9 @@ if TYPE_CHECKING:
         WaitState,
     )
     from acoviz.passes.late_schedulers import Half, Mismatch, Node, ScheduleIlp, ScheduleVopd, Window
+    from acoviz.passes.liveness import Footprint, LiveVarAnalysis
     from acoviz.passes.optimize_postra import CombineDpp, OptimizePostRA, Peephole, Refusal
+    from acoviz.passes.schedule_program import Kind, Obstacle, Registers, ScheduleProgram, Search
 
 __all__ = [
     "AluResult",
@@ -39,6 +41,7 @@ __all__ = [
     "CombineDpp",
     "Demand",
     "Event",
+    "Footprint",
     "FormHardClauses",
     "FormMad",
     "Half",
@@ -46,16 +49,22 @@ __all__ = [
     "InsertNops",
     "InsertWaitcnt",
     "Issue",
+    "Kind",
+    "LiveVarAnalysis",
     "Mismatch",
     "Node",
+    "Obstacle",
     "OptimizePostRA",
     "Peephole",
     "PendingRegisters",
     "Pipe",
     "Refusal",
+    "Registers",
     "ScheduleIlp",
+    "ScheduleProgram",
     "ScheduleVopd",
     "Scope",
+    "Search",
     "Sync",
     "WaitState",
     "Window",
@@ -65,6 +74,8 @@ _VOCABULARY = {
     "form_mad": ("Candidate",),
     "insert_waitcnt": ("Demand", "Event", "Issue", "PendingRegisters", "Scope", "Sync", "WaitState"),
     "delay_alu.alu_results": ("AluResult", "AluResults", "Pipe"),
+    "liveness": ("Footprint",),
+    "schedule_program": ("Kind", "Obstacle", "Registers", "Search"),
     "optimize_postra": ("Peephole", "Refusal"),
     "late_schedulers": ("Half", "Mismatch", "Node", "Window"),
 }

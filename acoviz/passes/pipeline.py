@@ -41,6 +41,8 @@ class _BuiltIn(NamedTuple):
 
 PASSES = {
     "form_mad": _BuiltIn("form_mad", "FormMad", _never),
+    "live_var_analysis": _BuiltIn("liveness", "LiveVarAnalysis", _never),
+    "schedule_program": _BuiltIn("schedule_program", "ScheduleProgram", _never),
     "optimize_postRA": _BuiltIn("optimize_postra", "OptimizePostRA", _never),
     "combine_dpp": _BuiltIn("optimize_postra", "CombineDpp", _never),
     "schedule_vopd": _BuiltIn("late_schedulers", "ScheduleVopd", _never),
@@ -54,6 +56,8 @@ PASSES = {
     # Last, since a combined delay counts the instructions that it skips.
     "combine_delay_alu": _BuiltIn("delay_alu.combine_delay_alu", "CombineDelayAlu", lambda has: has.delay_alu),
 }
+_LEFT_OUT = {"spill": "spilled", "register_allocation": "ra", "lower_to_hw_instr": "hw"}
+"""ACO's passes that stand between ours, and the stage that each leads to."""
 
 
 def late_pipeline(target: Target) -> tuple[str, ...]:
@@ -71,6 +75,8 @@ def require_aco(program: Program) -> None:
 
 
 def built_in_class(name: str) -> type[Analysis[Any]]:
+    if name in _LEFT_OUT:
+        raise PassError(f"acoviz does not run {name}", hint=f"A RADV log has its result: stage={_LEFT_OUT[name]!r}.")
     if name not in PASSES:
         raise PassError(f"there is no pass {name!r}", hint=f"The passes: {', '.join(PASSES)}.")
     kind: type[Analysis[Any]] = getattr(import_module(f"{__package__}.{PASSES[name].module}"), PASSES[name].analysis)

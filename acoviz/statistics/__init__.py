@@ -1,6 +1,7 @@
-"""RADV's statistics of a program."""
+"""RADV's statistics of a program, and its demand for registers."""
 
 from acoviz.statistics.collection import StatisticsList, stats
+from acoviz.statistics.register_demand import RegisterDemand, demand
 from acoviz.statistics.statistics import Statistics
 
-__all__ = ["Statistics", "StatisticsList", "stats"]
+__all__ = ["RegisterDemand", "Statistics", "StatisticsList", "demand", "stats"]

@@ -12,7 +12,7 @@ from acoviz.statistics.counts import count_instructions
 from acoviz.statistics.cycles import estimate_cycles
 from acoviz.statistics.loops import loops_of
 from acoviz.statistics.nesting import frequencies_of
-from acoviz.statistics.pressure import peak_demand
+from acoviz.statistics.register_demand import demand
 from acoviz.statistics.registers import occupancy_of, occupancy_with
 
 NAMES = (
@@ -63,7 +63,7 @@ def statistics_of(program: Program) -> Statistics:
 
 def estimates_of(program: Program) -> dict[str, int]:
     if program.stage in (Stage.SSA, Stage.SPILLED):
-        scalars, vectors = peak_demand(program)
+        vectors, scalars = demand(program).peak
         occupancy = occupancy_with(scalars, vectors, program)._replace(sgprs=scalars, vgprs=vectors)
     else:
         occupancy = occupancy_of(program)

@@ -1,7 +1,7 @@
 """`parse`, `load`, `load_all` and `iter_programs`.
 
-All take the keywords `target`, `wave_size`, `workgroup_size` and `wgp_mode`, which count before what the text says,
-and `stage` (`ssa`, `spilled`, `ra`, `hw` or `asm`), which picks from a log. A log is otherwise read at its last stage.
+All take the keywords `target`, `wave_size`, `workgroup_size`, `wgp_mode` and `lds_size` (in bytes), which count before
+what the text says. `stage` (`ssa`, `spilled`, `ra`, `hw` or `asm`) picks from a log; the default is its last.
 `shader_stage` and `part` give a shader's place in the pipeline.
 `include_dirs` and `defsyms` are the assembler's `-I` and `--defsym`.
 """
@@ -42,6 +42,7 @@ def parse(
     wave_size: int | None = None,
     workgroup_size: int | None = None,
     wgp_mode: bool | None = None,
+    lds_size: int | None = None,
     stage: str | None = None,
     shader_stage: str | None = None,
     part: str | Iterable[str] | None = None,
@@ -58,6 +59,7 @@ def parse(
         wave_size=wave_size,
         workgroup_size=workgroup_size,
         wgp_mode=wgp_mode,
+        lds_size=lds_size,
         stage=stage,
         shader_stage=shader_stage,
         part=part,

@@ -39,6 +39,7 @@ class Reading(TypedDict, total=False):
     wave_size: int | None
     workgroup_size: int | None
     wgp_mode: bool | None
+    lds_size: int | None
     stage: str | None
     shader_stage: str | None
     part: str | Iterable[str] | None
@@ -125,10 +126,18 @@ def _settings(text: str, file: str, reading: Reading) -> Settings:
         xnack=xnack,
         shader_stage=hardware_stage_named(reading.get("shader_stage")),
         part=part_named(reading.get("part")),
+        lds_size=_lds_size(reading.get("lds_size"), found),
         notes=(f"{target} is read as {found}; pass the target to check it for {others}",) if others else (),
         include_dirs=_folders(reading.get("include_dirs") or ()),
         defsyms=_defined_symbols(reading.get("defsyms") or {}),
     )
+
+
+def _lds_size(given: int | None, target: Target) -> int | None:
+    size = None if given is None else whole_number(given, "an LDS size")
+    if size and not 0 < size <= target.has.lds_per_cu:
+        raise ReadError(f"lds_size is {size}", hint=f"It is in bytes, and {target} has {target.has.lds_per_cu:,}.")
+    return size
 
 
 def _folders(given: Iterable[str | os.PathLike[str]]) -> tuple[str, ...]:

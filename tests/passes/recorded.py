@@ -16,6 +16,8 @@ LATE = _read("shuffled") + _RANDOM["late"]
 """`before` and `after` the late passes."""
 WITH_DPP = _RANDOM["dpp"]
 """`before` the optimizer that follows register allocation, and the temporaries that it left `swizzled`."""
+SCHEDULED = _read("scheduled")
+"""`before` schedule_program, with ACO's demand in front of each instruction, and `after` it."""
 
 
 def target_of(case):

@@ -1,0 +1,253 @@
+"""The steps of `schedule_program`. What they choose is in `decisions`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+from itertools import takewhile
+from typing import ClassVar
+
+from acoviz.dataflow import Decision, PassTrace, Reason, solve
+from acoviz.ir import Instruction, Program, Stage
+from acoviz.passes.liveness import Footprint, LiveVarAnalysis, footprints_of
+from acoviz.passes.schedule_program import clauses, wording
+from acoviz.passes.schedule_program.assumptions import assumptions
+from acoviz.passes.schedule_program.decisions import Decisions, is_vector_access
+from acoviz.passes.schedule_program.effects import Conflicts
+from acoviz.passes.schedule_program.explain import Explainer
+from acoviz.passes.schedule_program.search import Kind, Obstacle, Search, SearchAbove, SearchBelow, Verdict
+from acoviz.passes.schedule_program.state import Goal, ScalarLoad, Schedule
+from acoviz.passes.schedule_program.waves import capacity_of, peak_of
+
+_LOADS = (Kind.VECTOR_LOAD, Kind.SCALAR_LOAD, Kind.LDS_LOAD)
+_ALIASING = (Obstacle.ALIASING, Obstacle.LDS_ALIASING)
+
+
+class ScheduleProgram(Decisions):
+    """Moves other work between each load and its first use, as far as the registers allow."""
+
+    name = "schedule_program"
+    stages = (Stage.SPILLED, Stage.SSA)
+    liveness: ClassVar[type[LiveVarAnalysis]] = LiveVarAnalysis
+    """Where its demands come from."""
+
+    def __init__(self, program: Program):
+        super().__init__(program)
+        self._explainer: Explainer | None = None
+        if program.stage in self.stages:
+            liveness = self.liveness(program)
+            self._footprints = footprints_of(solve(liveness, checkpoints=False))
+            self.temporaries = liveness.temporaries
+            self.capacity, self.peak = capacity_of(program), peak_of(self._footprints)
+            self._conflicts = Conflicts(program, self.temporaries)
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(assumptions(self))
+
+    @cached_property
+    def goal(self) -> Goal:
+        return Goal(self.waves, self.register_limit())
+
+    def begin(self, block: int, previous: Schedule | None) -> Schedule:
+        order = self._footprints[block].copy()
+        if not order:
+            return Schedule(self.goal, order, (0, 0))
+        top = order[0]
+        return Schedule(self.goal, order, (top.live_vgprs - top.added_vgprs, top.live_sgprs - top.added_sgprs))
+
+    def order(self, state: Schedule) -> Sequence[Instruction]:
+        return [each.needs.instruction for each in state.order]
+
+    def decide(self, state: Schedule, decision: Decision) -> Instruction | None:
+        search = state.search
+        if search is not None and search.end is None:
+            return self._try_next(state, search, decision)
+        if search is not None and search.above and search.kind in _LOADS:
+            return self._find_first_use(state, search, decision)
+        return self._take_in_hand(state, decision)
+
+    def explain(self, trace: PassTrace, instruction: Instruction) -> Sequence[Reason]:
+        if self._explainer is None:
+            self._explainer = Explainer(trace, self.goal)
+        return self._explainer.reasons(instruction)
+
+    # Starting a search.
+
+    def _take_in_hand(self, state: Schedule, decision: Decision) -> Instruction | None:
+        (vgprs, sgprs), order = state.live, state.order
+        for place in range(state.place + 1, len(order)):
+            found = order[place]
+            load, live_before = found.needs.instruction, (vgprs, sgprs)
+            vgprs, sgprs = vgprs + found.added_vgprs, sgprs + found.added_sgprs
+            if load.opcode.name == "p_logical_end":
+                break
+            if (kind := self.kind_of(load, decision.block)) is None:
+                continue
+            window = self.window(kind, load)
+            if kind is Kind.STORE:
+                previous, state.store_place = state.store_place, place
+                if previous is None or place - previous > window:
+                    continue
+            state.place, state.live, state.most_moves = place, (vgprs, sgprs), self.most_moves(kind, load)
+            if kind is Kind.BARRIER_WAIT:
+                state.search = SearchBelow(kind, load, place, live_before, window, 0)
+            else:
+                state.search = SearchAbove(kind, load, place, state.live, window, 0)
+            self._leave(state.search, found)
+            words = partial(wording.taken_in_hand, state.search, state.most_moves, state.goal)
+            decision.note(load, Reason("in-hand", words, load))
+            return load
+        state.search = None
+        return None
+
+    def _find_first_use(self, state: Schedule, above: Search, decision: Decision) -> Instruction:
+        kind, load = above.kind, above.load
+        state.search = search = SearchBelow(
+            kind, load, state.place + 1, state.live, self.window(kind, load), above.moves
+        )
+        search.link(above.stayed[0])
+        while (end := self._reason_to_end(state, search)) is None:
+            found = state.order[search.place]
+            instruction = found.needs.instruction
+            search.window -= 1
+            if temp := next(filter(search.linked.__contains__, found.needs.reads), 0):
+                if kind is Kind.SCALAR_LOAD and is_vector_access(instruction.opcode):
+                    end = Verdict(instruction, Obstacle.OTHER_ACCESS, load, temp)
+                    break
+                words = partial(wording.first_use, load, instruction, search.linked[temp], temp)
+                decision.note(instruction, Reason("first-use", words, instruction, (load,)))
+                self._leave(search, found)
+                return instruction
+            search.pass_by(found)
+            search.moves += kind is not Kind.LDS_LOAD
+            self._keep_readers_below(search, found)
+        return self._end(state, search, end, decision)
+
+    # One candidate.
+
+    def _reason_to_end(self, state: Schedule, search: Search) -> Verdict | None:
+        """What ends a search before it asks whether the next candidate can move."""
+        if search.moves >= state.most_moves:
+            return Verdict(None, Obstacle.MOVES)
+        if search.window <= 0:
+            return Verdict(None, Obstacle.WINDOW)
+        if not 0 <= search.place < len(state.order):
+            return Verdict(None, Obstacle.FIXED)
+        candidate = state.order[search.place].needs.instruction
+        if self.is_fixed(candidate):
+            return Verdict(candidate, Obstacle.FIXED)
+        if search.above:
+            gathers = is_vector_access(candidate.opcode) and search.kind in (Kind.VECTOR_LOAD, Kind.STORE)
+            if gathers and self.forms_clause(search.load, candidate):
+                return Verdict(candidate, Obstacle.CLAUSE)
+            if (scalar := state.scalar_load) and scalar.spare <= 0 and self._takes_from(scalar, search):
+                return Verdict(candidate, Obstacle.SCALAR_LOAD, scalar.load)
+        return Verdict(candidate, Obstacle.OTHER_ACCESS) if self.stops_at(search, candidate) else None
+
+    @staticmethod
+    def _takes_from(scalar: ScalarLoad, search: Search) -> bool:
+        return search.above and search.start <= scalar.use_place and search.kind in (Kind.VECTOR_LOAD, Kind.SCALAR_LOAD)
+
+    def _try_next(self, state: Schedule, search: Search, decision: Decision) -> Instruction:
+        if end := self._reason_to_end(state, search):
+            if end.obstacle is Obstacle.CLAUSE:
+                return self._gather_clause(state, search, decision)
+            return self._end(state, search, end, decision)
+        found = state.order[search.place]
+        candidate = found.needs.instruction
+        if search.kind is Kind.STORE:
+            search.window -= self.likely_cost(found)
+            verdict = Verdict(candidate, Obstacle.CLAUSE)
+        else:
+            search.window -= 1
+            verdict = self._obstacle(search, found) or search.move(found, state.goal.limit)
+            if verdict.obstacle and self.gives_up(search, candidate, verdict.obstacle):
+                return self._end(state, search, verdict, decision)
+        search.verdicts.append(verdict)
+        words = partial(wording.verdict, search, verdict, state.goal)
+        if verdict.obstacle:
+            self._leave(search, found)
+            if verdict.obstacle is Obstacle.REGISTERS and search.kind is Kind.VECTOR_LOAD:
+                search.out_of_registers = search.out_of_registers or verdict
+            decision.note(candidate, Reason(verdict.obstacle, words, candidate, (verdict.culprit or search.load,)))
+        else:
+            search.moves += 1
+            self._keep_readers_below(search, found)
+            if (scalar := state.scalar_load) and self._takes_from(scalar, search):
+                state.scalar_load = ScalarLoad(scalar.load, scalar.use_place, scalar.spare - 1)
+            decision.move(candidate, Reason("moved", words, candidate, (search.load,)))
+        return candidate
+
+    def _obstacle(self, search: Search, found: Footprint) -> Verdict | None:
+        candidate = found.needs.instruction
+        if conflict := self._conflict(candidate, search.stayed, search.effects, search.above):
+            return conflict
+        if search.above and self.leaves(search, candidate):
+            return search.tie(found) or Verdict(candidate, Obstacle.OTHER_ACCESS)
+        if first := search.out_of_registers:
+            return search.tie(found) or Verdict(candidate, Obstacle.REGISTERS, first.candidate)
+        return search.tie(found)
+
+    def _conflict(self, mover: Instruction, crossed: Sequence[Footprint], effects: int, sinks: bool) -> Verdict | None:
+        conflicts = self._conflicts
+        for obstacle, causes in conflicts.between(conflicts.bit(mover), effects, sinks):
+            for each in reversed(crossed):
+                other = each.needs.instruction
+                pair = (mover, other) if sinks else (other, mover)
+                if conflicts.bit(other) & causes and (obstacle not in _ALIASING or self.may_alias(*pair)):
+                    return Verdict(mover, obstacle, other)
+        return None
+
+    def _leave(self, search: Search, found: Footprint) -> None:
+        search.leave(found)
+        search.effects |= self._conflicts.bit(found.needs.instruction)
+
+    @staticmethod
+    def _keep_readers_below(search: Search, found: Footprint) -> None:
+        """Moving up what waits for another vector load would only move the stall."""
+        is_load = search.kind is Kind.VECTOR_LOAD and is_vector_access(found.needs.instruction.opcode)
+        if is_load and isinstance(search, SearchBelow):
+            search.link(found)
+
+    # Ending a search.
+
+    def _gather_clause(self, state: Schedule, search: Search, decision: Decision) -> Instruction:
+        load, crossed, nearest = search.load, search.stayed[1:], state.order[search.place].needs.instruction
+        if not crossed or (search.kind is Kind.VECTOR_LOAD and len(crossed) > self.clause_reach(search)):
+            return self._end(state, search, Verdict(nearest, Obstacle.CLAUSE), decision)
+        upwards = map(state.order.__getitem__, range(search.place, -1, -1))
+        run = [*takewhile(lambda each: self.forms_clause(load, each.needs.instruction), upwards)]
+        verdict = self._conflict(nearest, crossed, search.effects, True) or clauses.judge(
+            search, run, state.goal.limit, self.temporaries
+        )
+        search.clause = verdict
+        subject = self._end(state, search, Verdict(nearest, Obstacle.CLAUSE), decision)
+        if verdict.obstacle is None:
+            code = [*reversed(crossed), *reversed(run)]
+            for member in run:
+                words = partial(wording.joined_clause, member.needs.instruction, load)
+                decision.move(member.needs.instruction, Reason("clause", words, member.needs.instruction, (load,)))
+            if verdict.temp:
+                code = clauses.with_last_reader_changed(code, verdict.temp, self.temporaries, decision)
+            first = search.place - len(run) + 1
+            state.order[first : first + len(code)] = code
+        return subject
+
+    def _end(self, state: Schedule, search: Search, end: Verdict, decision: Decision) -> Instruction:
+        search.end = end
+        search.rewrite(state.order)
+        if search.kind is Kind.BARRIER_WAIT:
+            state.live = self._live_after_first(search, state)
+        elif search.kind is Kind.SCALAR_LOAD and not search.above:
+            use_place = search.start + len(search.moved) if search.stayed else -1
+            state.scalar_load = ScalarLoad(search.load, use_place, search.moves - self.scalar_distance())
+        words = partial(wording.ending, search, state.goal)
+        decision.note(search.load, Reason(str(end.obstacle), words, search.load, end.named, evidence=search))
+        return end.candidate or search.load
+
+    @staticmethod
+    def _live_after_first(search: Search, state: Schedule) -> tuple[int, int]:
+        """A barrier adds no registers, but the first instruction that moved above it now has its place."""
+        first = state.order[state.place]
+        return state.live[0] + first.added_vgprs, state.live[1] + first.added_sgprs
