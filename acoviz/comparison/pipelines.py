@@ -95,7 +95,7 @@ def compare_pipelines(
     name: str | None,
     check: bool | None,
 ) -> Comparison:
-    change = _Change(_side(before), _side(after), name, check)
+    change = _Change(as_pipeline(before), as_pipeline(after), name, check)
     count, errors, other_names = 0, [], []
     affected: list[Shader] = []
     idle: Counter[str] = Counter()
@@ -130,7 +130,11 @@ def compare_pipelines(
     return Comparison(count, tuple(affected), tuple(errors), notes=notes, unmeasured=unmeasured)
 
 
-def _side(pipeline: AnyPipeline) -> _Side:
+def as_pipeline(pipeline: object) -> _Side:
+    if isinstance(pipeline, type):
+        name = pipeline.__name__
+        hint = f"For the late pipeline with it, give acoviz.Pipeline(replace=[{name}]). To run a pass alone, [{name}]."
+        raise PassError(f"the class {name} is not a pipeline", hint=hint)
     if callable(pipeline):
         return pipeline
     if not isinstance(pipeline, Iterable) or isinstance(pipeline, Iterator | Mapping):

@@ -29,6 +29,10 @@ ROWS = {
 """The report's name for each statistic."""
 
 _NAMES_SHOWN = 12
+_NOT_LOWERED = (
+    "IR that is not lowered yet has no CodeSize, Latency or InvThroughput, and is not checked for faults. "
+    "Instrs leaves out pseudo-instructions, such as copies."
+)
 
 Figures = Mapping[str, tuple[int, int]]
 """Before and after, by the report's name."""
@@ -131,23 +135,31 @@ class Comparison(Exportable):
         """Why the totals must not be taken at their word."""
         if not self.count:
             return [f"Nothing was compared{': no shader has a partner' * bool(self.only_before or self.only_after)}."]
+        unmeasured = list(self.unmeasured)
+        if self._not_lowered:
+            unmeasured.append(_NOT_LOWERED)
         if not self.faulty:
-            return list(self.unmeasured)
+            return unmeasured
         faults = [fault for shader in self.faulty for fault in shader.new_faults or ()]
-        return [*self.unmeasured, f"{warning_of(faults)} in {plural(len(self.faulty), 'shader')}."]
+        return [*unmeasured, f"{warning_of(faults)} in {plural(len(self.faulty), 'shader')}."]
 
     @cached_property
     def totals(self) -> dict[str, Total]:
-        """Over the affected shaders, for each figure that changed in any of them."""
+        """Over the affected shaders, for each figure that changed in any. Before lowering, for all there are."""
         totals = {}
         for row in ROWS:
             pairs = [shader.figures[row] for shader in self.affected if row in shader.figures]
-            if changes := [after - before for before, after in pairs if after != before]:
+            changes = [after - before for before, after in pairs if after != before]
+            if changes or (pairs and self._not_lowered):
                 before, after = map(sum, zip(*pairs, strict=True))
                 better = tuple(change for change in changes if improves(row, change))
                 worse = tuple(change for change in changes if not improves(row, change))
                 totals[row] = Total(row, before, after, better, worse)
         return totals
+
+    @cached_property
+    def _not_lowered(self) -> bool:
+        return any("Latency" not in shader.figures for shader in self.affected)
 
     @cached_property
     def most_affected(self) -> list[Shader]:

@@ -8,14 +8,12 @@ from functools import cached_property
 from inspect import cleandoc
 from typing import NamedTuple
 
-from acoviz.dataflow import Trace
 from acoviz.display import views
 from acoviz.errors import AcovizError
-from acoviz.history.replay import Replay
+from acoviz.history.replays import Replay
 from acoviz.ir import Program
+from acoviz.passes.pipeline import Pipeline
 from acoviz.syntax.loading import parse
-
-Behaviour = Callable[[Program], Trace]
 
 
 class Story(NamedTuple):
@@ -32,7 +30,7 @@ class Story(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Change:
-    """`before`, `after` and `today` take a program and give its trace, so each is a pipeline for `acoviz.compare`."""
+    """`before`, `after` and `today` are pipelines: each takes a program and gives its trace."""
 
     key: str
     title: str
@@ -44,9 +42,9 @@ class Change:
     """Mesa's own, from its fossil-db shader set. They are not measured by acoviz."""
     pass_name: str
     """The pass that changed."""
-    before: Behaviour
-    after: Behaviour
-    today: Behaviour
+    before: Pipeline
+    after: Pipeline
+    today: Pipeline
     example_text: str
     example_target: str
     load_shader: Callable[[], Program]
@@ -72,7 +70,7 @@ class Change:
     def replay(self, program: Program | str | None = None) -> Replay:
         """Both traces of a program or a fragment, by default of the example."""
         program = self.example if program is None else self.parse(program) if isinstance(program, str) else program
-        return Replay(self.title, self.before(program), self.after(program), self.pass_name)
+        return Replay.of(self.title, program, self.before, self.after)
 
     def __repr__(self) -> str:
         return repr(views().change_story(self))

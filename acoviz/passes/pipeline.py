@@ -199,6 +199,15 @@ class Pipeline:
             warn(AcovizWarning(note), stacklevel=3)
         return trace
 
+    def __repr__(self) -> str:
+        """The code that makes it."""
+        arguments = [] if self._is_late_pipeline else list(map(_as_code, self.passes)) or ["[]"]
+        own_rules = self.rules[: len(self.rules) - sum(map(_is_rule, self.replace))]
+        for keyword, given in ("replace", self.replace), ("rules", own_rules), ("without", self.without):
+            if given:
+                arguments.append(f"{keyword}=[{', '.join(map(_as_code, given))}]")
+        return f"acoviz.Pipeline({', '.join(arguments)})"
+
     def result(self, program: Program) -> Program:
         """The output alone. No trace is kept."""
         return results_of(program, self)[0]
@@ -220,6 +229,18 @@ class Pipeline:
         for name in self._replaced if self._is_late_pipeline else ():
             if name not in late_pipeline(program.target):
                 yield f"Replacing {name} changes nothing: {program.target!r} does not run it."
+
+
+def _as_code(given: Any) -> str:
+    if isinstance(given, str):
+        return f'"{given}"'
+    if given is run:
+        return "acoviz.run"
+    if not hasattr(given, "__name__"):
+        return f"{_as_code(type(given))}()" if _is_rule(given) else repr(given)
+    module = given.__module__
+    package = ".".join(module.split(".")[:2]) if module.startswith(("acoviz.passes.", "acoviz.hazards.")) else module
+    return f"{package}.{given.__name__}" if module.startswith("acoviz.") else str(given.__name__)
 
 
 def _in_place_of_its_base(rule: Any) -> Rule:

@@ -18,8 +18,12 @@ from acoviz.syntax.settings import Settings, with_settings
 from acoviz.syntax.shader_parts import HARDWARE_STAGES
 from acoviz.syntax.text import ELISION, REMARK
 
-_TITLE = re.compile(r"\s*After (Instruction Selection|Spilling|RA|lowering to hw instructions):")
-_TITLE_STAGES = {"I": Stage.SSA, "S": Stage.SPILLED, "R": Stage.RA, "l": Stage.HW}
+TITLES = {
+    Stage.SSA: "After Instruction Selection:",
+    Stage.SPILLED: "After Spilling:",
+    Stage.RA: "After RA:",
+    Stage.HW: "After lowering to hw instructions:",
+}
 _SHADER_STAGE = re.compile(r"ACO shader stage: (?:SW \(.*\), HW \((\w+)\)|\w+_([a-z]+))")
 _LABEL = re.compile(r"(BB\d+):?")
 _BLOCK_FACTS = re.compile(r"/\* logical preds:([^/]*)/ linear preds:([^/]*)/ kind:([^*]*)\*/")
@@ -37,8 +41,7 @@ _LANE_MASKS = {
 
 def stage_of(text: str) -> Stage | None:
     """The stage that a print's title names. Mesa 22.3 titles its final code "After RA" too."""
-    title = _TITLE.match(text)
-    stage = _TITLE_STAGES[title[1][0]] if title else None
+    stage = next((stage for stage, title in TITLES.items() if re.match(rf"\s*{title}", text)), None)
     return Stage.HW if stage is Stage.RA and " clk) " in text else stage
 
 

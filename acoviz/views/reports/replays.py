@@ -5,11 +5,13 @@ from __future__ import annotations
 from itertools import takewhile, zip_longest
 
 from acoviz.dataflow import Fact, Step
-from acoviz.history.replay import Replay, edits_made
+from acoviz.history.partings import edits_made
+from acoviz.history.replays import Replay
 from acoviz.views.code.changes import diff
 from acoviz.views.code.code_rows import CodeRow, gap_row
 from acoviz.views.code.side_by_side import BLANK, SideBySide
 from acoviz.views.code.step import step_rows
+from acoviz.views.core.base import View
 from acoviz.views.core.fact_changes import FactChange, compare_facts
 from acoviz.views.core.sections import Sections
 from acoviz.views.core.table import Row, Table
@@ -18,22 +20,30 @@ from acoviz.wording import name_lines, plural, shorten
 
 _SIDES = "before", "after"
 _MOST_EQUAL_FACTS = 6
+_A_FEW_LINES = 12
+_REDUCE = ".reduced() cuts the program down to the lines that matter, and .as_test() writes those as a test."
+_SAME_IN_THE_END = "They take different steps, but make the same code in the end."
 _STRIP = "It has waits already, and passes only add to them. To start without them, replay acoviz.strip(program)."
 
 
 def replay_view(replay: Replay) -> Sections:
     first, edit = replay.first_difference, replay.first_edit
-    hint = [_STRIP] * any(each.opcode.is_counter_wait for each in replay.after.program.instructions)
+    notes = [replay.note] if replay.note else []
+    parts: list[View] = [] if first is None else [step_pair(replay, first, "The traces part")]
+    if edit is not None and edit != first:
+        parts.append(step_pair(replay, edit, "The code first differs"))
+    if replay.differs:
+        parts.append(Sections("The results", [diff(replay.before.result, replay.after.result, titles=_SIDES)]))
+        if len(replay.after.program.instructions) > _A_FEW_LINES:
+            notes.append(_REDUCE)
+        return Sections(replay.title, parts, notes)
     if first is None:
-        return Sections(
-            replay.title, (), [f"The two traces are the same on this program, for {_target(replay)}.", *hint]
-        )
-    if edit is None:
-        parts = [step_pair(replay, first, "The traces part")]
-        return Sections(replay.title, parts, ["Only their states differ: they make the same code.", *hint])
-    parts = [step_pair(replay, first, "The traces part")]
-    parts += [step_pair(replay, edit, "The code first differs")] if edit != first else []
-    return Sections(replay.title, [*parts, Sections("The results", [diff(replay.before.result, replay.after.result)])])
+        notes.append(f"The two traces are the same on this program, for {_target(replay)}.")
+    else:
+        notes.append("Only their states differ: they make the same code." if edit is None else _SAME_IN_THE_END)
+    if any(each.opcode.is_counter_wait for each in replay.after.program.instructions):
+        notes.append(_STRIP)
+    return Sections(replay.title, parts, notes)
 
 
 def _target(replay: Replay) -> str:
@@ -43,8 +53,11 @@ def _target(replay: Replay) -> str:
 def step_pair(replay: Replay, number: int, lead: str = "") -> Sections:
     old, new = replay.steps(number)
     where = new.instruction.where if new.instruction else "the entry of its block"
-    turn = f", round {new.round}" * (new.round > 1)
-    title = f"{f'{lead} at step' if lead else 'Step'} {number}: {new.pass_name} at {where}{turn}"
+    turn = f", round {new.round}" if new.round > 1 else ""
+    passes = new.pass_name
+    if old and old.pass_name != passes:
+        passes = f"{old.pass_name} (before) and {passes} (after)"
+    title = f"{f'{lead} at step' if lead else 'Step'} {number}: {passes} at {where}{turn}"
     (old_added, old_rest), (new_added, new_rest) = _code(old), _code(new)
     rows = [*zip_longest(old_added, new_added, fillvalue=BLANK), *zip_longest(old_rest, new_rest, fillvalue=BLANK)]
     return Sections(title, [SideBySide(_SIDES, rows, ()), _states(old, new)])
