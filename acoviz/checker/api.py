@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, overload
 from warnings import warn
 
 from acoviz.checker.checker import Checker
-from acoviz.checker.repair.forcing import has_code_in, line_range
+from acoviz.checker.repair.forcing import Forcing, has_code_in, line_range
 from acoviz.checker.reports.report import Repair, Report, Verdict
 from acoviz.compilers import as_program
 from acoviz.dataflow import Trace
@@ -132,18 +132,23 @@ def fix(
     without: Iterable[str] = (),
     strict: bool = False,
     force_waits: tuple[int, int] | range | None = None,
+    pad_alu: bool = False,
+    split_vopd: bool = False,
 ) -> Repair:
     """Insert or tighten the least that repairs every error, and with `warnings` those too. The program is `.result`.
 
     `strict` also repairs what only a compiler guards against, and every other warning.
     `force_waits=(first, last)` also waits for everything after each memory operation in those lines.
+    There, `pad_alu` lets each ALU instruction finish too, and `split_vopd` makes each `v_dual` pair two instructions.
     Faults that no wait or nop ends, such as a missing barrier, stay in the program and are listed in `.unrepaired`.
     """
     if not isinstance(program := as_program(program), Program):
         raise _not_a_program(program)
-    forced = None if force_waits is None else line_range(force_waits)
-    if forced and not has_code_in(program, forced):
-        raise AcovizError(f"lines {forced.start} to {forced.stop - 1} hold no instruction of this program")
+    forced = None if force_waits is None else Forcing(line_range(force_waits), pad_alu, split_vopd)
+    if forced and not has_code_in(program, lines := forced.lines):
+        raise AcovizError(f"lines {lines.start} to {lines.stop - 1} hold no instruction of this program")
+    if not forced and (pad_alu or split_vopd):
+        raise AcovizError("pad_alu and split_vopd need a range of lines", hint="Give force_waits=(first, last).")
     repair = Checker(rules, without, strict).fix(program, warnings=warnings, forced=forced)
     if errors := [each for each in repair.unrepaired if each.severity == "error"]:
         left = f"{plural(len(errors), 'error')} at {name_lines(errors)}"

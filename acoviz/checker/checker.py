@@ -15,7 +15,7 @@ from acoviz.checker.judgments.missing import missing_waits, notes_of
 from acoviz.checker.model import conflicts
 from acoviz.checker.model.queues import CheckWaits, check_waits
 from acoviz.checker.repair.comments import with_comments_of
-from acoviz.checker.repair.forcing import forced_waits
+from acoviz.checker.repair.forcing import Forcing
 from acoviz.checker.repair.jumps import mend_jumps
 from acoviz.checker.repair.longer_nops import merged_nops
 from acoviz.checker.repair.patching import Patch, RepairWaits
@@ -89,9 +89,9 @@ class Checker:
         return self.check(program, checkpoints=False).verdict
 
     def fix(
-        self, program: Program, *, warnings: bool, forced: range | None = None, to_assemble: bool = False
+        self, program: Program, *, warnings: bool, forced: Forcing | None = None, to_assemble: bool = False
     ) -> Repair:
-        """`forced` are lines to force full waits in. With `to_assemble`, a jump that may break is refused."""
+        """With `to_assemble`, a jump that may break is refused."""
         warnings = warnings or self.strict
         with gc_paused():
             faults, repairs, passes = self._waits(program, repair_warnings=warnings, checkpoints=True)
@@ -100,8 +100,9 @@ class Checker:
                 faults, repairs, more = self._waits(passes[-1].result, repair_warnings=warnings, checkpoints=True)
                 passes += more if repairs else ()
             notes = *program.notes, *notes_of(passes[0])
-            if forced and (full := forced_waits(passes[-1].result, forced)):
-                passes.append(solve(RepairWaits(full), checkpoints=False))
+            if forced:
+                passes += forced.passes(passes[-1].result)
+                notes = *notes, *forced.notes(passes[-1].result)
             passes.append(self._solve_hazards(passes[-1].result, warnings=warnings, checkpoints=True))
             faults += hazard_findings(passes[-1])
             if longer := merged_nops(passes[-1]):

@@ -15,7 +15,7 @@ from acoviz.batch.sources import programs_of, reading_of_text
 from acoviz.checker import Finding, Repair
 from acoviz.checker.checker import Checker
 from acoviz.checker.repair.diffs import patch_names, unified_diff
-from acoviz.checker.repair.forcing import has_code_in
+from acoviz.checker.repair.forcing import Forcing, has_code_in
 from acoviz.cli.console import BAD_INPUT, FOUND_ERRORS, tell, tell_error, tell_note
 from acoviz.cli.options import reading_options
 from acoviz.cli.output import STANDARD_STREAM, refuse_to_replace, unguarded_output_option, write_output
@@ -67,7 +67,7 @@ class _Outcome:
         return next((each for each in ("utf_8", "latin_1") if text.after.encode(each, "replace") == text.data), None)
 
 
-def _repair_file(file: str, checker: Checker, warnings: bool, forced: range | None, reading: Any) -> _Outcome:
+def _repair_file(file: str, checker: Checker, warnings: bool, forced: Forcing | None, reading: Any) -> _Outcome:
     """The new text is read and checked again, so a bad repair is never written."""
     repairs: list[Repair] = []
 
@@ -84,8 +84,8 @@ def _repair_file(file: str, checker: Checker, warnings: bool, forced: range | No
     else:
         text = rewrite(file, repair, **reading_of_text(reading))
         programs = [piece.read() for piece in split(Source(text.after, file), **reading_of_text(reading))]
-    if forced and not any(has_code_in(each.program, forced) for each in repairs):
-        raise AcovizError(f"lines {forced.start} to {forced.stop - 1} hold no instruction", file=file)
+    if forced and not any(has_code_in(each.program, forced.lines) for each in repairs):
+        raise AcovizError(f"lines {forced.lines.start} to {forced.lines.stop - 1} hold no instruction", file=file)
     left = [finding for program in programs for finding in checker.verdict(program).findings]
     if errors := [finding for finding in left if finding.severity == "error" and finding.edits]:
         hint = "Nothing was written. `acoviz check` gives the edits, to make by hand."
@@ -125,11 +125,13 @@ def _lines(_context: click.Context, _option: click.Parameter, text: str | None) 
 @click.option("--without", multiple=True, metavar="RULE", help="Switch off a rule, or a kind such as hazard.")
 @click.option(
     "--force-waits",
-    "forced",
+    "lines",
     metavar="FIRST-LAST",
     callback=_lines,
     help="Also wait for everything after each memory operation in these lines, to bisect a race on hardware.",
 )
+@click.option("--pad-alu", is_flag=True, help="In the lines of --force-waits, let each ALU instruction finish too.")
+@click.option("--split-vopd", is_flag=True, help="In those lines, make each v_dual pair two instructions.")
 @unguarded_output_option()
 @click.option("--in-place", "-i", is_flag=True, help="Write each file that needs a repair.")
 def command(
@@ -137,7 +139,9 @@ def command(
     warnings: bool,
     strict: bool,
     without: tuple[str, ...],
-    forced: range | None,
+    lines: range | None,
+    pad_alu: bool,
+    split_vopd: bool,
     output: str | None,
     in_place: bool,
     **reading: Any,
@@ -152,6 +156,9 @@ def command(
         raise click.UsageError("--output takes one file, and does not go with --in-place.")
     if in_place and STANDARD_STREAM in files:
         raise click.UsageError("Standard input cannot be changed in place. Use --output -.")
+    forced = Forcing(lines, pad_alu, split_vopd) if lines else None
+    if not forced and (pad_alu or split_vopd):
+        raise click.UsageError("--pad-alu and --split-vopd need the lines of --force-waits.")
     if forced and (in_place or len(files) > 1):
         raise click.UsageError("--force-waits makes a copy of one file. Give --output, not --in-place.")
     refuse_to_replace(output, [file for file in files if forced or is_source(file)])

@@ -33,6 +33,13 @@ class Patch:
         self.inserted.setdefault(before.id, []).extend((wait, reason) for wait in waits)
         return [LineEdit("insert", before.line, wait.text, before) for wait in waits]
 
+    def pad(self, padding: Sequence[Instruction], before: Instruction, reason: Reason) -> None:
+        """Put instructions before another, or as near to it as a clause or an address sequence allows."""
+        block, position = self.program.places[before.id]
+        code = self.program.blocks[block].instructions
+        position, _ = self._make_room(code, position, reason)
+        self.inserted.setdefault(code[position].id, []).extend((each, reason) for each in padding)
+
     def replace(self, old: Instruction, new: Instruction | None, reason: Reason) -> LineEdit:
         self.replaced[old.id] = new, reason
         return LineEdit("replace" if new else "remove", old.line, self.program.spell(new).text if new else "", old)

@@ -20,3 +20,13 @@ COMMUTED = {name: name for name in DUAL_NAMES.values() if name not in _IN_FIXED_
     "v_dual_subrev_f32": "v_dual_sub_f32",
 }
 """The opcode that gives the same result once the first two sources have changed places."""
+
+_SINGLE_NAMES = {dual: single for single, dual in DUAL_NAMES.items()} | {
+    "v_dual_sub_nc_u32": "v_sub_u32",
+    "v_dual_dot2acc_f32_f16": "v_dot2c_f32_f16",
+}
+
+
+def single_name(dual: str) -> str:
+    """The opcode that does the same as a half, with the same operands. Not every chip has it."""
+    return _SINGLE_NAMES.get(dual, dual.replace("v_dual_", "v_"))
