@@ -23,31 +23,24 @@ class Mismatch(NamedTuple):
     words: str
 
 
-class Half(NamedTuple):
-    instruction: Instruction
-    """As the input has it."""
-    name: str
-    """Its `v_dual_` opcode."""
-    operands: tuple[Operand, ...]
+class Half:
+    """`name` is its `v_dual_` opcode, and `instruction` is as the input has it."""
 
-    @property
-    def is_odd(self) -> bool:
+    __slots__ = ("instruction", "is_odd", "literal", "may_be_first", "name", "operands", "ports")
+
+    def __init__(self, instruction: Instruction, name: str, operands: tuple[Operand, ...]):
+        self.instruction, self.name, self.operands = instruction, name, operands
+        self.is_odd = (instruction.definitions[0].reg or 0) % 2 == 1
         """Whether its result goes to an odd register."""
-        return (self.instruction.definitions[0].reg or 0) % 2 == 1
-
-    @property
-    def may_be_first(self) -> bool:
-        return self.name not in SECOND_ONLY
-
-    @property
-    def literal(self) -> int | None:
-        return next((each.value for each in self.operands if each.literal), None)
-
-    @property
-    def ports(self) -> tuple[int | None, ...]:
+        self.may_be_first = name not in SECOND_ONLY
+        self.literal: int | None = None
+        self.ports: dict[int, int] = {}
         """The VGPR that it reads through each of the three source ports, if any."""
-        first, second, third = (*(each.reg if each.bank == "v" else None for each in self.operands), None, None)[:3]
-        return (first, None, second) if self.name == "v_dual_fmamk_f32" else (first, second, third)
+        for index, operand in enumerate(operands):
+            if operand.literal:
+                self.literal = operand.value
+            elif operand.bank == "v":
+                self.ports[2 if index and name == "v_dual_fmamk_f32" else index] = operand.reg or 0
 
     def swapped(self) -> Half | None:
         """The same with its first source on the second port. A move then becomes an addition of 0."""
@@ -64,8 +57,9 @@ def half_of(instruction: Instruction, has: Features) -> Half | Mismatch:
     name, operands = instruction.name, instruction.operands
     if name not in DUAL_NAMES and name not in _REWRITTEN:
         return _NO_DUAL_OPCODE
-    is_dot = name.startswith("v_dot2")  # whose constants can be changed to suit
-    if instruction.modifiers or any(each.mods and not (is_dot and each.constant) for each in operands):
+    # The constant of a dot product can be changed to suit.
+    modified = [each for each in operands if each.mods and not (each.constant and "dot2" in name)]
+    if modified or instruction.modifiers:
         return Mismatch("encoding", "VOPD has no modifiers, DPP or SDWA")
     if name in _REWRITTEN:
         return _REWRITTEN[name](instruction)
@@ -73,9 +67,10 @@ def half_of(instruction: Instruction, has: Features) -> Half | Mismatch:
         return Mismatch("encoding", "VOPD takes only a VGPR for the second source, and only vcc for a lane mask")
     if name == "v_cndmask_b32" and (operands[0].bank == "s" or operands[0].literal):
         return Mismatch("encoding", "with vcc, it can read no other SGPR and no literal")
-    if any(each.literal for each in operands) and any(each.bank == "s" for each in operands):
+    half = Half(instruction, DUAL_NAMES[name], operands)
+    if half.literal is not None and any(each.bank == "s" for each in operands):
         return Mismatch("encoding", "it reads both an SGPR and a literal")
-    return Half(instruction, DUAL_NAMES[name], operands)
+    return half
 
 
 def paired(first: Half, second: Half, keeping: Instruction) -> Instruction:

@@ -4,20 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from acoviz.dataflow import Decision, Reason
-from acoviz.ir import Instruction
+from acoviz.ir import Instruction, Program
 from acoviz.ir.memory_latency import guessed_latency
-from acoviz.isa.opcodes import Format
+from acoviz.isa.opcodes import Format, Opcode
 from acoviz.isa.table.traits import ENDS_FLOW
+from acoviz.isa.targets import Target
 from acoviz.isa.timing.costs import cost_of
 from acoviz.passes.clauses import may_share_clause
+from acoviz.passes.late_schedulers import clock
 from acoviz.passes.late_schedulers.sliding import WindowScheduler
 from acoviz.passes.late_schedulers.window import Node, Slots, Window
 from acoviz.wording import plural
 
 _ALL: Slots = -1
+
+
+class _Cost(NamedTuple):
+    latency: int
+    issue_cycles: int
+
+
+class _Costs(dict[Opcode, _Cost]):
+    def __init__(self, target: Target):
+        self._target = target
+
+    def __missing__(self, code: Opcode) -> _Cost:
+        cost = cost_of(code, self._target)
+        return self.setdefault(code, _Cost(cost.latency, cost.issue_cycles))
 
 
 def _is_memory(instruction: Instruction) -> bool:
@@ -32,6 +48,10 @@ class ScheduleIlp(WindowScheduler):
 
     name = "schedule_ilp"
 
+    def __init__(self, program: Program):
+        super().__init__(program)
+        self._costs = _Costs(program.target)
+
     def may_overtake(self, instruction: Instruction) -> bool:
         """A load may be placed before ALU instructions that it does not depend on, unless it is volatile."""
         is_volatile = "volatile" in instruction.modifiers.get("semantics", "")
@@ -41,11 +61,11 @@ class ScheduleIlp(WindowScheduler):
         """The cycles from its issue until its result can be read."""
         code = instruction.opcode
         guess = None if code.is_valu or code.is_salu else guessed_latency(instruction)
-        return cost_of(code, self.program.target).latency if guess is None else guess
+        return self._costs[code].latency if guess is None else guess
 
     def issue_cycles(self, instruction: Instruction) -> int:
         """The cycles until the next instruction can issue."""
-        return cost_of(instruction.opcode, self.program.target).issue_cycles
+        return self._costs[instruction.opcode].issue_cycles
 
     def forms_clause(self, first: Instruction, second: Instruction) -> bool:
         """Whether two memory instructions are worth keeping side by side."""
@@ -59,10 +79,16 @@ class ScheduleIlp(WindowScheduler):
         return False, node.ready, node.slot
 
     def begin(self, block: int, previous: Window | None) -> Window:
-        window = self._new_window(self.program.blocks[block].instructions, previous)
-        if previous and previous.placed and not ENDS_FLOW.isdisjoint(previous.placed[0].opcode.traits):
-            window.results = {}  # the wave does not get here from that block
-        return self._filled(window)
+        window = Window(self.program.blocks[block].instructions, self._describe, [], [], {}, {})
+        if previous:
+            window.cycle, window.writers = previous.cycle, previous.writers
+            if not previous.placed or ENDS_FLOW.isdisjoint(previous.placed[0].opcode.traits):  # it may run on into this
+                window.results = previous.results
+        self._fill(window)
+        return window
+
+    def _prepare(self, window: Window, node: Node) -> None:
+        clock.enter(window, node)
 
     def decide(self, state: Window, decision: Decision) -> Instruction | None:
         if not state.nodes:
@@ -70,9 +96,8 @@ class ScheduleIlp(WindowScheduler):
         node, reason = self._choose(state)
         instruction = node.instruction
         (decision.note if node is state.nodes[0] else decision.move)(instruction, reason)
-        state.cycle = max(state.cycle, node.ready) + self.issue_cycles(instruction)
-        state.placed = instruction, state.placed
-        state.leave(node, state.cycle + self.latency(instruction))
+        state.place(node)
+        clock.issue(state, node, self.issue_cycles(instruction), self.latency(instruction))
         self._refill(state, node.slot)
         return instruction
 
@@ -108,10 +133,10 @@ class ScheduleIlp(WindowScheduler):
             if members and (node.after & slots or not self.forms_clause(members[-1], node.instruction)):
                 break
             members.append(node.instruction)
-            needed, slots = needed | node.after, slots | 1 << node.slot
+            needed, slots = needed | node.after, slots | node.slot
             if not _is_memory(node.instruction):
                 break
-            if node.instruction is window.newest:
+            if node is window.nodes[-1] and window.entered <= len(window.code):
                 return ~slots, members, True
         return needed, members, False
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
 from functools import cache
 
 from acoviz.dataflow import Scheduler
@@ -12,7 +11,7 @@ from acoviz.ir import Instruction, Program
 from acoviz.isa.opcodes import Format, Opcode, matches
 from acoviz.isa.registers import EXEC_MASK
 from acoviz.passes.exec_use import needs_exec
-from acoviz.passes.late_schedulers.window import Node, Window
+from acoviz.passes.late_schedulers.window import Node, Slots, Window
 
 _SCALAR_WITH_EFFECTS = (
     "s_cbranch_* s_rfe_* s_setpc_b64 s_swappc_b64 s_call_b64 s_set_gpr_idx_* s_setvskip s_sendmsg_rtn_* s_*barrier* "
@@ -52,22 +51,23 @@ class WindowScheduler(Scheduler[Window]):
     @abstractmethod
     def _describe(self, window: Window, node: Node) -> tuple[str, str]: ...
 
-    def _new_window(self, code: Sequence[Instruction], previous: Window | None) -> Window:
-        window = Window(code, self._describe)
-        if previous:
-            window.cycle, window.past_writers, window.results = previous.cycle, previous.past_writers, previous.results
-        return window
+    @abstractmethod
+    def _prepare(self, window: Window, node: Node) -> None:
+        """Fill in what this scheduler keeps for a node that has just entered."""
 
-    def _filled(self, window: Window) -> Window:
-        for slot in range(min(self.window_size, len(window.code))):
-            self._refill(window, slot)
-        return window
+    def _fill(self, window: Window) -> None:
+        for number in range(min(self.window_size, len(window.code))):
+            self._refill(window, 1 << number)
 
-    def _refill(self, window: Window, slot: int) -> Node | None:
+    def _refill(self, window: Window, slot: Slots) -> None:
         window.entered += 1
-        if (instruction := window.newest) is None:
-            return None
-        hidden = instruction.reads & ~instruction.operand_reads | (EXEC_MASK if needs_exec(instruction) else 0)
-        node, is_fixed = Node(instruction, slot, window.cycle), not self.may_reorder(instruction)
-        window.enter(node, hidden, is_fixed=is_fixed, is_last=is_fixed and not self.may_overtake(instruction))
-        return node
+        if window.entered > len(window.code):
+            return
+        instruction = window.code[window.entered - 1]
+        reads = instruction.reads | EXEC_MASK if needs_exec(instruction) else instruction.reads
+        node = Node(instruction, slot, reads, instruction.writes)
+        if self.may_reorder(instruction):
+            window.enter(node)
+        else:
+            window.enter_fixed(node, may_overtake=self.may_overtake(instruction))
+        self._prepare(window, node)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from acoviz.dataflow import Decision, PassTrace, Reason, ReasonRole
 from acoviz.ir import Instruction
 from acoviz.isa.generations import first_with
-from acoviz.isa.registers import describe_registers, register_name
+from acoviz.isa.registers import RegisterMask, describe_registers, register_name
 from acoviz.passes.late_schedulers.halves import Half, Mismatch, half_of, paired
 from acoviz.passes.late_schedulers.sliding import WindowScheduler
 from acoviz.passes.late_schedulers.window import Node, Window
@@ -68,9 +68,8 @@ class ScheduleVopd(WindowScheduler):
         if not (upper.may_be_first or lower.may_be_first):
             return _BOTH_SECOND
         if shared := upper.instruction.writes & lower.instruction.operand_reads:
-            return Mismatch("dependence", f"one reads {describe_registers(shared)}, the result of the other")
-        literals = [each.literal for each in (upper, lower)]
-        if None not in literals and literals[0] != literals[1]:
+            return _reads_result(shared)
+        if upper.literal != lower.literal and None not in (upper.literal, lower.literal):
             return Mismatch("literal", "they have different literals, and there is room for one")
         forms = [(upper, lower)]
         if conflict := self._bank_conflict(upper, lower):
@@ -83,36 +82,36 @@ class ScheduleVopd(WindowScheduler):
         choices += [Pair(a, b) for a, b in forms]
         if found := next((each for each in choices if each.first.may_be_first), None):
             return found
-        words = (
-            f"the one that can be the first half overwrites {describe_registers(overwritten)}, which the other reads"
+        if conflict:
+            return conflict
+        name = describe_registers(overwritten)
+        return Mismatch(
+            "dependence", f"the only one that can be the first half overwrites {name}, a source of the other"
         )
-        return conflict or Mismatch("dependence", words)
 
     def _bank_conflict(self, one: Half, other: Half) -> Mismatch | None:
         may_share = self.may_share_source()
         if may_share and one.name == other.name == "v_dual_mov_b32":
             return None
         may_share &= ("dot2" in one.name) == ("dot2" in other.name)
-        for port, (ours, theirs) in enumerate(zip(one.ports, other.ports, strict=True)):
-            if ours is None or theirs is None or (may_share and ours == theirs and port < 2):
+        for port, ours in one.ports.items():
+            if (theirs := other.ports.get(port)) is None or (may_share and ours == theirs and port < 2):
                 continue
             if self.bank(ours, port) == self.bank(theirs, port):
-                names = f"{register_name(ours)} and {register_name(theirs)}"
-                clash = "in one bank" if ours % 4 == theirs % 4 else f"both {_PARITIES[ours % 2]}"
-                return Mismatch("bank", f"their {_PORTS[port]} sources, {names}, are {clash}")
+                return _in_one_bank(port, ours, theirs)
         return None
 
     def begin(self, block: int, previous: Window | None) -> Window:
-        window = self._new_window(self.program.blocks[block].instructions[::-1], None)
-        return self._filled(window) if self.applies() else window
+        window = Window(self.program.blocks[block].instructions[::-1], self._describe, [], [], {}, {})
+        if self.applies():
+            self._fill(window)
+        return window
 
     def order(self, state: Window) -> Sequence[Instruction]:
         return state.last_first() if state.entered else state.code[::-1]
 
-    def _refill(self, window: Window, slot: int) -> Node | None:
-        if node := super()._refill(window, slot):
-            node.half = self.half(node.instruction)
-        return node
+    def _prepare(self, window: Window, node: Node) -> None:
+        node.half = self.half(node.instruction)
 
     def decide(self, state: Window, decision: Decision) -> Instruction | None:
         if not state.nodes:
@@ -129,15 +128,15 @@ class ScheduleVopd(WindowScheduler):
 
         node = candidates[0]
         if len(candidates) > 1:
-            surplus = sum(2 * each.half.is_odd - 1 for each in state.among(wanted) if isinstance(each.half, Half))
+            odd = [each.half.is_odd for each in state.nodes if each.slot & wanted and isinstance(each.half, Half)]
+            surplus = 2 * sum(odd) - len(odd)
             node = min(candidates, key=lambda each: self.rank(each, state, surplus))
         instruction = node.instruction
         reasons = [_placed_alone(node, len(state.nodes) == 1)]
         if lower:
             reasons.insert(isinstance(node.half, Half), _left_alone(lower.instruction, refused, state, wanted))
         (decision.note if node is state.nodes[0] else decision.move)(instruction, *reasons)
-        state.placed = instruction, state.placed
-        state.leave(node)
+        state.place(node)
         self._refill(state, node.slot)
         return instruction
 
@@ -147,9 +146,9 @@ class ScheduleVopd(WindowScheduler):
         dual = decision.replace(upper, paired(*pair, keeping=upper), reason)
         decision.remove(lower, reason)
         assert window.placed, "the lower half was placed last"
-        window.placed = dual, window.placed[1]
-        window.leave(node)
-        window.previous = None
+        below = window.placed[1]
+        window.place(node)
+        window.placed, window.previous = (dual, below), None
         self._refill(window, node.slot)
         return dual
 
@@ -166,12 +165,25 @@ class ScheduleVopd(WindowScheduler):
         if not isinstance(node.half, Half):
             return "keeps its order" if node in window.fixed else "cannot be a half", ""
         parity = _PARITIES[node.half.is_odd]
-        if node.after or (window.fixed and not window.fixed[0].after >> node.slot & 1):
+        if node.after or (window.fixed and not window.fixed[0].after & node.slot):
             return "blocked", parity
         if not (lower := _open_half(window)):
             return "can be a half", parity
         outcome = self.pair(node.half, lower)
         return "pairs" if isinstance(outcome, Pair) else f"no pair: {outcome.rule}", parity
+
+
+@lru_cache(maxsize=1 << 10)
+def _reads_result(register: RegisterMask) -> Mismatch:
+    return Mismatch("dependence", f"one reads {describe_registers(register)}, the result of the other")
+
+
+@lru_cache(maxsize=1 << 12)
+def _in_one_bank(port: int, one: int, other: int) -> Mismatch:
+    clash = "in one bank" if one % 4 == other % 4 else f"both {_PARITIES[one % 2]}"
+    return Mismatch(
+        "bank", f"their {_PORTS[port]} sources, {register_name(one)} and {register_name(other)}, are {clash}"
+    )
 
 
 def _open_half(window: Window) -> Half | None:
@@ -210,7 +222,7 @@ def _left_alone(
     opening = f"Line {lower.line} gets no partner"
     if refused:
         named = refused[:_MOST_NAMED]
-        return Reason(named[0][1].rule, partial(_refusals, opening, refused), lower, tuple(each for each, _ in named))
+        return Reason(named[0][1].rule, partial(_refusals, opening, refused), lower, tuple([each for each, _ in named]))
     blocked = next((node for node in window.among(wanted) if isinstance(node.half, Half)), None)
     if blocked:
         culprit = window.among(blocked.after)[-1].instruction
