@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from importlib import import_module
 from os import PathLike
-from typing import Protocol, cast
+from typing import Any, Protocol, cast
 
 
 class Shown(Protocol):
@@ -37,6 +37,7 @@ class Views(Protocol):
     moves: Callable[..., Drawn]
     stall_timeline: Callable[..., Drawn]
     timeline: Callable[..., Drawn]
+    checked_reasons: Callable[..., Callable[..., Any]]
     explanation_html: Callable[..., str]
     instruction_html: Callable[..., str]
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Protocol
 
+_NUMBERS = "no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"
+
 
 class _AtLine(Protocol):
     @property
@@ -17,6 +19,8 @@ def noun_for(count: int, noun: str, nouns: str = "") -> str:
         return noun
     if nouns:
         return nouns
+    if " into " in noun:
+        return noun.replace(" into ", "s into ")
     if noun.endswith("y") and noun[-2:-1] not in "aeiou":
         return f"{noun[:-1]}ies"
     return f"{noun}es" if noun.endswith(("s", "x", "ch", "sh")) else f"{noun}s"
@@ -25,6 +29,17 @@ def noun_for(count: int, noun: str, nouns: str = "") -> str:
 def plural(count: int, noun: str, nouns: str = "") -> str:
     """`1 load`, `1,200 loads`."""
     return f"{count:,} {noun_for(count, noun, nouns)}"
+
+
+def counted(count: int, noun: str) -> str:
+    """`one load`, `two loads`, `12 loads`."""
+    return f"{_NUMBERS[count] if count < len(_NUMBERS) else count} {noun_for(count, noun)}"
+
+
+def listed(words: Iterable[str]) -> str:
+    """`a`, `a and b`, `a, b and c`."""
+    *first, last = words
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def name_lines(instructions: Iterable[_AtLine], conjunction: str = "and") -> str:

@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from enum import Flag, auto
 from typing import NamedTuple
 
-from acoviz.costs.finishing import Finishing
 from acoviz.ir import Instruction, Program
 from acoviz.ir.waits import counts_of
 from acoviz.isa.counters import X, counter_limits, encode_wait
@@ -18,6 +17,7 @@ from acoviz.isa.immediates import decode_clause
 from acoviz.isa.opcodes import Format, matches
 from acoviz.isa.queues import ORDERS_MEMORY
 from acoviz.isa.registers import EXEC_MASK, NULL_MASK, RegisterMask, register_name, registers_in
+from acoviz.queues.finishing import Finishing
 from acoviz.queues.operations import Role
 
 _MOST_HELPERS = 6

@@ -9,13 +9,14 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from acoviz.costs.events import Flight, Pause
-from acoviz.costs.finishing import Finishing
 from acoviz.costs.frequencies import Frequencies, Loop, Part
 from acoviz.costs.steps import Access, Costing, Kind, Pipe, Step
 from acoviz.ir import Instruction, Measurement, Program
 from acoviz.isa.counters import Counter, Counts, counter_limits
 from acoviz.isa.queues import Queue
 from acoviz.isa.timing.latencies import Latencies
+from acoviz.queues.finishing import Finishing
+from acoviz.queues.traffic import Traffic
 
 _MOST_WAYS = 3
 """At a join, the likeliest few ways to it are followed on, each with what it has in flight."""
@@ -63,7 +64,7 @@ class Wave:
 class Estimate:
     def __init__(self, program: Program, assumptions: Assumptions):
         self.program, self.assumptions = program, assumptions
-        self.finishing = Finishing(program)
+        self.finishing = Finishing(program, Traffic(program))
         self.frequencies = Frequencies(program, assumptions.trips, assumptions.hits)
         costing = Costing(program, self.finishing, assumptions.latencies, assumptions.delays)
         innermost = self.frequencies.innermost

@@ -9,7 +9,6 @@ from functools import cache, reduce
 from operator import or_
 from typing import NamedTuple
 
-from acoviz.costs.finishing import Finishing
 from acoviz.costs.frequencies import Loop
 from acoviz.ir import Instruction, Program
 from acoviz.isa.access_widths import access_bytes
@@ -21,6 +20,7 @@ from acoviz.isa.registers import RegisterMask
 from acoviz.isa.targets import Target
 from acoviz.isa.timing.costs import cost_of, issues_in_order
 from acoviz.isa.timing.latencies import Latencies
+from acoviz.queues.finishing import Finishing
 from acoviz.queues.operations import Operation
 from acoviz.statistics.timing import issues_twice
 

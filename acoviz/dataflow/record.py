@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Protocol
@@ -204,6 +204,11 @@ class PassTrace:
                 if reason.consumer and reason.consumer.id != edit.instruction.id:
                     found.setdefault(reason.consumer.id, []).append(reason)
         return found
+
+    @cached_property
+    def as_checked(self) -> Callable[[Instruction], Sequence[Reason]]:
+        """What `check` would say of an instruction of the result, for one that the pass has no reasons for."""
+        return views().checked_reasons(self.result)
 
     def reasons(self, instruction: Instruction) -> list[Reason]:
         """What was recorded about an instruction, or on its behalf. Loop rounds that repeat count once."""

@@ -29,6 +29,9 @@ class Worklist(Generic[Item]):
                 self._waiting.add(item)
                 heappush(self._heap, (self._rank(item), next(self._arrivals), item))
 
+    def __len__(self) -> int:
+        return len(self._heap)
+
     def __iter__(self) -> Iterator[Item]:
         while self._heap:
             *_, item = heappop(self._heap)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, compress, repeat
 from math import inf
 from operator import is_not, le
 from typing import NamedTuple, Self
 
-from acoviz.dataflow import Fact, FactRole, State
+from acoviz.dataflow import Evidence, Fact, FactRole, State
 from acoviz.ir import Instruction
 from acoviz.isa.counters import Counter, Counts, counter_name
 from acoviz.isa.queues import ModeBit, Queue
@@ -57,7 +57,7 @@ _OVERTAKEN_READ: Key = Operation(Queue.LDS, Role.LOAD, ordering=True), True
 """An LDS read whose register a younger one loads too. A wait may still be there to let its address be overwritten."""
 
 
-class InFlight(State):
+class InFlight(State, Evidence):
     __slots__ = (
         "_capacities",
         "already_repaired",
@@ -69,6 +69,7 @@ class InFlight(State):
         "pending",
         "unreadable",
         "unwritable",
+        "watches",
     )
 
     def __init__(self, generation: Generation, *, by_lane: bool):
@@ -86,13 +87,22 @@ class InFlight(State):
         self.unwritable: RegisterMask = 0
         self.masks: RegisterMask = EXEC_MASK if by_lane else 0
         """The scalar registers that anything is known about. Like the two above, it may hold too many."""
+        self.watches = False
+        """Whether it follows only what it holds already. Later operations then just add to their ages."""
 
     def copy(self) -> Self:
         new = object.__new__(type(self))
         new.generation, new.enclosing, new.modes = self.generation, self.enclosing, self.modes
         new.unreadable, new.unwritable, new.masks = self.unreadable, self.unwritable, self.masks
         new.pending, new.clocks, new.already_repaired = self.pending.copy(), self.clocks.copy(), self.already_repaired
-        new._capacities = self._capacities
+        new._capacities, new.watches = self._capacities, self.watches
+        return new
+
+    def watching(self, keys: Iterable[Key]) -> Self:
+        """A copy that follows these entries alone."""
+        new = self.copy()
+        new.pending, new.watches = {key: self.pending[key] for key in keys}, True
+        new.wait({})
         return new
 
     def unfinished(self) -> Iterator[tuple[Key, Pending, int]]:
@@ -107,6 +117,8 @@ class InFlight(State):
         queue, key, lane = operation.queue, (operation, True), None
         self.clocks[queue.index] += queue.in_order
         self.clocks[Queue.VALU.index] += operation.finished_by is Queue.VALU
+        if self.watches:
+            return
         registers = operation.writes | operation.holds
         older = self.pending.get(key)
         if by_lane:

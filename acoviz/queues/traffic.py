@@ -44,6 +44,12 @@ class Traffic(dict[int, list[Event]]):
         last = len(events) if stop is None else bisect_left(events, stop, key=_position)
         return map(events.__getitem__, range(first, last))
 
+    def before(self, block: int, stop: int | None) -> Iterator[Event]:
+        """The nearest first."""
+        events = self[block]
+        last = len(events) if stop is None else bisect_left(events, stop, key=_position)
+        return map(events.__getitem__, reversed(range(last)))
+
     def age_after(
         self, queue: Queue, age: int, block: int, start: int = 0, stop: int | None = None, *, without: int | None = None
     ) -> int | None:

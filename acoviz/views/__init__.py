@@ -15,6 +15,7 @@ _HOMES = {
     "cfg": "charts.flow_graph",
     "change_list": "reports.change_stories",
     "change_story": "reports.change_stories",
+    "checked_reasons": "code.checked",
     "comparison_plot": "reports.comparison_spread",
     "comparison_report": "reports.comparison",
     "demand_plot": "charts.register_demand",

@@ -225,12 +225,9 @@ def test_why_names_producer_consumer_and_what_may_stay():
 def test_why_answers_for_waits_in_the_input():
     lines = LOAD.format(1), LOAD.format(2), "s_waitcnt vmcnt(0)", USE.format(1), STORE
     trace = traced(*lines, "s_waitcnt_vscnt null imm:0", "s_barrier", "s_waitcnt lgkmcnt(0)")
-    assert str(trace.why(3)).splitlines() == [
-        "vmcnt(0): line 4 reads v1, loaded at line 1; vmcnt(1) would do for that.",
-        "It also settles v2 (line 2).",
-    ]
-    assert "before the s_barrier at line 7, which keeps memory in order" in str(trace.why(6))
-    assert "retires nothing" in str(trace.why(8))
+    assert str(trace.why(3)).startswith("vmcnt(0): line 4 reads v1, loaded at line 1. That alone would allow vmcnt(1)")
+    assert "the barrier at line 7 lets other waves load what is stored at line 5" in str(trace.why(6))
+    assert str(trace.why(8)) == "lgkmcnt(0): code that is not shown may have left something in flight."
 
 
 def test_on_assembly_logged_waits_stay_and_added_ones_are_marked():

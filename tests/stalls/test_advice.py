@@ -5,8 +5,9 @@ import random
 import pytest
 
 import acoviz
-from acoviz.costs.finishing import Finishing
 from acoviz.costs.hoisting import can_move, hoist
+from acoviz.queues.finishing import Finishing
+from acoviz.queues.traffic import Traffic
 from tests.stalls.captures import LOOP, write_csv
 
 WORK = "v_mul_f32 v9, v9, v9\n" * 20
@@ -173,7 +174,7 @@ def test_moves_keep_the_results_and_need_no_further_waits(target):
     for _ in range(25):
         text = "".join(f"{choices.choice(forms).format(*choices.sample(range(14), 3))}\n" for _ in range(25))
         program = acoviz.fix(kernel(text, target), warnings=True).result
-        finishing = Finishing(program)
+        finishing = Finishing(program, Traffic(program))
         for row in acoviz.stalls(program):
             movable = row.decider and can_move(row.decider, finishing)
             if movable and (moved := hoist(program, finishing, row.decider, row.instruction).result):

@@ -15,8 +15,9 @@ def rules(trace, line):
 
 def test_a_barrier_that_the_pass_leaves_unguarded_is_named_wherever_the_trace_shows():
     trace = traced(WRITE + "s_barrier", "gfx1030")
-    assert "No wait finishes the LDS write at line 1 before the s_barrier at line 2" in str(trace.why(2))
-    assert "No wait finishes" in repr(trace) and "Not guarded" in repr(trace) and "Not guarded" in repr(trace.diff())
+    assert "Line 2 lets other waves read LDS, which line 1 may still be writing" in str(trace.why(2))
+    assert "The pass adds no wait" in str(trace.why(2))
+    assert "still be writing" in repr(trace) and "Not guarded" in repr(trace) and "Not guarded" in repr(trace.diff())
     assert "Not guarded" not in repr(acoviz.run(acoviz.fix(trace.result).result))
 
 
@@ -35,7 +36,7 @@ def test_a_barrier_that_the_pass_leaves_unguarded_is_named_wherever_the_trace_sh
 )
 def test_a_barrier_is_guarded_when_every_path_finishes_the_write(between, guarded):
     trace = traced(f"{WRITE}{between}\ns_barrier")
-    assert rules(trace, trace.result.instructions[-1]) == ["barrier" if guarded else "unguarded-barrier"]
+    assert rules(trace, trace.result.instructions[-1])[0] == ("already-waited" if guarded else "lds-write-at-barrier")
     assert guarded == all(finding.severity == "note" for finding in acoviz.check(trace.result).findings)
 
 
@@ -46,8 +47,8 @@ def test_one_wave_needs_no_wait_at_a_barrier():
 
 def test_a_barrier_and_its_wait_name_each_other():
     trace = traced(WRITE + "s_waitcnt lgkmcnt(0)\nv_mov_b32 v2, 0\ns_barrier")
-    assert "lgkmcnt(0) finishes the LDS write at line 1 before the s_barrier at line 4" in str(trace.why(2))
-    assert "the LDS write at line 1 after it because of the wait at line 2" in str(trace.why(4))
+    assert "the barrier at line 4 lets other waves read what is written to LDS at line 1" in str(trace.why(2))
+    assert "The wait at line 2 has finished the LDS write at line 1" in str(trace.why(4))
 
 
 @pytest.mark.parametrize("target", ["gfx900", "gfx1030", "gfx1100", "gfx1201"])

@@ -10,7 +10,15 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from acoviz.checker.judgments.overlap import FARTHEST, always_stops, beyond_block, ends_block, needed_by, pass_by
+from acoviz.checker.judgments.overlap import (
+    FARTHEST,
+    always_stops,
+    beyond_block,
+    ends_block,
+    finished_by,
+    needed_by,
+    pass_by,
+)
 from acoviz.checker.repair.patching import Patch, address_sequence_start
 from acoviz.checker.reports.findings import Finding
 from acoviz.checker.silencing import Silence
@@ -215,10 +223,9 @@ class _Search:
             if ends_block(instruction.opcode):
                 break
             if is_filler(instruction):
-                count = self._counts(instruction).get(counter)
-                if count is not None and (covered := [flight for flight in free if flight.count >= count]):
+                if covered := finished_by(instruction, free, program):
                     plan.handed[position] = covered
-                    free = [flight for flight in free if flight.count < count]
+                    free = [flight for flight in free if flight not in covered]
                 continue
             if needed := needed_by(instruction, free, program):
                 if not plan.gain:
@@ -230,18 +237,16 @@ class _Search:
             free, stuck = pass_by(instruction, free, delivered, program)
             if stuck:
                 return stuck
-        return self._leave_block(start, position, counter, free, delivered, plan) if free else []
+        return self._leave_block(start, position, free, delivered, plan) if free else []
 
-    def _leave_block(
-        self, start: int, position: int, counter: Counter, free: list[Flight], delivered: int, plan: _Plan
-    ) -> list[Flight]:
+    def _leave_block(self, start: int, position: int, free: list[Flight], delivered: int, plan: _Plan) -> list[Flight]:
         """No wait is put in another block, where it would stall other paths too."""
 
         def stays(wait: Instruction) -> bool:
             return wait.id not in self._relaxed and wait is not self._code[start]
 
         if all(flight.producers for flight in free):
-            onward = beyond_block(self._program, (self._block, position), counter, free, delivered, stays)
+            onward = beyond_block(self._program, (self._block, position), free, delivered, stays)
             if onward and plan.gain + onward.gain:
                 plan.relied_on = onward.waits
                 plan.gain += onward.gain

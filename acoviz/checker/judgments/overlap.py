@@ -9,12 +9,12 @@ from typing import NamedTuple
 from acoviz.checker.model.clashes import register_clash
 from acoviz.ir import Instruction, Program
 from acoviz.ir.waits import counts_of, is_filler
-from acoviz.isa.counters import EXPERT_COUNTERS, Counter
+from acoviz.isa.counters import EXPERT_COUNTERS
 from acoviz.isa.opcodes import Opcode, matches
 from acoviz.isa.queues import ORDERS_MEMORY, Queue
 from acoviz.isa.registers import SGPR_COUNT, RegisterMask, span
-from acoviz.queues.ages import Flight
-from acoviz.queues.operations import Operation, Role, issues_operations, operations_of
+from acoviz.queues.ages import Flight, aged, has_finished
+from acoviz.queues.operations import Operation, Role, is_wait, issues_operations, operations_of
 
 FARTHEST = 256
 """In instructions. This keeps the search linear."""
@@ -45,6 +45,12 @@ def needed_by(instruction: Instruction, flights: list[Flight], program: Program)
     ]
 
 
+def finished_by(wait: Instruction, flights: list[Flight], program: Program) -> list[Flight]:
+    counts, generation = counts_of(wait, program.generation) or {}, program.generation
+    waited = (flight for flight in flights if flight.operation.queue.counter in counts) if counts else ()
+    return [flight for flight in waited if has_finished(flight.operation.queue, flight.count, counts, generation)]
+
+
 def _may_pass(operation: Operation, other: Operation, copies: bool) -> bool:
     """Whether a plain load may stay in flight beyond a later memory operation.
 
@@ -60,6 +66,28 @@ def _may_pass(operation: Operation, other: Operation, copies: bool) -> bool:
     return copies and other.role in (Role.STORE, Role.LDS_WRITE) and not other.writes
 
 
+def may_be_ordered_before(
+    instruction: Instruction, delivered: RegisterMask, program: Program
+) -> Callable[[Operation], bool] | None:
+    """Tells which operations an earlier wait may be meant to finish before an instruction. None if it is none."""
+    code = instruction.opcode
+    if always_stops(code) and code.name not in ("s_clause", "s_setprio") and not is_wait(code):
+        return lambda operation: operation.queue.counter not in EXPERT_COUNTERS
+    others = operations_of(instruction, program) if issues_operations(code) else ()
+    copies = bool(instruction.reads & delivered)
+
+    def is_ordered(operation: Operation) -> bool:
+        if operation.role is Role.LOAD_INTO_LDS:
+            return code.is_ds
+        if operation.role in (Role.LATE_READ, Role.REPLAY, Role.VALU_RESULT):
+            return False
+        if operation.ordering and operation.queue is not Queue.LDS:
+            return True
+        return not all(_may_pass(operation, other, copies) for other in others)
+
+    return is_ordered if others else None
+
+
 def pass_by(
     instruction: Instruction, flights: list[Flight], delivered: RegisterMask, program: Program
 ) -> tuple[list[Flight], list[Flight]]:
@@ -68,8 +96,7 @@ def pass_by(
         copies = bool(instruction.reads & delivered)
         if stuck := [flight for flight in flights if not _may_pass(flight.operation, other, copies)]:
             return flights, stuck
-        behind = other.queue if other.queue.in_order else None
-        flights = [f._replace(count=f.count + 1) if f.operation.queue is behind else f for f in flights]
+        flights = [f._replace(count=aged(f.operation.queue, f.count, (other,))) for f in flights]
     return flights, []
 
 
@@ -83,7 +110,6 @@ class Onward(NamedTuple):
 def beyond_block(
     program: Program,
     place: tuple[int, int],
-    counter: Counter,
     flights: list[Flight],
     delivered: RegisterMask,
     stays: Callable[[Instruction], bool],
@@ -99,10 +125,9 @@ def beyond_block(
             instruction = code[position]
             if (budget := budget - 1) < 0 or always_stops(instruction.opcode):
                 return None
-            count = (counts_of(instruction, program.generation) or {}).get(counter)
-            if count is not None and stays(instruction) and any(flight.count >= count for flight in flights):
+            if stays(instruction) and (done := finished_by(instruction, flights, program)):
                 waits.append(instruction)
-                flights = [flight for flight in flights if flight.count < count]
+                flights = [flight for flight in flights if flight not in done]
             if not flights or "end" in instruction.opcode.traits:
                 gains.append(gain)
                 break

@@ -27,7 +27,7 @@ from acoviz.queues.in_flight import WARNED, InFlight
 from acoviz.queues.operations import Operation, Role
 
 if TYPE_CHECKING:
-    from acoviz.checker.model.explaining import Explainer
+    from acoviz.checker.accounts.explaining import CheckedReasons
 
 
 class CheckWaits(FollowQueues):
@@ -44,7 +44,7 @@ class CheckWaits(FollowQueues):
         self.judge = Judge(around)
         self.met: set[Operation] = set()
         self._is_first_run = suspects is None
-        self._explainer: Explainer | None = None
+        self._explainer: CheckedReasons | None = None
 
     def always_matters(self, code: Opcode) -> bool:
         return super().always_matters(code) or bool(self.judge.questions(code))
@@ -81,9 +81,9 @@ class CheckWaits(FollowQueues):
                 state.pending[conflict.key] = entry._replace(marks=entry.marks | WARNED)
 
     def explain(self, trace: PassTrace, instruction: Instruction) -> Sequence[Reason]:
-        from acoviz.checker.model.explaining import Explainer
+        from acoviz.checker.accounts.explaining import CheckedReasons
 
-        self._explainer = self._explainer or Explainer(trace, self.around)
+        self._explainer = self._explainer or CheckedReasons(trace, self.around, self.judge)
         return self._explainer.reasons(instruction)
 
 

@@ -15,7 +15,7 @@ from acoviz.passes.insert_waitcnt import demands, events, wording
 from acoviz.passes.insert_waitcnt.barriers import SCRATCH_CLASSES, Sync
 from acoviz.passes.insert_waitcnt.decisions import JUMPS_OUT, WaitDecisions
 from acoviz.passes.insert_waitcnt.emit import emit, note_retired, strictest
-from acoviz.passes.insert_waitcnt.explain import Explainer
+from acoviz.passes.insert_waitcnt.explain import PassReasons
 from acoviz.passes.insert_waitcnt.logged import logged_form, remarks
 from acoviz.passes.insert_waitcnt.state import COUNTERS, FLAT_COUNTERS, Demand, Queued, Rules, WaitState
 from acoviz.passes.support import overrides
@@ -51,14 +51,14 @@ class InsertWaitcnt(WaitDecisions):
         for event, counter in counter_of.items():
             events_on[counter] |= event
         self._rules = Rules(program.generation, counter_of, events_on, self.counter_limits(), self.unordered_events)
-        self._explainer: Explainer | None = None
+        self._explainer: PassReasons | None = None
         self._logged = logged_form(program)
         self._asks_all = overrides(self, InsertWaitcnt, *_ABOUT_ANY_INSTRUCTION)
 
     def needs(self, state: WaitState, instruction: Instruction) -> list[Demand]:
         """All the waits that an instruction needs, each with its reason."""
         if self.leaves_program(instruction):
-            found = demands.for_leaving(state, instruction)
+            found = demands.for_leaving(self, state, instruction)
         else:
             used = instruction.operand_reads & state.unreadable | instruction.writes & state.busy
             among = EVERY_REGISTER if self._asks_all else used
@@ -118,7 +118,7 @@ class InsertWaitcnt(WaitDecisions):
         state.clause_end = 0
 
     def explain(self, trace: PassTrace, instruction: Instruction) -> Sequence[Reason]:
-        self._explainer = self._explainer or Explainer(trace)
+        self._explainer = self._explainer or PassReasons(trace)
         return self._explainer.explain(instruction)
 
     def _ask_at_end(self, state: WaitState, site: Site, last: Instruction) -> None:

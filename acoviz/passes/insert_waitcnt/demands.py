@@ -14,6 +14,7 @@ from acoviz.passes.insert_waitcnt import wording
 from acoviz.passes.insert_waitcnt.barriers import Outstanding, Scope
 from acoviz.passes.insert_waitcnt.decisions import WaitDecisions
 from acoviz.passes.insert_waitcnt.entries import PendingRegisters
+from acoviz.passes.insert_waitcnt.register_needs import RegisterNeed, Use
 from acoviz.passes.insert_waitcnt.state import COUNTERS, Demand, WaitState
 
 
@@ -24,28 +25,27 @@ def for_registers(decide: WaitDecisions, state: WaitState, user: Instruction, am
         for entry in state.entries[counter]:
             if entry.registers & among and (registers := decide.conflicts(state, user, entry)):
                 only_writes = registers & user.writes and not registers & user.operand_reads & state.unreadable
-                verb = "overwrites" if only_writes else "reads"
-                demands.append(_for_entry(verb, user, registers, counter, entry, state.rules.generation))
+                use: Use = "overwrites" if only_writes else "reads"
+                demands.append(_for_entry(decide, state, use, user, registers, counter, entry))
     return demands
 
 
-def for_leaving(state: WaitState, jump: Instruction) -> list[Demand]:
+def for_leaving(decide: WaitDecisions, state: WaitState, jump: Instruction) -> list[Demand]:
     """The code at the other end of a jump knows nothing of what is in flight."""
-    generation = state.rules.generation
-    return [_for_entry("leaves", jump, e.registers, c, e, generation) for c in COUNTERS for e in state.entries[c]]
+    return [_for_entry(decide, state, "leaves", jump, e.registers, c, e) for c in COUNTERS for e in state.entries[c]]
 
 
 def _for_entry(
-    verb: str,
+    decide: WaitDecisions,
+    state: WaitState,
+    use: Use,
     consumer: Instruction,
     registers: RegisterMask,
     counter: Counter,
     entry: PendingRegisters,
-    generation: Generation,
 ) -> Demand:
-    words = partial(wording.register_wait, verb, consumer, registers, counter, entry, generation)
-    reason = Reason(wording.rule_of(verb, entry), words, consumer, entry.causes, registers, counter)
-    return Demand(counter, entry.younger, reason)
+    need = RegisterNeed(decide.program, state.rules, use, consumer, registers, counter, entry, state.entries[counter])
+    return Demand(counter, entry.younger, need.reason())
 
 
 def for_counts(state: WaitState, counts: Counts, method: str, consumer: Instruction) -> list[Demand]:

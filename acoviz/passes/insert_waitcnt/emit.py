@@ -24,7 +24,7 @@ def strictest(demands: Iterable[Demand]) -> dict[Counter, int]:
     return counts
 
 
-class Retirement(Evidence):
+class Settled(Evidence):
     """The entries that one wait retires. Calling it gives its sentence."""
 
     __slots__ = ("retired",)
@@ -46,7 +46,7 @@ class Retirement(Evidence):
 
 def note_retired(site: Site, wait: Instruction, retired: Sequence[tuple[Counter, PendingRegisters]]) -> None:
     if retired:
-        site.record(Edit("note", wait, (Retirement(retired).reason(),)))
+        site.record(Edit("note", wait, (Settled(retired).reason(),)))
 
 
 def emit(decide: WaitDecisions, queued: Queued, site: Site, remarks: tuple[Reason, ...]) -> None:

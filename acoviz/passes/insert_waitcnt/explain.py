@@ -1,34 +1,33 @@
-"""Answers `why` from the pass's record: for its own waits, for those of the input, and for lines that need none."""
+"""Answers `why` from the pass's record: for its own waits, and for lines that need none.
+
+The pass has no reasons for a wait of the input. That gets the same account as in checked code.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import takewhile
 from typing import cast
 
 from acoviz.dataflow import Edit, PassTrace, Reason, ReasonRole
 from acoviz.ir import Instruction
 from acoviz.ir.neighbours import Neighbours
-from acoviz.ir.waits import counts_of, is_filler, next_real_instruction
-from acoviz.isa.counters import EXP, LGKM, Counter, describe_counts
+from acoviz.ir.waits import is_filler, next_real_instruction
+from acoviz.isa.counters import EXP, Counter
 from acoviz.isa.immediates import decode_depctr
 from acoviz.isa.opcodes import Format
 from acoviz.isa.registers import RegisterMask, describe_registers
 from acoviz.passes.insert_waitcnt import wording
-from acoviz.passes.insert_waitcnt.barrier_links import lds_writes_before, lets_others_go_on
-from acoviz.passes.insert_waitcnt.emit import Retirement
+from acoviz.passes.insert_waitcnt.emit import Settled
 from acoviz.passes.insert_waitcnt.entries import PendingRegisters
-from acoviz.passes.insert_waitcnt.events import READS_LATE
 from acoviz.passes.insert_waitcnt.logged import NOT_IN_LOG
+from acoviz.passes.insert_waitcnt.register_needs import RegisterNeed
 from acoviz.passes.insert_waitcnt.state import COUNTERS, WaitState
 from acoviz.wording import capitalized
 
-_BARRIER_REACH = 64
-"""How many instructions after a wait its barrier is looked for."""
 
-
-class Explainer:
+class PassReasons:
     def __init__(self, trace: PassTrace):
         self.trace = trace
         self.result = trace.result
@@ -46,7 +45,7 @@ class Explainer:
                 for edit in (edit for edits in visit.edits.values() for edit in edits):
                     if edit.action != "note":
                         self._index_change(visit.round, edit)
-                    elif visit is visits[-1] and (retirement := edit.reasons[0].evidence_of(Retirement)):
+                    elif visit is visits[-1] and (retirement := edit.reasons[0].evidence_of(Settled)):
                         self._index_retirement(edit.instruction, retirement)
 
     def _index_change(self, turn: int, edit: Edit) -> None:
@@ -55,7 +54,7 @@ class Explainer:
             if reason.consumer:
                 self.made_for.setdefault(reason.consumer.id, {})[edit.instruction.id] = edit.instruction
 
-    def _index_retirement(self, wait: Instruction, retirement: Retirement) -> None:
+    def _index_retirement(self, wait: Instruction, retirement: Settled) -> None:
         self.retired.setdefault(wait.id, []).extend(retirement.retired)
         for _, entry in retirement.retired:
             for cause in entry.causes:
@@ -68,7 +67,7 @@ class Explainer:
         if own and instruction.opcode.is_salu:
             return [*own, *self._also_settled(instruction, own), *self._overtaken(instruction, own)]
         if instruction.opcode.is_counter_wait:
-            return list(self._existing_wait(instruction))
+            return self.trace.as_checked(instruction)
         if instruction.name == "s_waitcnt_depctr":
             return list(self._existing_depctr(instruction))
         if "barrier" in instruction.opcode.traits:
@@ -94,28 +93,14 @@ class Explainer:
         before = reversed(self.trace.program.blocks[block].instructions[:position])
         markers = takewhile(lambda each: each.opcode.format is Format.PSEUDO_BARRIER or is_filler(each), before)
         reasons = [reason for each in (*markers, barrier) for reason in self._made_for(each)]
-        if not lets_others_go_on(barrier):
+        if barrier.name == "s_barrier_wait":
             return reasons or [Reason("barrier", wording.second_half(barrier), barrier)]
         alone = self.result.workgroup_size <= self.result.wave_size
-        unfinished, finished = lds_writes_before(barrier, self.result)
-        if unfinished and not (alone or self._has_markers):
-            words = wording.unguarded_barrier(barrier, unfinished)
-            return [Reason("unguarded-barrier", words, barrier, tuple(unfinished), 0, LGKM, role=ReasonRole.FAULT)]
-        if finished and not (alone or unfinished):
-            writes, waits = zip(*finished, strict=True)
-            reasons.insert(0, Reason("barrier", wording.guarded_barrier(barrier, writes, waits), barrier, writes))
+        if not (alone or self._has_markers):
+            reasons += self.trace.as_checked(barrier)
+            if any(reason.role is ReasonRole.FAULT for reason in reasons):
+                reasons.append(Reason("no-marker", wording.NO_MARKERS, barrier))
         return reasons or [Reason("barrier", wording.plain_barrier(barrier, alone=alone), barrier)]
-
-    def _for_barrier(self, wait: Instruction, label: str) -> list[Reason]:
-        """A wait of the input that finishes LDS writes for the next barrier of its block."""
-        block, position = self.result.places[wait.id]
-        code = self.result.blocks[block].instructions
-        barrier = next(filter(lets_others_go_on, code[position : position + _BARRIER_REACH]), None)
-        finished = lds_writes_before(barrier, self.result).finished if barrier else []
-        writes = tuple(write for write, by in finished if by.id == wait.id)
-        if not (barrier and writes):
-            return []
-        return [Reason("memory-order", wording.wait_for_barrier(label, writes, barrier), barrier, writes, 0, LGKM)]
 
     def _changes(self, instruction: Instruction) -> list[Reason]:
         """A later loop round that tightens a count outdates the reasons for it."""
@@ -125,7 +110,12 @@ class Explainer:
             reasons = [*edit.reasons, *(r for r in reasons if r.counter not in tightened and r.rule != "loop")]
             if turn > 1:
                 reasons.append(Reason("loop", wording.later_round(turn, edit.before)))
-        return reasons
+        return [self._with_joins(reason, instruction) for reason in reasons]
+
+    def _with_joins(self, reason: Reason, wait: Instruction) -> Reason:
+        if isinstance(reason.words, RegisterNeed):
+            return reason._replace(words=partial(reason.words.with_joins, self.trace, wait))
+        return reason
 
     def _made_for(self, consumer: Instruction) -> list[Reason]:
         reasons = []
@@ -138,7 +128,7 @@ class Explainer:
     def _also_settled(self, wait: Instruction, reasons: list[Reason]) -> Iterator[Reason]:
         named = {cause.id for reason in reasons for cause in reason.causes}
         if others := [each for each in self.retired.get(wait.id, ()) if named.isdisjoint(c.id for c in each[1].causes)]:
-            yield Retirement(others).reason()._replace(words=f"It also settles {wording.settled(others)}.")
+            yield Settled(others).reason()._replace(words=f"It also settles {wording.settled(others)}.")
 
     def _overtaken(self, wait: Instruction, reasons: list[Reason]) -> Iterator[Reason]:
         rounds = len(self.trace.history[self.result.places[wait.id][0]])
@@ -146,57 +136,9 @@ class Explainer:
         if last_change < rounds and wait.id not in self.retired and any(reason.registers for reason in reasons):
             yield Reason("loop", wording.overtaken(last_change))
 
-    def _existing_wait(self, wait: Instruction) -> Iterator[Reason]:
-        generation = self.result.generation
-        counts = counts_of(wait, generation)
-        if not counts:
-            words = wording.UNKNOWN_COUNT if counts is None else "This wait waits for nothing."
-            yield Reason("retires", words, role=ReasonRole.FINISHES)
-            return
-        reasons = []
-        for counter, count in sorted(counts.items()):
-            entries = [entry for c, entry in self.retired.get(wait.id, ()) if c is counter]
-            label = describe_counts({counter: count}, generation)
-            uses = [(use, entry) for entry in entries if (use := self._first_use(wait, entry))]
-            for_barrier = self._for_barrier(wait, label) if counter is LGKM else []
-            reasons += for_barrier
-            if uses:
-                # The nearest use that needs this very count, if there is one: in a clause it may not be the first.
-                (_, consumer), best = min(
-                    uses, key=lambda pair: (pair[1].younger != count, pair[0][0], pair[1].younger)
-                )
-                needed = [entry for (_, user), entry in uses if user is consumer and entry.younger == best.younger]
-                reasons += [self._need(consumer, counter, entry, label) for entry in needed]
-            elif entries:
-                words = (
-                    f"{label} settles {wording.settled([(counter, e) for e in entries])}, which nothing nearby uses."
-                )
-                reasons.append(Retirement([(counter, e) for e in entries]).reason()._replace(words=words))
-            elif not for_barrier:
-                reasons.append(self._holds_no_register(wait, counter, count, label))
-        yield from reasons
-        yield from self._also_settled(wait, reasons)
-
-    def _first_use(self, wait: Instruction, entry: PendingRegisters) -> tuple[int, Instruction] | None:
-        return self.neighbours.next_use(wait, entry.registers if entry.events & ~READS_LATE else 0, entry.registers)
-
-    def _need(self, consumer: Instruction, counter: Counter, entry: PendingRegisters, label: str) -> Reason:
-        read = consumer.operand_reads & entry.registers if entry.events & ~READS_LATE else 0
-        verb, registers = ("reads", read) if read else ("overwrites", consumer.writes & entry.registers)
-        words = wording.register_wait(verb, consumer, registers, counter, entry, self.result.generation, label)
-        return Reason(wording.rule_of(verb, entry), words, consumer, entry.causes, registers, counter)
-
     def _state_before(self, instruction: Instruction) -> WaitState | None:
         steps = self.trace.steps_of(instruction)
         return cast(WaitState | None, steps[-1].state_before) if steps else None
-
-    def _holds_no_register(self, wait: Instruction, counter: Counter, count: int, label: str) -> Reason:
-        state, following = self._state_before(wait), next_real_instruction(self.result, wait)
-        in_flight = state is not None and state.depths[counter] > count
-        words = wording.no_register(label, following, in_flight=in_flight, entry=self.result.entry)
-        if in_flight:
-            return Reason("memory-order", words, following, counter=counter)
-        return Reason("retires", words, counter=counter, role=ReasonRole.FINISHES)
 
     def _existing_depctr(self, wait: Instruction) -> Iterator[Reason]:
         following = next_real_instruction(self.result, wait)

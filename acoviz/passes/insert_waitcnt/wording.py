@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from acoviz.ir import Entry, Instruction
-from acoviz.isa.counters import VM, Counter, counter_limits, counter_name, describe_counts
-from acoviz.isa.registers import VECTOR_MASK, RegisterMask, describe_registers
+from acoviz.ir import Instruction
+from acoviz.isa.counters import Counter, counter_name, describe_counts
+from acoviz.isa.registers import RegisterMask, describe_registers
 from acoviz.isa.targets import Generation
 from acoviz.passes.insert_waitcnt import events
 from acoviz.passes.insert_waitcnt.barriers import Outstanding
 from acoviz.passes.insert_waitcnt.entries import PendingRegisters
-from acoviz.wording import capitalized, name_lines, noun_for
+from acoviz.wording import capitalized, name_lines
 
-_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _MEMORY = {"shared": "LDS", "gds": "GDS", "vgpr_spill": "spill memory", "vmem_output": "output memory"}
 
 NOT_IN_INPUT = "The input lacks this wait, and no choice of lanes excuses that. `check` judges the input as it stands."
@@ -26,61 +25,11 @@ DEALLOCATION = (
     "The shader uses enough VGPRs to keep other waves out, and ends with stores in flight: "
     "this frees its VGPRs without waiting for them."
 )
-UNKNOWN_COUNT = "A register adds to this wait's count, so the pass cannot tell what it settles."
+NO_MARKERS = (
+    "The pass adds no wait: ACO waits for a barrier only where its IR has a p_barrier marker, and this code has none. "
+    "`fix` puts the wait in."
+)
 BARRIER_DONE = "is only a marker for this pass, which removes it; any wait that it calls for goes in where it is needed"
-
-
-def rule_of(verb: str, entry: PendingRegisters) -> str:
-    if verb == "overwrites":
-        return "write-after-write" if entry.events & ~events.READS_LATE else "write-after-read"
-    return "read-after-load" if verb == "reads" else "jump"
-
-
-def origin(entry: PendingRegisters) -> str:
-    """`loaded at line 9`."""
-    lines = name_lines(entry.causes, "or")
-    if not entry.events & ~events.READS_LATE:
-        return f"which the {events.noun(entry.events)} at {lines} may not have read yet"
-    verb = "sampled" if entry.events == events.VMEM_SAMPLE else "loaded"
-    return f"{verb} {'from LDS ' * (entry.events in (events.LDS, events.LDS_DIRECT))}at {lines}"
-
-
-def _allowance(count: int, kinds: int, counter: Counter, generation: Generation) -> str:
-    """Why the count is what it is."""
-    if kinds & events.SMEM:
-        return "scalar loads finish in any order, so only 0 is safe"
-    if kinds.bit_count() > 1 and not count:
-        return "operations of different kinds finish in any order, so only 0 is safe"
-    noun = "memory operation" if counter is VM and not generation.has.store_counter else events.noun(kinds)
-    if not count:
-        return f"it may be the youngest {noun} in flight, so the count is 0"
-    most = " (the most that the counter can tell)" * (count == counter_limits(generation)[counter] - 1)
-    number = _NUMBERS[count] if count < len(_NUMBERS) else count
-    return f"{number} younger {noun_for(count, noun)} may stay in flight{most}"
-
-
-def register_wait(
-    verb: str,
-    consumer: Instruction,
-    registers: RegisterMask,
-    counter: Counter,
-    entry: PendingRegisters,
-    generation: Generation,
-    label: str = "",
-) -> str:
-    """`label` is the wait that stands there, where that may be stricter than this use needs."""
-    names = describe_registers(registers)
-    action = f"jumps to code that may use {names}" if verb == "leaves" else f"{verb} {names}"
-    lanes = ""
-    if not entry.lane_events and registers & VECTOR_MASK and generation.has.loads_disturb_other_lanes:
-        lanes = " for other lanes (from GFX11 that is not safe either)"
-    if [cause.id for cause in entry.causes] == [consumer.id]:
-        lanes = f" on an earlier trip round the loop{lanes}"
-    needed = describe_counts({counter: entry.younger}, generation)
-    allowance = _allowance(entry.younger, entry.events, counter, generation)
-    if label not in ("", needed):
-        allowance = f"{needed} would do for that"
-    return f"{label or needed}: {consumer.where} {action}, {origin(entry)}{lanes}; {allowance}."
 
 
 def _memory(storage: str) -> str:
@@ -174,41 +123,10 @@ def harmless(user: Instruction, registers: RegisterMask, entry: PendingRegisters
     return f"{capitalized(user.where)} needs no wait for {names}, which {holder} still holds: {cause}."
 
 
-def no_register(label: str, following: Instruction | None, *, in_flight: bool, entry: Entry) -> str:
-    if not in_flight:
-        unseen = "" if entry is Entry.KERNEL else " Something may be, from before this code starts."
-        return f"{label} retires nothing: the pass sees no more than that in flight here.{unseen}"
-    before = f" before the {following.mnemonic} at {following.where}" if following else ""
-    return f"{label} frees no register: it makes earlier memory operations finish{before}, which keeps memory in order."
-
-
 def sent_before_barrier(barrier: Instruction) -> str:
     return (
         f"vm_vsrc(0): earlier memory accesses must have been sent before the barrier at {barrier.where}. "
         "In CU mode other waves then see them in order, so they need not have finished."
-    )
-
-
-def _lds_writes(writes: Sequence[Instruction]) -> str:
-    return f"the LDS {noun_for(len({write.line for write in writes}), 'write')} at {name_lines(writes)}"
-
-
-def wait_for_barrier(label: str, writes: Sequence[Instruction], barrier: Instruction) -> str:
-    return f"{label} finishes {_lds_writes(writes)} before {_barrier(barrier)} lets other waves go on to read LDS."
-
-
-def guarded_barrier(barrier: Instruction, writes: Sequence[Instruction], waits: Sequence[Instruction]) -> str:
-    return (
-        f"{capitalized(_barrier(barrier))} does not wait for memory by itself. "
-        f"Other waves see {_lds_writes(writes)} after it because of {waits_at(waits)}."
-    )
-
-
-def unguarded_barrier(barrier: Instruction, writes: Sequence[Instruction]) -> str:
-    return (
-        f"No wait finishes {_lds_writes(writes)} before {_barrier(barrier)}, so other waves may read old data. "
-        "The pass adds none: ACO waits for a barrier only where its IR has a p_barrier marker, and this code has "
-        "none. `check` judges the barrier, and `fix` puts the wait in."
     )
 
 
