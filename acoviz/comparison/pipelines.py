@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 from acoviz.batch import Source, map_programs
 from acoviz.comparison.faults import Fault, faults_of, new_faults
 from acoviz.comparison.totals import Comparison, Figures, Shader, figures_of, no_such_name, paired_figures
-from acoviz.dataflow import Trace
+from acoviz.dataflow import Analysis, Trace
 from acoviz.errors import AcovizError, PassError
 from acoviz.gc_pause import gc_paused
 from acoviz.ir import Program
@@ -131,7 +131,7 @@ def compare_pipelines(
 
 
 def as_pipeline(pipeline: object) -> _Side:
-    if isinstance(pipeline, type):
+    if isinstance(pipeline, type) and issubclass(pipeline, Analysis):
         name = pipeline.__name__
         hint = f"For the late pipeline with it, give acoviz.Pipeline(replace=[{name}]). To run a pass alone, [{name}]."
         raise PassError(f"the class {name} is not a pipeline", hint=hint)

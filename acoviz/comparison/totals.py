@@ -29,6 +29,7 @@ ROWS = {
 """The report's name for each statistic."""
 
 _NAMES_SHOWN = 12
+_BEFORE_LOWERING = ROWS.keys() - {"CodeSize", "Latency", "InvThroughput"}
 _NOT_LOWERED = (
     "IR that is not lowered yet has no CodeSize, Latency or InvThroughput, and is not checked for faults. "
     "Instrs leaves out pseudo-instructions, such as copies."
@@ -159,7 +160,7 @@ class Comparison(Exportable):
 
     @cached_property
     def _not_lowered(self) -> bool:
-        return any("Latency" not in shader.figures for shader in self.affected)
+        return any(shader.figures.keys() == _BEFORE_LOWERING for shader in self.affected)
 
     @cached_property
     def most_affected(self) -> list[Shader]:

@@ -76,14 +76,27 @@ def _forms_of(program: Program) -> Iterator[list[_Line]]:
     straight = [line for block in program.flow.order for line in code[block] if not line.targets]
     yield title + straight
 
-    is_assembly = program.stage is Stage.ASM
+    if program.stage is Stage.ASM:
+        yield list(_with_plain_labels(program))
+        return
     labelled, in_full = list(title), list(title)
     for block, lines in zip(program.blocks, code, strict=True):
-        labelled += [_Line(f"{block.label}:" if is_assembly else block.label, block.label), *lines]
+        labelled += [_Line(block.label, block.label), *lines]
         in_full += [_Line(block.header.strip(), block.label), *lines]
     yield labelled
-    if not is_assembly:
-        yield in_full
+    yield in_full
+
+
+def _with_plain_labels(assembly: Program) -> Iterator[_Line]:
+    """A disassembly has distances in place of labels, and those go wrong as lines are taken out."""
+    names = {block.label: f".L{index}" for index, block in enumerate(assembly.blocks)}
+    for block in assembly.blocks:
+        yield _Line(f"{names[block.label]}:", names[block.label])
+        for each in block.instructions:
+            if not each.targets:
+                yield _Line(assembly.spell(each).text)
+            elif label := names.get(each.targets[0]):
+                yield _Line(f"{each.mnemonic if 'branch' in each.name else 's_branch'} {label}", "", (label,))
 
 
 def _fewest(lines: list[_Line], is_enough: Callable[[Sequence[_Line]], bool]) -> list[_Line]:

@@ -82,7 +82,7 @@ def test_keep_chooses_what_the_example_must_still_show():
         return sum(each.opcode.is_counter_wait for each in after.instructions) > 1
 
     small = replacing(OrderedScalarLoads).reduced(has_two_waits)
-    assert has_two_waits(None, small.after.result) and len(small.after.program.instructions) <= 4
+    assert has_two_waits(None, small.after.result) and len(small.after.program.instructions) <= 6
     with pytest.raises(acoviz.AcovizError, match="nothing to keep"):
         small.reduced(lambda before, after: False)
 
@@ -140,4 +140,5 @@ def test_the_five_changes_use_public_names_alone():
             if isinstance(node, ast.ImportFrom) and node.module.startswith("acoviz") and ".history." not in node.module:
                 public = __import__(node.module, fromlist=["__all__"]).__all__ if node.module.count(".") < 2 else ()
                 assert {alias.name for alias in node.names} <= set(public), path.name
-            assert not (isinstance(node, ast.Attribute) and node.attr.startswith("_")), path.name
+            if isinstance(node, ast.Attribute) and node.attr != "_replace":  # that is a named tuple's
+                assert not node.attr.startswith("_"), path.name
