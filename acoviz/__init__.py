@@ -11,27 +11,42 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from acoviz import dataflow, encodings, hazards, history, passes, testing
-    from acoviz.checker import check, fix
-    from acoviz.comparison import compare
+    from acoviz.checker import Finding, Group, LineEdit, Repair, Report, Verdict, Verdicts, check, fix
+    from acoviz.comparison import Comparison, compare
     from acoviz.compilers import compile
-    from acoviz.costs import stalls
+    from acoviz.costs import Stall, StallComparison, Stalls, stalls
     from acoviz.dataflow import Trace
     from acoviz.errors import AcovizError, AcovizWarning
-    from acoviz.ir import Program
+    from acoviz.ir import Instruction, Program
     from acoviz.magics import load_ipython_extension
     from acoviz.packaged import example, example_log, examples
     from acoviz.passes.pipeline import Pipeline, run
     from acoviz.passes.strip import strip
-    from acoviz.statistics import demand, stats
-    from acoviz.syntax.loading import load, load_all, parse
+    from acoviz.statistics import Statistics, StatisticsList, demand, stats
+    from acoviz.syntax.loading import Programs, load, load_all, parse
     from acoviz.widgets import explore
 
 __all__ = [
     "AcovizError",
     "AcovizWarning",
+    "Comparison",
+    "Finding",
+    "Group",
+    "Instruction",
+    "LineEdit",
     "Pipeline",
     "Program",
+    "Programs",
+    "Repair",
+    "Report",
+    "Stall",
+    "StallComparison",
+    "Stalls",
+    "Statistics",
+    "StatisticsList",
     "Trace",
+    "Verdict",
+    "Verdicts",
     "check",
     "compare",
     "compile",
@@ -58,19 +73,19 @@ __all__ = [
 ]
 
 _HOMES = {
-    "checker": ("check", "fix"),
-    "comparison": ("compare",),
+    "checker": ("Finding", "Group", "LineEdit", "Repair", "Report", "Verdict", "Verdicts", "check", "fix"),
+    "comparison": ("Comparison", "compare"),
     "compilers": ("compile",),
-    "costs": ("stalls",),
+    "costs": ("Stall", "StallComparison", "Stalls", "stalls"),
     "dataflow": ("Trace",),
     "errors": ("AcovizError", "AcovizWarning"),
-    "ir": ("Program",),
+    "ir": ("Instruction", "Program"),
     "magics": ("load_ipython_extension",),
     "packaged": ("example", "example_log", "examples"),
     "passes.pipeline": ("Pipeline", "run"),
     "passes.strip": ("strip",),
-    "statistics": ("demand", "stats"),
-    "syntax.loading": ("load", "load_all", "parse"),
+    "statistics": ("Statistics", "StatisticsList", "demand", "stats"),
+    "syntax.loading": ("Programs", "load", "load_all", "parse"),
     "widgets": ("explore",),
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}

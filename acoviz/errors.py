@@ -54,6 +54,10 @@ class PassError(AcovizError):
     """A pass or a rule cannot run on this program."""
 
 
+class NotOneProgram(AcovizError, AttributeError):
+    """A list was asked for what only one of its items has."""
+
+
 class AcovizWarning(UserWarning):
     """Part of the input could not be used, and the rest was."""
 

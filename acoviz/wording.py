@@ -51,6 +51,12 @@ def name_lines(instructions: Iterable[_AtLine], conjunction: str = "and") -> str
     return f"{'lines' if conjunction == 'and' else 'line'} {', '.join(map(str, first))} {conjunction} {last}"
 
 
+def first_few(names: Iterable[str], most: int) -> str:
+    """`a, b, c, ...`."""
+    every = list(names)
+    return ", ".join([*every[:most], "..."] if len(every) > most else every)
+
+
 def capitalized(text: str) -> str:
     return text[:1].upper() + text[1:]
 

@@ -1,25 +1,26 @@
 """Results of earlier runs, kept on disk so that only the files that have changed are worked on again.
 
 An entry's name is a hash of all that decides its results: the file's name and bytes, the options, acoviz's own code
-and LLVM's tools. So an entry is never out of date, only unused. It holds a header, a checksum and a pickle.
+and LLVM's tools. So an entry is never out of date, only unused. It holds only data, as compressed JSON.
 """
 
 from __future__ import annotations
 
+import gzip
 import hashlib
 import os
-import pickle
 import stat
 import time
 import warnings
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
 from acoviz.batch.mapping import map_programs
+from acoviz.batch.records import dump_records, load_records
 from acoviz.batch.sources import Source, as_many, inputs_of
 from acoviz.batch.writing import write_atomically
 from acoviz.errors import AcovizError, AcovizWarning
@@ -28,7 +29,6 @@ from acoviz.syntax.tools import versions_on_path
 
 T = TypeVar("T")
 
-_HEADER = b"acoviz-cache 1\n"
 _SUFFIX = ".results"
 _KEPT_SECONDS = 30 * 24 * 3600
 _PACKAGE = Path(__file__).parents[1]
@@ -36,7 +36,7 @@ _WITHOUT_BEARING = frozenset({"__pycache__", "cli", "history", "notebooks", "pac
 
 
 def default_folder() -> Path:
-    """The user's own, and not the project's: a pickle that came with a checkout could run any code."""
+    """The user's own, and not the project's: an entry that came with a checkout could hide a finding."""
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("ACOVIZ_CACHE_DIR") or user_cache_path("acoviz"))
@@ -55,9 +55,10 @@ def _version() -> bytes:
 
 
 class Cache:
-    def __init__(self, folder: Path, options: object):
+    def __init__(self, folder: Path, options: object, types: Sequence[type]):
         """The repr of `options` must tell all that the results depend on, beside the files."""
         self._folder = folder
+        self._types = types
         self._salt = _version() + ascii(options).encode()
 
     def key(self, file: str) -> str | None:
@@ -72,31 +73,26 @@ class Cache:
     def get(self, key: str) -> list[Any] | None:
         """None if there is no entry, or one that is damaged or of another format."""
         path = self._folder / f"{key}{_SUFFIX}"
-        with suppress(OSError):
-            entry = path.read_bytes()
-            packed = entry[len(_seal(key, b"")) :]
-            if entry.startswith(_seal(key, packed)):
+        with suppress(OSError, EOFError, zlib.error, ValueError, TypeError):
+            own_key, results = load_records(gzip.decompress(path.read_bytes()), self._types)
+            if own_key == key:
                 with suppress(OSError):
                     path.touch()
-                return list(pickle.loads(zlib.decompress(packed)))
+                return list(results)
         return None
 
     def put(self, key: str, results: list[Any]) -> None:
         """A cache that cannot be written only costs time."""
-        packed = zlib.compress(pickle.dumps(results), 1)
-        with suppress(OSError, AcovizError):
+        with suppress(OSError, AcovizError, TypeError):
+            entry = gzip.compress(dump_records((key, results), self._types).encode(), 1)
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_atomically(self._folder / f"{key}{_SUFFIX}", _seal(key, packed) + packed)
+            write_atomically(self._folder / f"{key}{_SUFFIX}", entry)
 
     def drop_unused(self) -> None:
         with suppress(OSError):
             for path in self._folder.glob(f"{'[0-9a-f]' * 64}{_SUFFIX}"):
                 if path.stat().st_mtime < time.time() - _KEPT_SECONDS:
                     path.unlink()
-
-
-def _seal(key: str, packed: bytes) -> bytes:
-    return _HEADER + hashlib.sha256(key.encode() + packed).digest()
 
 
 def map_with_cache(

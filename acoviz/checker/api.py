@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 from warnings import warn
 
+from acoviz.batch import Source, map_programs
 from acoviz.checker.checker import Checker
 from acoviz.checker.repair.forcing import Forcing, has_code_in, line_range
 from acoviz.checker.reports.report import Repair, Report, Verdict
+from acoviz.checker.reports.verdicts import STORED_TYPES, Verdicts
 from acoviz.compilers import as_program
 from acoviz.dataflow import Trace
 from acoviz.errors import AcovizError, AcovizWarning
@@ -22,9 +24,7 @@ from acoviz.wording import name_lines, plural
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from acoviz.batch import Source
     from acoviz.checker.reports.baseline import Baseline
-    from acoviz.checker.reports.verdicts import Verdicts
 
 Rules = Iterable[Rule | type[Rule]]
 FileName = str | os.PathLike[str]
@@ -71,7 +71,7 @@ def check(
     One program gives a report with its trace. Programs, files and folders give a list of verdicts, which have none.
     `rules` adds hazard rules, and `without` switches rules or kinds of finding off by name.
     `strict` also reports, as warnings, what only a compiler guards against.
-    With `baseline`, the path of an earlier JSON report, only what is new is reported.
+    With `baseline`, a file from `write_baseline` or an earlier JSON report, only what is new is reported.
     Files are read with the keywords of `load_all`. The work goes to `jobs` processes, or to an `executor`.
     With `cache`, True or a folder, files that an earlier run has checked are not checked again.
     """
@@ -82,8 +82,6 @@ def check(
         return _new_since(earlier, checker.check(programs))
     if not isinstance(programs, os.PathLike | Iterable):
         raise _not_a_program(programs)
-    from acoviz.checker.reports.verdicts import Verdicts
-
     results = _check_all(checker, programs, cache, reading, jobs=jobs, executor=executor, progress=progress)
     verdicts = [each for each in results if isinstance(each, Verdict)]
     errors = tuple(each for each in results if isinstance(each, AcovizError))
@@ -103,8 +101,14 @@ def _read_baseline(path: FileName | None) -> Baseline | None:
 def _new_since(baseline: Baseline | None, report: Report) -> Report:
     if not baseline:
         return report
-    (verdict,) = baseline.sift([replace(report.verdict, findings=report.findings)], whole_files=False)
-    return replace(report, findings=verdict.findings, known=verdict.known, notes=(*report.notes, *baseline.notes))
+    verdict = report.verdict
+    (sifted,) = baseline.sift([verdict], whole_files=False)
+    copies, originals = (*verdict.findings, *verdict.covered), (*report.findings, *report.covered)
+    original = dict(zip(map(id, copies), originals, strict=True))
+    new, known, covered = (
+        tuple(original[id(each)] for each in part) for part in (sifted.findings, sifted.known, sifted.covered)
+    )
+    return replace(report, findings=new, known=known, covered=covered, notes=(*report.notes, *baseline.notes))
 
 
 def _check_all(
@@ -112,15 +116,13 @@ def _check_all(
 ) -> list[Verdict | AcovizError | None]:
     """The cache cannot tell when a rule of the user's own has changed, so it is not used with one."""
     if not cache or checker.has_own_rules:
-        from acoviz.batch import map_programs
-
         return [
             each.error or each.value for each in map_programs(checker.verdict, programs, reading=reading, **workers)
         ]
     from acoviz.batch.cache import Cache, default_folder, map_with_cache
 
     options = "check", checker.without, checker.strict, sorted(reading.items())
-    kept = Cache(default_folder() if cache is True else Path(cache), options)
+    kept = Cache(default_folder() if cache is True else Path(cache), options, STORED_TYPES)
     return [*map_with_cache(checker.verdict, programs, kept, reading=reading, **workers)]
 
 
@@ -157,7 +159,7 @@ def fix(
 
 
 def _not_a_program(subject: object) -> AcovizError:
-    hint = (
-        "Pass its .result." if isinstance(subject, Trace) else "Get one from acoviz.parse(text) or acoviz.load(path)."
-    )
+    hint = "Get one from acoviz.parse(text) or acoviz.load(path)."
+    if isinstance(subject, Trace | list):
+        hint = "Pass its .result." if isinstance(subject, Trace) else "Pick one from the list, as in programs[0]."
     return AcovizError(f"expected a program, not {type(subject).__name__}", hint=hint)

@@ -46,13 +46,12 @@ def command(
     if before == after == "-":
         raise click.UsageError("only one side can be standard input")
     result = compare(before, after, name=name, check=not no_check, stalls=stalls, **workers, **reading)
-    is_wait_by_wait = not isinstance(result, Comparison)
-    if is_wait_by_wait and (top or diff or waits):
+    if not isinstance(result, Comparison) and (top or diff or waits):
         raise click.UsageError("--top, --diff and --waits need --no-stalls, since these are compared wait by wait")
     if output or style not in (None, "text"):  # CSV and JSON have no place for them, and a file may not be read
         for warning in result.warnings:
             tell_note(warning)
-    if is_wait_by_wait:
+    if not isinstance(result, Comparison):
         return deliver(result, lambda: repr(result.table(top=sys.maxsize)), style, output)
     return deliver(result, lambda: _text(result, top or int(diff or waits), diff or waits, waits), style, output)
 

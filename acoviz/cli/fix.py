@@ -18,7 +18,8 @@ from acoviz.checker.repair.diffs import patch_names, unified_diff
 from acoviz.checker.repair.forcing import Forcing, has_code_in
 from acoviz.cli.console import BAD_INPUT, FOUND_ERRORS, tell, tell_error, tell_note
 from acoviz.cli.options import reading_options
-from acoviz.cli.output import STANDARD_STREAM, refuse_to_replace, unguarded_output_option, write_output
+from acoviz.cli.output import STANDARD_STREAM, output_file_option, write_output
+from acoviz.cli.overwriting import refuse_to_replace
 from acoviz.compilers import is_source
 from acoviz.errors import AcovizError
 from acoviz.ir import Program
@@ -44,15 +45,17 @@ class _Outcome:
     @property
     def summary(self) -> str:
         edits = sum(sum(count_changes(repair).values()) for repair in self.repairs)
-        parts = [plural(edits, "edit")] * bool(edits)
+        parts = []
+        if edits or not self.has_errors:
+            parts.append(plural(edits, "edit") if edits else "no errors to repair")
         if warnings := [each for each in self.left if each.edits]:
             parts.append(f"{plural(len(warnings), 'warning')} left, which --warnings repairs too")
         if by_hand := [each for each in self.left if not each.edits]:
             tally, rules = Tally(each.severity for each in by_hand), dict.fromkeys(each.rule for each in by_hand)
             counts = " and ".join(plural(tally[severity], severity) for severity in sorted(tally))
-            where = name_lines(by_hand) + " of the result" * bool(edits)
+            where = f"{name_lines(by_hand)} of the result" if edits else name_lines(by_hand)
             parts.append(f"no wait or nop can repair {counts} ({', '.join(rules)}) at {where}: see `acoviz check`")
-        return "; ".join(["no errors to repair"] * (not edits and not self.has_errors) + parts)
+        return "; ".join(parts)
 
     def kept_lines(self) -> Iterator[tuple[int, int]]:
         for repair, program in zip(self.repairs, self.read_again, strict=False):
@@ -132,7 +135,7 @@ def _lines(_context: click.Context, _option: click.Parameter, text: str | None) 
 )
 @click.option("--pad-alu", is_flag=True, help="In the lines of --force-waits, let each ALU instruction finish too.")
 @click.option("--split-vopd", is_flag=True, help="In those lines, make each v_dual pair two instructions.")
-@unguarded_output_option()
+@output_file_option()
 @click.option("--in-place", "-i", is_flag=True, help="Write each file that needs a repair.")
 def command(
     files: tuple[str, ...],
@@ -161,7 +164,7 @@ def command(
         raise click.UsageError("--pad-alu and --split-vopd need the lines of --force-waits.")
     if forced and (in_place or len(files) > 1):
         raise click.UsageError("--force-waits makes a copy of one file. Give --output, not --in-place.")
-    refuse_to_replace(output, [file for file in files if forced or is_source(file)])
+    refuse_to_replace(output, files, reading, writes_code=True, may_be_input=not forced)
     checker, status = Checker(without=(*without, "needless-wait"), strict=strict), 0
     names = patch_names(files)
     for file in files:
@@ -175,7 +178,8 @@ def command(
             elif output or outcome.text.after != outcome.text.before:
                 write_output(outcome.text.data, output or file)
             tell(f"{file}: {outcome.summary}.{how}")
-            status = max(status, FOUND_ERRORS * outcome.has_errors)
+            if outcome.has_errors:
+                status = max(status, FOUND_ERRORS)
         except AcovizError as error:
             tell_error(error)
             status = BAD_INPUT

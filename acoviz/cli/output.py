@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -14,10 +13,9 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 
 from acoviz.batch import write_atomically
-from acoviz.batch.sources import inputs_of
 from acoviz.cli.console import BAD_INPUT, tell_error
 from acoviz.cli.options import F
-from acoviz.errors import AcovizError
+from acoviz.cli.overwriting import refuse_to_replace
 
 if TYPE_CHECKING:
     from acoviz.batch import Exportable
@@ -34,22 +32,22 @@ def _writable(_context: click.Context, _option: click.Parameter, path: str | Non
     return path
 
 
-def unguarded_output_option(**settings: Any) -> Callable[[F], F]:
-    """For `fix`, whose result is the next version of its input."""
+def output_file_option(*names: str, **settings: Any) -> Callable[[F], F]:
+    """The command has to call `refuse_to_replace` itself."""
     settings.setdefault("help", "A file to write, or - for standard output.")
-    return click.option("--output", "-o", type=click.Path(dir_okay=False), callback=_writable, **settings)
+    return click.option(*names or ("--output", "-o"), type=click.Path(dir_okay=False), callback=_writable, **settings)
 
 
 def guarded_output_option(**settings: Any) -> Callable[[F], F]:
-    """The command takes `output`, and does not start if that is a file which its arguments stand for."""
+    """The command takes `output`, and does not start if writing that would destroy code."""
 
     def decorate(command: F) -> F:
         @wraps(command)
         def guarded(**given: Any) -> Any:
-            refuse_to_replace(given["output"], _arguments(click.get_current_context()))
+            refuse_to_replace(given["output"], _arguments(click.get_current_context()), given)
             return command(**given)
 
-        return unguarded_output_option(**settings)(cast(F, guarded))
+        return output_file_option(**settings)(cast(F, guarded))
 
     return decorate
 
@@ -67,28 +65,6 @@ def _arguments(context: click.Context) -> Iterator[str]:
     for parameter in context.command.params:
         if isinstance(parameter, click.Argument) and (value := context.params[parameter.name or ""]):
             yield from map(os.fspath, value if isinstance(value, tuple) else [value])
-
-
-def refuse_to_replace(output: str | None, inputs: Iterable[str]) -> None:
-    """By whatever name: through a link, in a folder that is searched, or as standard input."""
-    if output and output != STANDARD_STREAM and (written := _identity(output)) and Path(output).is_file():
-        for file in _files_read(inputs):
-            if _identity(file) == written:
-                raise AcovizError("the output would replace an input", file=output, hint="Give -o another name.")
-
-
-def _files_read(inputs: Iterable[str]) -> Iterator[str]:
-    for found in inputs_of(inputs):
-        if isinstance(found, str):
-            is_thread_trace = os.path.isdir(found)  # noqa: PTH112 - Path.is_dir raises on a name that is too long
-            yield from map(str, Path(found).iterdir()) if is_thread_trace else [found]
-
-
-def _identity(file: str) -> tuple[int, int] | None:
-    with suppress(OSError, ValueError):
-        status = os.fstat(0) if file == STANDARD_STREAM else Path(file).stat()
-        return status.st_dev, status.st_ino
-    return None
 
 
 def is_terminal(output: str | None) -> bool:
@@ -119,6 +95,6 @@ def deliver(
         tell_error(error)
     style = style_of(style, output)
     content = result.to_csv() if style == "csv" else result.to_json() if style == "json" else text()
-    write_output(content + "\n" * (content[-1:] not in ("", "\n")), output, coloured=coloured)
+    write_output(content and content.removesuffix("\n") + "\n", output, coloured=coloured)
     if result.errors:
         click.get_current_context().exit(BAD_INPUT)

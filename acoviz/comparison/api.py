@@ -2,24 +2,59 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack, cast, overload
 
 from acoviz.batch import Source
 from acoviz.comparison.pipelines import AnyPipeline, compare_pipelines
+from acoviz.comparison.totals import Comparison
 from acoviz.comparison.versions import compare_versions
 from acoviz.comparison.wait_by_wait import are_about_stalls, compare_wait_by_wait
+from acoviz.costs.comparison import StallComparison
+from acoviz.costs.ranking import Stalls
 from acoviz.dataflow import Trace
 from acoviz.errors import AcovizError
 from acoviz.passes.pipeline import PASSES
+from acoviz.syntax.splitting import Reading
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+Version: TypeAlias = Source | Trace | Iterable[Source | Trace]
+"""One side of a comparison of programs."""
 
+
+class CompareOptions(Reading, total=False):
+    name: str | None
+    check: bool | None
+    jobs: int | None
+    executor: Executor | None
+    progress: bool | None
+    options: str | Sequence[str]
+    compiler: str | None
+
+
+@overload
 def compare(
-    programs: Source | Iterable[Source],
-    before: AnyPipeline | Source | Iterable[Source],
+    programs: Source | Iterable[Source], before: AnyPipeline, after: AnyPipeline, **options: Unpack[CompareOptions]
+) -> Comparison: ...
+@overload
+def compare(
+    programs: Version, before: Version, *, stalls: Literal[False], **options: Unpack[CompareOptions]
+) -> Comparison: ...
+@overload
+def compare(
+    programs: Version | Stalls, before: Version | Stalls, *, stalls: Literal[True], **options: Unpack[CompareOptions]
+) -> StallComparison: ...
+@overload
+def compare(programs: Stalls, before: Stalls, **options: Unpack[CompareOptions]) -> StallComparison: ...
+@overload
+def compare(
+    programs: Version, before: Version, *, stalls: bool | None = None, **options: Unpack[CompareOptions]
+) -> Comparison | StallComparison: ...
+def compare(
+    programs: Version | Stalls,
+    before: AnyPipeline | Version | Stalls,
     after: AnyPipeline | None = None,
     *,
     name: str | None = None,
@@ -29,7 +64,7 @@ def compare(
     executor: Executor | None = None,
     progress: bool | None = None,
     **reading: Any,
-) -> Any:
+) -> Comparison | StallComparison:
     """Measure a change as Mesa does: `compare(programs, before, after)` with two pipelines, or `compare(old, new)`.
 
     A pipeline is a list of passes, a `Pipeline`, or any function from a program to a trace or a program.
@@ -44,7 +79,9 @@ def compare(
     if after is not None:
         if stalls:
             raise AcovizError("stalls= compares two programs, not two pipelines", hint="Pass the results of both.")
-        return compare_pipelines(programs, cast(AnyPipeline, before), after, batch, name=name, check=check)
+        return compare_pipelines(
+            cast(Source, programs), cast(AnyPipeline, before), after, batch, name=name, check=check
+        )
     if _is_pipeline(before):
         raise AcovizError("compare needs a second pipeline", hint="Pass [] for the programs as they are.")
     old, new = _results(programs), _results(before)

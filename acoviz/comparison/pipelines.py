@@ -10,7 +10,9 @@ from heapq import heappush, heappushpop
 from typing import Any, NamedTuple, TypeAlias
 
 from acoviz.batch import Source, map_programs
-from acoviz.comparison.faults import Fault, faults_of, new_faults
+from acoviz.checker import Finding
+from acoviz.checker.reports.novelty import by_line
+from acoviz.comparison.faults import faults_brought, verdict_on
 from acoviz.comparison.totals import Comparison, Figures, Shader, figures_of, no_such_name, paired_figures
 from acoviz.dataflow import Analysis, Trace
 from acoviz.errors import AcovizError, PassError
@@ -37,7 +39,7 @@ class _Made(NamedTuple):
 class _Effect(NamedTuple):
     figures: Figures | None
     """None if the code is the same."""
-    faults: tuple[Fault, ...] | None
+    faults: tuple[Finding, ...] | None
     idle_rules: tuple[str, ...]
     only_adds: bool = False
     """Whether that is why it was not checked."""
@@ -70,8 +72,9 @@ class _Change:
             figures = paired_figures(figures_of(old), figures_of(new))
         if self.check is False or (self.check is None and self._only_adds(program)):
             return _Effect(figures, None, idle, only_adds=self.check is None)
-        after = faults_of(new)
-        return _Effect(figures, after and new_faults(faults_of(old) or (), after, same_lines=True), idle)
+        if (after := verdict_on(new)) is None:
+            return _Effect(figures, None, idle)
+        return _Effect(figures, faults_brought(verdict_on(old), after, by_line) if after.findings else (), idle)
 
     def _only_adds(self, program: Program) -> bool:
         """Whether the new pipeline is the old one and then more of ACO's late passes, which take nothing out."""

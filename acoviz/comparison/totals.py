@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 from warnings import warn
 
 from acoviz.batch import Exportable
-from acoviz.comparison.faults import Fault, warning_of
+from acoviz.checker import Finding
+from acoviz.comparison.faults import warning_of
 from acoviz.display import views
 from acoviz.errors import AcovizError, AcovizWarning
 from acoviz.ir import Program
 from acoviz.statistics.statistics import estimates_of
-from acoviz.wording import plural
+from acoviz.wording import first_few, plural
 
 ROWS = {
     "Instrs": "Instructions",
@@ -66,7 +67,7 @@ class Shader:
     figures: Figures
     programs: Callable[[], tuple[Program, Program]] | None = field(compare=False, repr=False)
     """Makes both sides again."""
-    new_faults: tuple[Fault, ...] | None = field(default=None, compare=False)
+    new_faults: tuple[Finding, ...] | None = field(default=None, compare=False)
     """What `check` finds after the change and not before it, errors first. None if it was not checked."""
     paired_by: str = ""
     """How it was matched with its other version."""
@@ -135,7 +136,8 @@ class Comparison(Exportable):
     def warnings(self) -> list[str]:
         """Why the totals must not be taken at their word."""
         if not self.count:
-            return [f"Nothing was compared{': no shader has a partner' * bool(self.only_before or self.only_after)}."]
+            reason = ": no shader has a partner" if self.only_before or self.only_after else ""
+            return [f"Nothing was compared{reason}."]
         unmeasured = list(self.unmeasured)
         if self._not_lowered:
             unmeasured.append(_NOT_LOWERED)
@@ -213,6 +215,5 @@ class Comparison(Exportable):
 
 
 def no_such_name(name: str, names: Iterable[str]) -> AcovizError:
-    known = list(dict.fromkeys(names))
-    hint = f"The names: {', '.join(known[:_NAMES_SHOWN])}{', ...' * (len(known) > _NAMES_SHOWN)}"
+    hint = f"The names: {first_few(dict.fromkeys(names), _NAMES_SHOWN)}"
     return AcovizError(f"there is no program named {name!r}", hint=hint)

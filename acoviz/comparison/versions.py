@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from acoviz.batch import Source, map_programs
-from acoviz.comparison.faults import Fault, faults_of, new_faults
+from acoviz.checker import Verdict
+from acoviz.checker.reports.novelty import by_opcodes
+from acoviz.comparison.faults import faults_brought, verdict_on
 from acoviz.comparison.pairing import Identity, Pair, identity_of, pair_up
 from acoviz.comparison.totals import Comparison, Shader, figures_of, no_such_name, paired_figures
 from acoviz.errors import AcovizError
@@ -23,7 +25,7 @@ _GAPS = "Code that is left out or could not be decoded is in none of the figures
 class _Measured(NamedTuple):
     identity: Identity
     figures: dict[str, int]
-    faults: tuple[Fault, ...] | None
+    verdict: Verdict | None
     target: str
     stage: str
     has_gaps: bool
@@ -55,7 +57,9 @@ def compare_versions(
     only_new = sorted(set(range(len(new))) - {pair.new for pair in pairs})
     if name is not None:
         # After pairing, since a log's "fragment#2" may be "fragment#3" in the other.
-        named_old, named_new = ({i for i, each in enumerate(side) if name in each[:2]} for side in (old, new))
+        named_old, named_new = (
+            {index for index, each in enumerate(side) if name in (each.label, each.name)} for side in (old, new)
+        )
         if not named_old and not named_new:
             raise no_such_name(name, [each.label for each in (*old, *new)])
         pairs = [p for p in pairs if p.old in named_old] if named_old else [p for p in pairs if p.new in named_new]
@@ -89,7 +93,8 @@ def _measure_all(
         path = Path(outcome.file).relative_to(root).as_posix() if root else ""
         label = ": ".join(filter(None, (path, outcome.name))) or "unnamed"
         seen[label] += 1
-        label += f" (no. {seen[label]})" * (seen[label] > 1)
+        if seen[label] > 1:
+            label += f" (no. {seen[label]})"
         measured = outcome.value._replace(identity=outcome.value.identity._replace(path=path))
         versions.append(_Version(label, outcome.name, outcome.file, measured, outcome.read))
     if errors and not versions:
@@ -98,15 +103,15 @@ def _measure_all(
 
 
 def _measure(program: Program, check: bool) -> _Measured:
-    faults = faults_of(program) if check else None
+    verdict = verdict_on(program) if check else None
     has_gaps = any(each.is_gap for each in program.instructions)
     target, stage = program.target.name, program.stage.description
-    return _Measured(identity_of(program), figures_of(program), faults, target, stage, has_gaps)
+    return _Measured(identity_of(program), figures_of(program), verdict, target, stage, has_gaps)
 
 
 def _shader(old: _Version, new: _Version, pair: Pair) -> Shader:
     before, after = old.measured, new.measured
-    faults = None if after.faults is None else new_faults(before.faults or (), after.faults, same_lines=False)
+    faults = faults_brought(before.verdict, after.verdict, by_opcodes) if after.verdict else None
     label = old.label if old.label == new.label else f"{old.label} -> {new.label}"
     figures = paired_figures(before.figures, after.figures)
     return Shader(label, new.file, figures, partial(_both, old.read, new.read), faults, pair.found_by)

@@ -10,15 +10,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from acoviz.display import views
-from acoviz.errors import ReadError, whole_number
+from acoviz.errors import NotOneProgram, ReadError, whole_number
 from acoviz.ir import Program
 from acoviz.isa.targets import Target
 from acoviz.syntax.files import Source, read_source
 from acoviz.syntax.piece import Piece
 from acoviz.syntax.splitting import Reading, split
+from acoviz.wording import first_few, plural
 
 __all__ = ["Piece", "Programs", "Reading", "iter_programs", "load", "load_all", "parse", "pieces"]
 
@@ -27,6 +28,14 @@ _NAMES_SHOWN = 8
 
 class Programs(list[Program]):
     """A list that shows as a table."""
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if not name.startswith("_") and (hasattr(Program, name) or name in Program.__annotations__):
+                hint = "Take it out with [0]." if len(self) == 1 else "Pick one by its index, as in programs[0]."
+                raise NotOneProgram(f"this is a list of {plural(len(self), 'program')}, not a program", hint=hint)
+            return object.__getattribute__(self, name)
 
     def __repr__(self) -> str:
         return repr(views().program_list(self))
@@ -105,7 +114,6 @@ def _pick(found: Iterable[Piece], name: str | None, index: int | str | None) -> 
         trouble = f"there are {len(named)} programs"
     else:
         trouble = f"there is no program at index {index}"
-    listed = ", ".join(f"{i} {piece.name or '(no name)'}" for i, piece in enumerate(offered[:_NAMES_SHOWN]))
-    listed += ", ..." * (len(offered) > _NAMES_SHOWN)
+    listed = first_few((f"{i} {piece.name or '(no name)'}" for i, piece in enumerate(offered)), _NAMES_SHOWN)
     hint = f"Pick one with name= or index= (--name or --index on the command line), or use `load_all`: {listed}"
     raise ReadError(trouble, file=offered[0].settings.file if offered else "", hint=hint)

@@ -1,4 +1,6 @@
+import gzip
 import os
+import pickle
 from pathlib import Path
 
 import pytest
@@ -58,7 +60,8 @@ def test_another_version_of_the_code_starts_afresh(checked, tmp_path, monkeypatc
         lambda own, other: b"",
         lambda own, other: own[:-1],
         lambda own, other: own[:-9] + bytes([own[-9] ^ 1]) + own[-8:],
-        lambda own, other: own.replace(b"acoviz-cache 1", b"acoviz-cache 2"),
+        lambda own, other: gzip.compress(b'[["Popen", "true"]]'),
+        lambda own, other: pickle.dumps([]),
         lambda own, other: other,
     ],
 )
@@ -69,6 +72,13 @@ def test_a_damaged_entry_is_ignored_and_replaced(checked, own_cache, damaged):
         path.write_bytes(damaged(own, other))
     assert [report(), report()] == [wanted, wanted]
     assert len(checked) == 4
+
+
+def test_an_entry_gives_back_every_field_of_every_kind_of_finding(checked):
+    Path("a.s").write_text((Path(__file__).parents[1] / "reports/stored/before.s").read_text())
+    fresh, kept = (acoviz.check("a.s", cache=True) for _ in range(2))
+    assert (checked, {each.kind for each in kept.findings}) == (["a.s"], {"missing-wait", "hazard", "needless-wait"})
+    assert (kept, repr(kept[0]), kept.to_sarif()) == (fresh, repr(fresh[0]), fresh.to_sarif())
 
 
 def test_a_cache_that_cannot_be_written_costs_only_time(checked):

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from acoviz import AcovizError
-from acoviz.batch import csv_text, write_atomically, write_table
+from acoviz import AcovizError, check
+from acoviz.batch import write_atomically
+from acoviz.batch.export import csv_text
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(A1)", "\tx", "\rx", " =1"])
@@ -39,4 +40,4 @@ def test_a_link_and_its_files_permissions_are_kept(tmp_path):
 @pytest.mark.parametrize(("name", "message"), [("out.xlsx", "which format"), ("nowhere/out.csv", "cannot write")])
 def test_a_path_that_will_not_do_is_named(tmp_path, name, message):
     with pytest.raises(AcovizError, match=f"{name}.*{message}"):
-        write_table(tmp_path / name, "kind", ["a"], [])
+        check([]).save(tmp_path / name)

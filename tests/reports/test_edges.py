@@ -1,6 +1,7 @@
 """The exact figures and fields of what reports are made from."""
 
 import json
+import shutil
 import warnings
 from contextlib import nullcontext
 from pathlib import Path
@@ -51,7 +52,7 @@ def test_sarif_marks_the_instruction_itself_and_numbers_findings_that_are_alike(
     steps = first["codeFlows"][0]["threadFlows"][0]["locations"]
     assert regions(step["location"] for step in steps) == [{"startLine": 1}, {"startLine": 2}]
     assert " Fix: insert `s_waitcnt vmcnt(0)` before line 2. It comes 1 instruction after" in first["message"]["text"]
-    assert [each["partialFingerprints"]["primaryLocationLineHash"][-2:] for each in (first, second)] == [":1", ":2"]
+    assert [each["partialFingerprints"]["acoviz/v1"][-2:] for each in (first, second)] == [":1", ":2"]
     assert run["invocations"][0]["executionSuccessful"]
 
 
@@ -75,6 +76,7 @@ def new_lines(file):
 
 def test_a_baseline_lends_the_file_whose_path_ends_most_alike():
     acoviz.check([write("old/a/k.s", LOAD, USE), write("old/b/k.s", IDLE)], target="gfx90a").save("known.json")
+    shutil.rmtree("old")
     assert [new_lines(write(f"new/deeper/{name}/k.s", LOAD, USE)) for name in "ab"] == [[], [2]]
 
 
@@ -86,6 +88,7 @@ def test_findings_that_pair_by_no_shift_are_still_paired_in_order():
 
 def test_a_baseline_says_once_that_it_lends_a_path_and_never_for_plain_text():
     acoviz.check([write("old/k.s", LOAD, USE), write("old/l.s", LOAD, USE)], target="gfx90a").save("known.json")
+    shutil.rmtree("old")
     moved = [write(f"new/{name}.s", LOAD, USE) for name in "kl"]
     assert len(acoviz.check(moved, target="gfx90a", baseline="known.json").notes) == 1
     report = acoviz.check(kernel(LOAD, USE), baseline="known.json")

@@ -122,7 +122,7 @@ def test_only_filters_by_severity_and_rule_and_never_calls_the_rest_clean():
     assert [each.line for each in report.only("error").findings] == [2, 4]
     assert [each.line for each in report.only(rule="Read-After-Load").findings] == [2, 8]
     assert [each.line for each in report.verdict.only(["error", "note"], "hazard").findings] == [4]
-    assert repr(report.only("note")).startswith("k: 0 findings shown, of note only")
+    assert repr(report.only("note")).startswith("k: 2 errors, 1 warning; of these, not shown: 2 errors, 1 warning")
     assert "Not checked" not in repr(report.only("note"))
     for wrong in {"severity": "fatal"}, {"rule": "read-after-lod"}:
         with pytest.raises(acoviz.AcovizError):
@@ -176,7 +176,7 @@ def test_sarif_points_at_the_source_and_has_what_github_asks_for():
 def test_sarif_fingerprints_are_distinct_and_survive_a_shift():
     def fingerprints(*lines):
         results = json.loads(acoviz.check([kernel(*lines)]).to_sarif())["runs"][0]["results"]
-        return [each["partialFingerprints"]["primaryLocationLineHash"] for each in results]
+        return [each["partialFingerprints"]["acoviz/v1"] for each in results]
 
     before = fingerprints(LOAD, USE, LOAD, USE)
     assert len(set(before)) == 2

@@ -1,4 +1,4 @@
-"""The first release wrote the JSON files in `stored/`, from the two programs beside them. Never remake them."""
+"""Earlier versions wrote the JSON files in `stored/`, from the two programs beside them. Never remake them."""
 
 import json
 import shutil
@@ -43,17 +43,18 @@ def test_json_is_still_written_as_it_was(command):
     assert_holds(json.loads(CliRunner().invoke(main, [name, *files, "--format", "json"]).stdout), stored)
 
 
-def test_csv_has_the_columns_that_it_had():
-    stored = json.loads(Path("check-1.json").read_text())
-    assert acoviz.check("before.s").to_csv().splitlines()[0].split(",") == list(stored["rows"][0])
+def test_csv_has_the_columns_of_json():
+    verdicts = acoviz.check("before.s")
+    assert verdicts.to_csv().splitlines()[0].split(",") == list(json.loads(verdicts.to_json())["rows"][0])
 
 
-def test_a_stored_report_serves_as_a_baseline():
+@pytest.mark.parametrize("baseline", ["check-1.json", "baseline-1.json"])
+def test_what_was_stored_serves_as_a_baseline(baseline):
     text = Path("before.s").read_text()
     Path("before.s").write_text(
         "\n\n" + text.replace("\ts_endpgm", "\tds_read_b32 v2, v0\n\tv_mov_b32 v3, v2\n\ts_endpgm")
     )
-    (verdict,) = acoviz.check("before.s", baseline="check-1.json")
+    (verdict,) = acoviz.check("before.s", baseline=baseline)
     assert ([each.instruction.text for each in verdict.findings], len(verdict.known)) == (["v_mov_b32 v3, v2"], 4)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 from acoviz.checker.reports.exposure import Exposure
 from acoviz.dataflow import Reason
@@ -73,6 +73,13 @@ class Finding:
     """Only a compiler guards against it, so only strict mode reports it."""
     turns: tuple[Turn, ...] = ()
     """For a missing wait: how the branches that bear on it go, from the program's entry."""
+    occurrence: int = 0
+    """In a verdict: its instruction is the nth of the program with that text. Edits elsewhere leave this as it is."""
+
+    @property
+    def branches(self) -> int:
+        """How many must go one way for it to happen."""
+        return len(self.turns) or sum(bool(step.targets) for step in self.path[1:-1])
 
     @property
     def line(self) -> int:
@@ -105,3 +112,24 @@ class Finding:
 
     def _repr_html_(self) -> str:
         return str(views().finding_card(self)._repr_html_())
+
+
+class ProgramFindings(Protocol):
+    """A `Verdict`, as the modules that write it out see it."""
+
+    @property
+    def file(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def target(self) -> str: ...
+    @property
+    def findings(self) -> tuple[Finding, ...]: ...
+    @property
+    def known(self) -> tuple[Finding, ...]: ...
+    @property
+    def hidden(self) -> tuple[Finding, ...]: ...
+    @property
+    def covered(self) -> tuple[Finding, ...]: ...
+    @property
+    def left_out(self) -> int: ...

@@ -2,68 +2,56 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, Self
 
-from acoviz.checker.reports.findings import KINDS, SEVERITIES, Finding
-from acoviz.checker.reports.groups import Group, group_findings
+from acoviz.checker.reports.findings import SEVERITIES, Finding, lasting_text
+from acoviz.checker.reports.results import CheckResult, FindingFilter, Names, filter_for
 from acoviz.dataflow import Explanation, PassTrace, Trace
 from acoviz.display import views
 from acoviz.errors import AcovizError
 from acoviz.ir import Instruction, Program
 
-Names = str | list[str] | tuple[str, ...] | set[str]
-
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class _Findings:
+class _OneProgram(CheckResult):
     """What a report and a verdict share."""
 
     known: tuple[Finding, ...] = ()
     """Those that the baseline has, which `findings` then leaves out."""
+    hidden: tuple[Finding, ...] = ()
+    """Those that `only` has taken out of `findings`."""
+    covered: tuple[Finding, ...] = ()
+    """Errors that the repair of an earlier error would end too. One is shown only if it is new since a baseline."""
     without: tuple[str, ...] = ()
     """The rules and kinds that were switched off."""
-    selection: str = ""
-    """In words, what `only` has kept."""
     left_out: int = 0
     """The places where only a compiler would add a wait or a nop, which `strict=True` reports."""
 
-    if TYPE_CHECKING:
-
-        @property
-        def findings(self) -> tuple[Finding, ...]: ...
-
-    @property
-    def groups(self) -> tuple[Group, ...]:
-        """The findings by their cause: errors first, and among them the most exposed."""
-        return group_findings(self.findings)
-
     def only(self, severity: Names | None = None, rule: Names | None = None) -> Self:
         """With only the findings of these severities, and of these rules or kinds."""
-        severities, rules = _lower(severity), _lower(rule)
-        if unknown := severities - {*SEVERITIES}:
-            raise AcovizError(f"there is no severity {min(unknown)!r}", hint=f"They are {', '.join(SEVERITIES)}.")
-        present = sorted({finding.rule for finding in (*self.findings, *self.known)})
-        if unknown := rules - {*KINDS, *map(str.lower, present)}:
-            hint = f"The findings are of {', '.join(present)}." if present else ""
-            raise AcovizError(f"no finding is of the rule {min(unknown)!r}", hint=hint)
+        return self.filtered(filter_for(severity, rule, (*self.findings, *self.known, *self.hidden)))
 
-        def kept(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-            graded = (each for each in findings if not severities or each.severity in severities)
-            return tuple(each for each in graded if not rules or rules & {each.rule.lower(), each.kind})
+    def filtered(self, wanted: FindingFilter) -> Self:
+        others = (finding for finding in self.findings if not wanted.keeps(finding))
+        return self._with(filter(wanted.keeps, self.findings), hidden=(*self.hidden, *others))
 
-        words = ", ".join(filter(None, [self.selection, *sorted(severities), *sorted(rules)]))
-        changes: dict[str, Any] = {"findings": kept(self.findings), "known": kept(self.known), "selection": words}
+    @property
+    def whole(self) -> Self:
+        """As it was before `only`."""
+        findings = sorted((*self.findings, *self.hidden), key=lambda each: (each.line, SEVERITIES.index(each.severity)))
+        return self._with(findings, hidden=()) if self.hidden else self
+
+    def _with(self, findings: Iterable[Finding], hidden: tuple[Finding, ...]) -> Self:
+        changes: dict[str, Any] = {"findings": tuple(findings), "hidden": hidden}
         return replace(self, **changes)
 
 
-def _lower(names: Names | None) -> set[str]:
-    return {str(name).lower() for name in (names if isinstance(names, list | tuple | set) else [names]) if name}
-
-
 @dataclass(frozen=True, repr=False)
-class Verdict(_Findings):
+class Verdict(_OneProgram):
     """A report without its program and trace, so that many can be kept."""
 
     file: str
@@ -74,6 +62,9 @@ class Verdict(_Findings):
     compiled: bool = False
     """Whether acoviz compiled the program, so that its lines are those of no file."""
 
+    def _contents(self) -> tuple[Sequence[Verdict], Sequence[AcovizError], Sequence[str]]:
+        return [self], (), self.notes
+
     def __repr__(self) -> str:
         return repr(views().verdict_view(self))
 
@@ -82,7 +73,7 @@ class Verdict(_Findings):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Report(_Findings):
+class Report(_OneProgram):
     program: Program
     findings: tuple[Finding, ...]
     """In the order of their lines."""
@@ -90,23 +81,18 @@ class Report(_Findings):
     """What limits the check, such as opcodes that the reader did not know."""
     trace: Trace
     strict: bool = False
-    narrowed_from: Report | None = None
 
-    @property
-    def whole(self) -> Report:
-        """As it was before `only`."""
-        return self.narrowed_from or self
-
-    def only(self, severity: Names | None = None, rule: Names | None = None) -> Self:
-        return replace(super().only(severity, rule), narrowed_from=self.whole)
-
-    @property
+    @cached_property
     def verdict(self) -> Verdict:
-        program, findings, known = self.program, _without_trace(self.findings), _without_trace(self.known)
-        heading = program.file, program.name, str(program.target)
-        shared: dict[str, Any] = {"known": known, "without": self.without, "selection": self.selection}
+        program = self.program
+        shared = {field.name: getattr(self, field.name) for field in fields(_OneProgram)}
+        for part in "findings", "known", "hidden", "covered":
+            shared[part] = _on_their_own(getattr(self, part), program)
         compiled = program.compilation is not None
-        return Verdict(*heading, findings, self.notes, compiled, left_out=self.left_out, **shared)
+        return Verdict(program.file, program.name, str(program.target), notes=self.notes, compiled=compiled, **shared)
+
+    def _contents(self) -> tuple[Sequence[Verdict], Sequence[AcovizError], Sequence[str]]:
+        return [self.verdict], (), self.notes
 
     def why(self, subject: Instruction | int) -> Explanation:
         return self.trace.why(subject)
@@ -148,6 +134,15 @@ class Repair(Trace):
         return str(views().repair_view(self)._repr_html_())
 
 
-def _without_trace(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """A sentence that is not yet made holds on to the state that it is to be made from."""
-    return tuple(replace(each, words=each.message) for each in findings)
+def _on_their_own(findings: Sequence[Finding], program: Program) -> tuple[Finding, ...]:
+    """With what is still to be had from the program and its trace, so that both can be freed."""
+    opcodes = {each.instruction.opcode for each in findings if each.severity != "note"}
+    seen: Counter[str] = Counter()
+    occurrences = {}
+    for instruction in program.instructions if opcodes else ():
+        if instruction.opcode in opcodes:
+            text = lasting_text(instruction.text)
+            occurrences[instruction.id] = seen[text] = seen[text] + 1
+    return tuple(
+        replace(each, words=each.message, occurrence=occurrences.get(each.instruction.id, 0)) for each in findings
+    )

@@ -12,8 +12,7 @@ from typing import Any
 from urllib.parse import quote
 
 from acoviz.checker.reports.descriptions import describe_rule
-from acoviz.checker.reports.findings import SEVERITIES, Finding
-from acoviz.checker.reports.report import Verdict
+from acoviz.checker.reports.findings import SEVERITIES, Finding, ProgramFindings
 from acoviz.errors import AcovizError
 from acoviz.ir import Instruction
 
@@ -26,7 +25,7 @@ _MOST_LOCATIONS = 99
 Json = dict[str, Any]
 
 
-def sarif_text(verdicts: Sequence[Verdict], errors: Sequence[AcovizError], notes: Sequence[str]) -> str:
+def sarif_text(verdicts: Sequence[ProgramFindings], errors: Sequence[AcovizError], notes: Sequence[str]) -> str:
     findings = (finding for verdict in verdicts for finding in verdict.findings)
     worst = {each.rule: each for each in sorted(findings, key=lambda each: -SEVERITIES.index(each.severity))}
     indices = {rule: index for index, rule in enumerate(sorted(worst))}
@@ -84,31 +83,35 @@ def _failure(error: AcovizError) -> Json:
     return {"level": "error", "message": _message(str(error)), "locations": [_place(error.file, error.line)]}
 
 
-def _results(verdicts: Sequence[Verdict], rule_indices: dict[str, int]) -> Iterator[Json]:
-    """Findings that are alike are numbered, the baseline's too, so that it has no bearing on a fingerprint."""
+def _results(verdicts: Sequence[ProgramFindings], rule_indices: dict[str, int]) -> Iterator[Json]:
+    """Findings that are alike are numbered, those that are not shown too, so that no option changes a fingerprint.
+
+    GitHub goes by a fingerprint that its upload action works out, and warns about each that it finds filled in.
+    """
     seen: Tally[tuple[str, str]] = Tally()
     for verdict in verdicts:
-        known = set(map(id, verdict.known))
-        for finding in sorted((*verdict.findings, *verdict.known), key=lambda each: each.line):
+        shown = set(map(id, verdict.findings))
+        for finding in sorted((*verdict.findings, *verdict.known, *verdict.hidden), key=lambda each: each.line):
             fingerprint = finding.fingerprint
             seen[key := (finding.source.file if finding.source else verdict.file, fingerprint)] += 1
-            if id(finding) not in known:
-                marks = {"primaryLocationLineHash": f"{fingerprint}:{seen[key]}"}
+            if id(finding) in shown:
                 yield {
                     **_result(verdict, finding),
                     "ruleIndex": rule_indices[finding.rule],
-                    "partialFingerprints": marks,
+                    "partialFingerprints": {"acoviz/v1": f"{fingerprint}:{seen[key]}"},
                 }
 
 
-def _result(verdict: Verdict, finding: Finding) -> Json:
+def _result(verdict: ProgramFindings, finding: Finding) -> Json:
     instruction = finding.instruction
     start = len(instruction.layout.indent) + 1
     in_assembly = _place(
         verdict.file, finding.line, startColumn=start, endLine=finding.line, endColumn=start + len(instruction.text)
     )
     related = [_location(verdict.file, cause) for cause in finding.causes[:_MOST_LOCATIONS]]
-    location, words = in_assembly, finding.message + f" Fix: {finding.advice}." * bool(finding.edits)
+    location, words = in_assembly, finding.message
+    if finding.edits:
+        words += f" Fix: {finding.advice}."
     if finding.exposure:
         words += f" It comes {finding.exposure}."
     if source := finding.source:

@@ -1,50 +1,31 @@
-"""The result of checking many programs, and its table."""
+"""The result of checking many programs."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
-from acoviz.batch import Exportable
-from acoviz.checker.reports.findings import Finding
-from acoviz.checker.reports.groups import Group, group_findings
+from acoviz.checker.reports.exposure import Exposure
+from acoviz.checker.reports.findings import Finding, LineEdit
 from acoviz.checker.reports.report import Verdict
+from acoviz.checker.reports.results import CheckResult, Names, filter_for
 from acoviz.display import views
-from acoviz.errors import AcovizError
+from acoviz.errors import AcovizError, NotOneProgram
+from acoviz.ir import Instruction, Layout, Operand, SourceLine
+from acoviz.paths.answers import Turn
 
-
-class _Lines(list[int]):
-    """A list in JSON and in a DataFrame, and plain numbers in CSV."""
-
-    def __str__(self) -> str:
-        return " ".join(map(str, self))
-
-
-class _Edits(list[dict[str, Any]]):
-    """Likewise a list, and in CSV a sentence."""
-
-    def __init__(self, finding: Finding):
-        super().__init__({"action": edit.action, "line": edit.line, "text": edit.text} for edit in finding.edits)
-        self._advice = finding.advice
-
-    def __str__(self) -> str:
-        return self._advice
+STORED_TYPES = Verdict, Finding, LineEdit, Exposure, Instruction, Operand, Layout, SourceLine, Turn
+"""All the records that a verdict is made of. The cache stores no others."""
 
 
 @dataclass(frozen=True, repr=False)
-class Verdicts(Sequence[Verdict], Exportable):
-    """One for each program, in the order of the input. As a table, it has a row for each finding."""
-
-    kind = "acoviz-check"
-    columns = (
-        *("file", "name", "target", "line", "severity", "kind", "rule", "message"),
-        *("instruction", "causes", "path", "edits", "gain"),
-    )
-    json_only_columns = "source", "inline_assembly", "exposure", "fingerprint"
+class Verdicts(Sequence[Verdict], CheckResult):
+    """One for each program, in the order of the input."""
 
     items: tuple[Verdict, ...]
     errors: tuple[AcovizError, ...]
+    """One for each input that could not be checked."""
     remarks: tuple[str, ...] = ()
     """Notes on the run as a whole."""
 
@@ -59,9 +40,12 @@ class Verdicts(Sequence[Verdict], Exportable):
         return tuple(finding for verdict in self.items for finding in verdict.findings)
 
     @property
-    def groups(self) -> tuple[Group, ...]:
-        """The findings of all programs by their cause."""
-        return group_findings(self.findings)
+    def known(self) -> tuple[Finding, ...]:
+        return tuple(finding for verdict in self.items for finding in verdict.known)
+
+    @property
+    def hidden(self) -> tuple[Finding, ...]:
+        return tuple(finding for verdict in self.items for finding in verdict.hidden)
 
     @property
     def notes(self) -> list[str]:
@@ -69,35 +53,21 @@ class Verdicts(Sequence[Verdict], Exportable):
         notes = (f"{each.file or each.name}: {note}" for each in self.items for note in each.notes)
         return [*self.remarks, *dict.fromkeys(notes)]
 
-    def rows(self) -> Iterator[dict[str, Any]]:
-        for verdict in self.items:
-            for finding in verdict.findings:
-                source, exposure = finding.source, finding.exposure
-                yield {
-                    **{field: getattr(verdict, field) for field in ("file", "name", "target")},
-                    **{field: getattr(finding, field) for field in ("line", "severity", "kind", "rule", "message")},
-                    "instruction": finding.instruction.text,
-                    "causes": _Lines(each.line for each in finding.causes),
-                    "path": _Lines(each.line for each in finding.path),
-                    "edits": _Edits(finding),
-                    "gain": finding.gain,
-                    "source": source and {"file": source.file, "line": source.line},
-                    "inline_assembly": finding.instruction.is_inline_assembly,
-                    "exposure": exposure and {"distance": exposure.distance, "fails": exposure.fails},
-                    "fingerprint": finding.fingerprint,
-                }
+    def only(self, severity: Names | None = None, rule: Names | None = None) -> Verdicts:
+        """With only the findings of these severities, and of these rules or kinds."""
+        wanted = filter_for(severity, rule, (*self.findings, *self.known, *self.hidden))
+        return replace(self, items=tuple(verdict.filtered(wanted) for verdict in self.items))
 
-    def _beside_rows(self) -> dict[str, Any]:
-        files = list(dict.fromkeys(verdict.file for verdict in self.items))
-        known = sum(len(verdict.known) for verdict in self.items)
-        counts = {"known": known, "left_out": sum(verdict.left_out for verdict in self.items)}
-        return {"programs": len(self), **super()._beside_rows(), "notes": self.notes, "files": files, **counts}
+    def _contents(self) -> tuple[Sequence[Verdict], Sequence[AcovizError], Sequence[str]]:
+        return self.items, self.errors, self.notes
 
-    def to_sarif(self) -> str:
-        """As SARIF 2.1.0, which code-scanning services and editors read."""
-        from acoviz.checker.reports.sarif import sarif_text
+    if not TYPE_CHECKING:
 
-        return sarif_text(self.items, self.errors, self.notes)
+        def __getattr__(self, name):
+            if name in ("why", "timeline", "trace", "program"):
+                hint = "Check one program, as in acoviz.check(programs[0]), to get a report with its trace."
+                raise NotOneProgram(f"a list of verdicts has no .{name}", hint=hint)
+            return object.__getattribute__(self, name)
 
     def __repr__(self) -> str:
         return repr(views().verdicts_table(self))

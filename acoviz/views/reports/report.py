@@ -112,9 +112,7 @@ def _entries(groups: Sequence[Group]) -> Iterator[GroupEntry]:
 def _finding_list(name: str, heading: Sequence[str], verdict: Report | Verdict) -> FindingList:
     limits = [f"Note: {shorten(note, 400)}" for note in verdict.notes[:_MOST_NOTES]]
     limits += [f"… and {len(verdict.notes) - _MOST_NOTES} more in .notes"] * (len(verdict.notes) > _MOST_NOTES)
-    counts, groups = count_findings(verdict.findings, len(verdict.known)), verdict.groups
-    if verdict.selection:
-        counts = f"{plural(len(verdict.findings), 'finding')} shown, of {shorten(verdict.selection, 200)} only"
+    counts, groups = count_findings(verdict), verdict.groups
     notes = [_HOW_TO_SEE_MORE] * (len(verdict.findings) > 1)
     notes += strict_line([verdict])
     notes += [not_checked([verdict]), _NEXT_STEP] * is_clean(verdict)

@@ -19,24 +19,35 @@ _OUT_OF_REACH = (
 )
 
 
-def count_findings(findings: Iterable[Finding], known: int = 0) -> str:
-    """`no errors, 2 warnings, 1 note`. `known` is the number that a baseline has."""
-    tally, new = Tally(finding.severity for finding in findings), "new " * bool(known)
-    counts = [plural(tally[severity], f"{new}{severity}") for severity in SEVERITIES if tally[severity]]
-    words = ", ".join([f"no {new}errors"] * (not tally["error"]) + counts) if counts else f"no {new}findings"
-    return f"{words}; the baseline has {known:,} more" if known else words
+def _counts(findings: Iterable[Finding], adjective: str = "") -> list[str]:
+    tally = Tally(finding.severity for finding in findings)
+    return [plural(tally[severity], adjective + severity) for severity in SEVERITIES if tally[severity]]
+
+
+def count_findings(result: Report | Verdict | Verdicts) -> str:
+    """`no errors, 2 warnings, 1 note`, and how many of them are not shown."""
+    findings, new = (*result.findings, *result.hidden), "new " if result.known else ""
+    counts = _counts(findings, new)
+    if all(finding.severity != "error" for finding in findings):
+        counts.insert(0, f"no {new}errors" if findings else f"no {new}findings")
+    parts = [", ".join(counts)]
+    if result.hidden:
+        parts.append(f"of these, not shown: {', '.join(_counts(result.hidden))}")
+    if result.known:
+        parts.append(f"the baseline has {len(result.known):,} more")
+    return "; ".join(parts)
 
 
 def count_all(verdicts: Verdicts) -> str:
     """`3 programs: 1 error`, and what was refused."""
-    findings = verdicts.findings
-    counts = count_findings(findings, sum(len(verdict.known) for verdict in verdicts))
+    counts = count_findings(verdicts)
     if not verdicts.errors:
         return f"{plural(len(verdicts), 'program')}: {counts}" if verdicts else "no program was checked"
     refused = f"{plural(len(verdicts.errors), 'input')} could not be checked"
     if not verdicts:
         return refused
-    return f"{plural(len(verdicts), 'program')}, but {refused}" + f". In the rest: {counts}" * bool(findings)
+    rest = f". In the rest: {counts}" if verdicts.findings or verdicts.hidden else ""
+    return f"{plural(len(verdicts), 'program')}, but {refused}{rest}"
 
 
 def strict_line(verdicts: Iterable[Report | Verdict], option: str = "strict=True") -> list[str]:
@@ -47,8 +58,8 @@ def strict_line(verdicts: Iterable[Report | Verdict], option: str = "strict=True
 
 
 def is_clean(verdict: Report | Verdict) -> bool:
-    """Whether it shows no error, so that a reader may take the code to be right."""
-    return not verdict.selection and all(each.severity != "error" for each in verdict.findings)
+    """Whether it has no error, so that a reader may take the code to be right."""
+    return all(each.severity != "error" for each in (*verdict.findings, *verdict.hidden))
 
 
 def not_checked(verdicts: Sequence[Report | Verdict]) -> str:
