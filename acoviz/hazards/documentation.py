@@ -132,7 +132,7 @@ def repair_of_example(entry: CatalogueEntry) -> PassTrace:
 def _repaired_example(entry: CatalogueEntry) -> Iterator[str]:
     program, record = entry.example, repair_of_example(entry)
     marks = {edit.instruction.id: "inserted" if edit.action == "insert" else "changed" for _, edit in record.edits()}
-    yield f"; {program.target}{':xnack+' * bool(program.xnack)} wave{program.wave_size}"
+    yield f"; {program.target}{':xnack+' if program.xnack else ''} wave{program.wave_size}"
     for block in record.result.blocks:
         if label := block.header.strip():
             yield label

@@ -123,5 +123,6 @@ def wait_opcodes(counts: Counts, generation: Generation) -> list[tuple[str, int]
         names = paired + [f"s_wait_{_SPLIT_NAMES[c]}" for c in sorted(counts) if c not in (*covered, *EXPERT_COUNTERS)]
         names += [EXPERT_WAIT] * any(counter in counts for counter in EXPERT_COUNTERS)
     else:
-        names = ["s_waitcnt_vscnt"] * (VS in counts) + ["s_waitcnt"] * bool(counts.keys() - {VS})
+        names = ["s_waitcnt_vscnt"] if VS in counts else []
+        names += ["s_waitcnt"] if counts.keys() - {VS} else []
     return [(name, encode_wait(name, counts, generation)) for name in names]

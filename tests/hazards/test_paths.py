@@ -103,3 +103,17 @@ def test_against_every_run_of_generated_code(target, lines):
         assert severities if any(faults(run, target) for run in runs) else "error" not in severities, seed
         again = acoviz.check(acoviz.fix(program, warnings=True).result)
         assert not any(each.kind == "hazard" for each in again.findings), seed
+
+
+def test_advice_is_tried_as_far_as_a_rule_searches():
+    class LongWay(Rule):
+        @checks("v_rcp_f32")
+        def read(self, instruction, past):
+            return past.needs(101, instruction.operand_reads, "VALU")
+
+    def noted(count):
+        filler = "; ".join(f"s_mov_b32 s0, {n}; .L{n}:; s_cbranch_scc0 .L{n}" for n in range(50))
+        code = f"s_waitcnt 0; v_mov_b32 v0, 0; s_waitcnt vmcnt(0); {filler}; {'s_nop 0; ' * count} v_rcp_f32 v1, v0"
+        return [each.line for each in acoviz.check(assemble(code, "gfx900"), rules=[LongWay]).findings]
+
+    assert (3 in noted(0), 3 in noted(1)) == (False, True)

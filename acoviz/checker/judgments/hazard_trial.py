@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from heapq import heapify, heappop, heappush
 
 from acoviz.checker.judgments.hazard_findings import edits_by_consumer
 from acoviz.dataflow import PassTrace, Reason, Solver, State
 from acoviz.hazards.engine.checking import CheckHazards
+from acoviz.hazards.engine.loops import MOST_ROUNDS
 from acoviz.hazards.engine.state import HazardState
 from acoviz.ir import Program
-
-_LOOK_BACK = 64
-"""More instructions than any rule counts wait states over."""
-_MOST_ROUNDS = 100
 
 
 class _Resumed(Solver[HazardState]):
@@ -30,28 +26,19 @@ class _Resumed(Solver[HazardState]):
 
 
 def new_hazards(program: Program, before: PassTrace, changed: Collection[int]) -> list[Reason]:
-    """Checks the `changed` blocks, and those after them for as long as a rule could tell the difference."""
+    """Checks the `changed` blocks, those whose rules searched back into them, and all to which the state spreads."""
     assert isinstance(before.analysis, CheckHazards)
     analysis = before.analysis.on(program)
     solver = _Resumed(analysis, before)
-    rank = {block: position for position, block in enumerate(program.flow.order)}
-    reach = dict.fromkeys(changed, _LOOK_BACK)  # how many instructions beyond a block's end a change may be seen
-    work = [(rank[block], block) for block in changed]
-    heapify(work)
-    waiting = set(changed)
-    while work:
-        _, block = heappop(work)
-        waiting.remove(block)
+    searchers = (block for block, searched in before.analysis.searched.items() if not searched.isdisjoint(changed))
+    work = program.flow.worklist({*changed, *searchers})
+    for block in work:
         old = solver.exit_state(block)
         solver.visit(block)
-        differs = solver.exit_state(block) != old and len(solver.history[block]) < _MOST_ROUNDS
-        for successor in program.flow.linear_succs[block]:
-            left = max(reach.get(block, 0) - len(program.blocks[successor].instructions), 0)
-            if sees_more := reach.get(block, 0) > 0 and left > reach.get(successor, -1):
-                reach[successor] = left
-            if (differs or sees_more) and successor not in waiting:
-                waiting.add(successor)
-                heappush(work, (rank[successor], successor))
+        if len(solver.history[block]) > MOST_ROUNDS:
+            return [Reason("unsettled", "The hazards do not settle with these changes, so none of them is safe.")]
+        if solver.exit_state(block) != old:
+            work.add(*program.flow.linear_succs[block])
     record = PassTrace(analysis, solver.visits, solver.history, program)
     found = [reason for edits in edits_by_consumer(record).values() for edit in edits for reason in edit.reasons]
     # Advice must not take away a guard of the compiler's, even where the report does not ask for one.

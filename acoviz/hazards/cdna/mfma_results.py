@@ -14,7 +14,7 @@ from acoviz.hazards.sources import MATRIX_TABLE, in_llvm
 from acoviz.ir import Instruction
 from acoviz.isa.cdna import matrix_waits
 from acoviz.isa.cdna.matrix import ACCUMULATOR, MatrixOp, matrix_op
-from acoviz.isa.cdna.matrix_waits import LONGEST, Use, Wait
+from acoviz.isa.cdna.matrix_waits import LONGEST, ResultUse, Wait
 from acoviz.isa.registers import RegisterMask
 
 _WRITES = "takes {passes} passes to write {{}}"
@@ -45,7 +45,7 @@ class _AfterResult(_MatrixRule):
             self.results.clear(instruction.writes)
         self.results.add(instruction.writes, instruction)
 
-    def uses(self, registers: RegisterMask, use: Use, does: str) -> Iterator[Hazard | None]:
+    def uses(self, registers: RegisterMask, use: ResultUse, does: str) -> Iterator[Hazard | None]:
         for result in self.results.find(registers):
             wait = matrix_waits.after_result(self.op(result.instruction), use, self.program.target.cdna)
             yield self.judge(wait, result, _WRITES, does)
@@ -75,12 +75,12 @@ class MFMAWriteThenUse(_AfterResult):
     def use(self, instruction: Instruction, past: Past) -> Hazard | None:
         if not self.results.value & (instruction.operand_reads | instruction.writes):
             return None
-        read = Use.VALU_READ if instruction.opcode.is_valu else Use.MEMORY_READ
+        read = ResultUse.VALU_READ if instruction.opcode.is_valu else ResultUse.MEMORY_READ
         reads = self.uses(instruction.operand_reads, read, "reads {}")
-        return worst((*reads, *self.uses(instruction.writes, Use.WRITE, "overwrites {}")))
+        return worst((*reads, *self.uses(instruction.writes, ResultUse.WRITE, "overwrites {}")))
 
     def before_leaving(self, past: Past) -> Hazard | None:
-        hazard = worst(each for use in Use for each in self.uses(self.results.value, use, ""))
+        hazard = worst(each for use in ResultUse for each in self.uses(self.results.value, use, ""))
         return hazard and leaving(nops(hazard.lacks), hazard.chain)
 
 
@@ -116,7 +116,7 @@ class MFMAWriteThenMFMA(_AfterResult):
         for place, operand in enumerate(instruction.operands):
             if place != ACCUMULATOR and self.results.value & operand.mask:
                 role = "AB"[place] if place < ACCUMULATOR else "its index or scale"
-                found += self.uses(operand.mask, Use.A_OR_B, f"reads {{}} as {role}")
+                found += self.uses(operand.mask, ResultUse.A_OR_B, f"reads {{}} as {role}")
         return worst(found)
 
     def _accumulates(self, instruction: Instruction) -> Iterator[Hazard | None]:

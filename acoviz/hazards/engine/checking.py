@@ -17,6 +17,7 @@ from acoviz.hazards.engine.explain import is_padding, purposes
 from acoviz.hazards.engine.hazard import Hazard
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import Rule
+from acoviz.hazards.engine.state import HazardState
 from acoviz.hazards.engine.wording import Doubt, reason_for
 from acoviz.ir import Instruction, Program
 
@@ -57,18 +58,25 @@ class CheckHazards(HazardAnalysis):
         self._strict_rules = {rule.name: rule.strict for rule in chosen}
         self._silenced = silenced
         self.left_out: dict[tuple[int, str, int], Reason] = {}
+        self.searched: dict[int, set[int]] = {}
+        """For each block, the earlier ones that its verdicts depend on beyond the state that it is handed."""
 
     def errors_only(self) -> CheckHazards:
         """The same check, leaving the code as it is where it only warns."""
         other = copy(self)
-        other._warnings, other.left_out = False, {}
+        other._warnings, other.left_out, other.searched = False, {}, {}
         return other
 
     def on(self, changed: Program) -> CheckHazards:
         """The same rules for a program with other waits, so that the states of the two runs can be joined."""
         other = copy(self)
-        other.program, other.left_out = changed, {}
+        other.program, other.left_out, other.searched = changed, {}, {}
         return other
+
+    def leave(self, state: HazardState, site: Site) -> None:
+        if state.past and state.past.searched:
+            self.searched.setdefault(site.block, set()).update(state.past.searched)
+        super().leave(state, site)
 
     def judged(self, rule: str, hazard: Hazard, site: Site) -> Hazard | None:
         consumer = site.code[site.position]

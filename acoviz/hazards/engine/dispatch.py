@@ -22,7 +22,7 @@ Call: TypeAlias = tuple[int, Callable[..., Any]]
 _LEAVES = select("LEAVES")
 
 
-class Plan(NamedTuple):
+class OpcodePlan(NamedTuple):
     checks: tuple[Call, ...]
     updates: tuple[Call, ...]
     leaves: bool
@@ -69,14 +69,14 @@ class Dispatch(dict[int, "Plans"]):
         return self._selected[code]
 
 
-class Plans(dict[Opcode, Plan]):
+class Plans(dict[Opcode, OpcodePlan]):
     def __init__(self, dispatch: Dispatch, awake: int):
         self.dispatch = dispatch
         self.awake = awake
         self.stateful = tuple((i, names) for i, names in enumerate(dispatch.field_names) if awake >> i & 1)
         """The places and field names of the rules that are awake."""
 
-    def __missing__(self, code: Opcode) -> Plan:
+    def __missing__(self, code: Opcode) -> OpcodePlan:
         names = self.dispatch.field_names
         calls = [
             (kind, (index, method))
@@ -84,7 +84,7 @@ class Plans(dict[Opcode, Plan]):
             if kind == "starts" or self.awake >> index & 1 or not names[index]
         ]
         checks = tuple(call for kind, call in calls if kind == "checks")
-        plan = self[code] = Plan(checks, tuple(call for kind, call in calls if kind != "checks"), _LEAVES(code))
+        plan = self[code] = OpcodePlan(checks, tuple(call for kind, call in calls if kind != "checks"), _LEAVES(code))
         return plan
 
 

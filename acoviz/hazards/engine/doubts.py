@@ -8,7 +8,7 @@ from itertools import pairwise
 from acoviz.hazards.engine.hazard import Hazard, wait_states
 from acoviz.hazards.engine.past import Past
 from acoviz.ir import Instruction, Program
-from acoviz.isa.cdna.matrix import Unit, is_mfma, matrix_op
+from acoviz.isa.cdna.matrix import MatrixUnit, is_mfma, matrix_op
 from acoviz.isa.opcode_groups import select
 from acoviz.isa.registers import SCALAR_MASK
 
@@ -98,7 +98,7 @@ def _taken_branches(path: Iterable[Instruction], program: Program) -> Iterator[I
 def _wait_states_with_stalls(path: _Path, cdna: int, jumps: Iterable[Instruction]) -> int:
     """Between the ends of a path, given that an MFMA keeps its unit for a wait state in each of its passes."""
     issued = now = 0
-    free_at: dict[Unit, int] = {}
+    free_at: dict[MatrixUnit, int] = {}
     taken = {each.id for each in jumps}
     for instruction in path:
         if is_mfma(instruction.opcode):

@@ -85,9 +85,10 @@ def _served(rule: str, hazard: Hazard, consumer: Instruction, fix: Instruction, 
         needs, has = hazard.distance
         spare = has + hazard.worth(fix) - needs
         need = f"{name_distance(needs, hazard)} between them, and without {fix.where} finds {has or 'none'}"
-        need += f"; it has {spare} to spare" * (spare > 0)
+        need += f"; it has {spare} to spare" if spare > 0 else ""
     else:
-        need = name_fix(hazard, consumer, program) + f", and {fix.where} sees to that" * (fix.id != consumer.id)
+        need = name_fix(hazard, consumer, program)
+        need += f", and {fix.where} sees to that" if fix.id != consumer.id else ""
     words = f"{capitalized(story(hazard, consumer))}{hazard.detail}. {rule} needs {need}."
     evidence = Doubt(hazard.doubt, strict=True) if hazard.strict else None
     return Reason(rule, words, consumer, causes_of(hazard), hazard.registers, evidence=evidence)
@@ -157,6 +158,6 @@ def _missed(rule: str, hazard: Hazard, consumer: Instruction, path: Sequence[Ins
         end = f"they are {name_distance(has, hazard)} apart, and {ender.where} completed the {needs} needed"
     else:
         did = "wrote it anew" if ender.writes & hazard.registers else "ended the hazard"
-        end = f"{ender.where}{f' ({ender.mnemonic})' * (not ender.inserted_by)} {did}"
+        end = f"{ender.where} {did}" if ender.inserted_by else f"{ender.where} ({ender.mnemonic}) {did}"
     words = f"A near miss of {rule}: {story(hazard, consumer)}, but {end}."
     return Reason(rule, words, consumer, (*causes_of(hazard), ender), hazard.registers)

@@ -21,7 +21,7 @@ _time_of = attrgetter("time")
 _new_tuple: Any = tuple.__new__  # several times faster than a named tuple's own constructor
 
 
-class Row(NamedTuple):
+class Holding(NamedTuple):
     """Part of what a field holds, with one cause."""
 
     chain: Chain
@@ -31,7 +31,7 @@ class Row(NamedTuple):
     """What there is to say besides the registers."""
 
 
-class Field(ABC):
+class RuleField(ABC):
     __slots__ = ("_label", "did", "value")
     did: str
     _label: str
@@ -57,14 +57,14 @@ class Field(ABC):
     def join(self, other: Self) -> None: ...
 
     @abstractmethod
-    def rows(self) -> Iterator[Row]: ...
+    def rows(self) -> Iterator[Holding]: ...
 
     def meaning(self) -> Hashable:
         """Equal for two fields that will behave alike."""
         return self.value
 
 
-class Registers(Field):
+class Registers(RuleField):
     """A set of registers. `value` is its mask, and `field & mask` the part that overlaps."""
 
     __slots__ = ("_marks",)
@@ -121,16 +121,16 @@ class Registers(Field):
                     marks.pop(mask, None)
                     marks[mask] = mark
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[Holding]:
         left, rows = self.value, []
         for mask in reversed(self._marks):
             if own := mask & left:
-                rows.append(Row(self.chain(own), own))
+                rows.append(Holding(self.chain(own), own))
                 left ^= own
         return iter(sorted(rows, key=lambda row: row.registers & -row.registers))
 
 
-class _Number(Field):
+class _Number(RuleField):
     __slots__ = ("_after", "_instruction", "_registers")
     _instruction: Instruction | None
     _registers: RegisterMask
@@ -176,9 +176,9 @@ class Flag(_Number):
         self._instruction = instruction
         self._after = after
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[Holding]:
         if self.value:
-            yield Row(self.chain(), 0, 1, "set")
+            yield Holding(self.chain(), 0, 1, "set")
 
 
 class Tally(_Number):
@@ -190,9 +190,9 @@ class Tally(_Number):
         self.value += count
         self._instruction = instruction
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[Holding]:
         if self.value:
-            yield Row(self.chain(), 0, self.value, str(self.value))
+            yield Holding(self.chain(), 0, self.value, str(self.value))
 
 
 class Countdown(_Number):
@@ -216,9 +216,9 @@ class Countdown(_Number):
     def tick(self, count: int) -> None:
         self.value = self.value - count if self.value > count else 0
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[Holding]:
         if self.value:
-            yield Row(self.chain(), 0, self.value, f"{self.value} to go")
+            yield Holding(self.chain(), 0, self.value, f"{self.value} to go")
 
 
 class Recent(NamedTuple):
@@ -239,7 +239,7 @@ class _Added(NamedTuple):
     after: Chain
 
 
-class Ages(Field):
+class Ages(RuleField):
     """Registers that are forgotten at the age of `limit`. `value` is their mask.
 
     Age is in wait states, or in the instructions that `counts` selects. The very next instruction sees age 0.
@@ -321,9 +321,9 @@ class Ages(Field):
         ages = {(mask, instruction.id): self._now - born for born, mask, instruction, _ in self._entries}
         return frozenset(ages.items())
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[Holding]:
         shown = 0
         for recent in self.find():
             if own := recent.registers & ~shown:
                 shown |= own
-                yield Row(recent.chain, own, recent.age, f"age {recent.age} of {self.limit}")
+                yield Holding(recent.chain, own, recent.age, f"age {recent.age} of {self.limit}")

@@ -17,7 +17,7 @@ from acoviz.ir.flow import Flow
 MOST_ROUNDS = 100
 
 
-class _Change(NamedTuple):
+class _News(NamedTuple):
     """A field in which a loop's header has something new to learn."""
 
     state: HazardState
@@ -71,14 +71,14 @@ class LoopWalk:
         changed = a.meaning().items() ^ b.meaning().items()
         return any(self._compares_all or name not in a.idle[index].overlooked_in_loops for (index, name), _ in changed)
 
-    def _change_at(self, header: int) -> _Change | None:
+    def _change_at(self, header: int) -> _News | None:
         entry = self._solver.entry_state(header)
         assert entry is not None
         joined, known = entry.copy(), entry.meaning()
         joined.join(self._incoming(header, self._solver))
-        return next((_Change(joined, *key) for key, value in joined.meaning().items() if known.get(key) != value), None)
+        return next((_News(joined, *key) for key, value in joined.meaning().items() if known.get(key) != value), None)
 
-    def _never_settles(self, change: _Change, header: int) -> PassError:
+    def _never_settles(self, change: _News, header: int) -> PassError:
         program, rule = self._solver.program, change.state.rules[change.rule]
         chains = [row.chain for row in getattr(rule, change.field).rows() if row.chain]
         cause = chains[0][-1].instruction if chains else None

@@ -29,11 +29,13 @@ class Earlier(NamedTuple):
 class Past:
     """The code before an instruction, on every path, with what has been inserted so far."""
 
-    __slots__ = ("site", "wait_states")
+    __slots__ = ("searched", "site", "wait_states")
 
     def __init__(self, site: Site, wait_states: Callable[[Instruction], int] = wait_states):
         self.site = site
         self.wait_states = wait_states
+        self.searched: set[int] = set()
+        """The earlier blocks that a search has gone into."""
 
     @property
     def current(self) -> Instruction:
@@ -184,9 +186,13 @@ class Past:
                         for pred in preds[:0:-1]:
                             work.append((pred, carried, length, depth))
                     block = preds[0]
-                    code = site.code_of(block)
+                    code = self._enter(block)
                     continue
             if not work:
                 return None
             block, carried, length, depth = work.pop()
-            code = site.code_of(block)
+            code = self._enter(block)
+
+    def _enter(self, block: int) -> Sequence[Instruction]:
+        self.searched.add(block)
+        return self.site.code_of(block)

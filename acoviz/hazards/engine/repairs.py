@@ -15,7 +15,7 @@ from acoviz.isa.immediates import LONGEST_CLAUSE, decode_clause, decode_depctr
 _DEPCTR = depctr().opcode
 
 
-class Repair(NamedTuple):
+class _Insertion(NamedTuple):
     instruction: Instruction
     reasons: tuple[Reason, ...]
     """The one that decided the repair comes first."""
@@ -46,8 +46,8 @@ def _merged_repairs(
     site: Site, found: Sequence[tuple[int, Hazard, Reason]], one_depctr: bool, ends_clauses: bool
 ) -> Iterator[Made]:
     original = current = site.code[site.position]
-    before: list[Repair] = []
-    behind: list[Repair] = []
+    before: list[_Insertion] = []
+    behind: list[_Insertion] = []
     for rule, hazard, reason in found:
         parts = hazard.parts(original)
         if not hazard.fixes:
@@ -57,8 +57,8 @@ def _merged_repairs(
         for repairs, fixes, direction in (before, parts.before, -1), (behind, parts.behind, 1):
             # What is counted adds up, so an earlier round's repair does not stand for this one.
             if fixes and (hazard.distance or not _made_earlier(fixes[0], site, direction)):
-                _merge(repairs, Repair(fixes[0], (reason,), (rule,)), one_depctr)
-                repairs.extend(Repair(fix, (reason,), (rule,)) for fix in fixes[1:])
+                _merge(repairs, _Insertion(fixes[0], (reason,), (rule,)), one_depctr)
+                repairs.extend(_Insertion(fix, (reason,), (rule,)) for fix in fixes[1:])
     if before and ends_clauses and site.program.target.has.longest_clause:
         _end_open_clause(site, before[0].reasons)
     longest = site.program.target.has.longest_nop
@@ -84,18 +84,18 @@ def _end_open_clause(site: Site, reasons: Sequence[Reason]) -> None:
             return
 
 
-def _merge(repairs: list[Repair], new: Repair, one_depctr: bool) -> None:
+def _merge(repairs: list[_Insertion], new: _Insertion, one_depctr: bool) -> None:
     """Nops merge into the longest, and equal instructions into one."""
     for index, old in enumerate(repairs):
         a, b = old.instruction, new.instruction
         if a.name == b.name == "s_nop" and b.imm > a.imm:
-            repairs[index] = Repair(b, new.reasons + old.reasons, old.rules + new.rules)
+            repairs[index] = _Insertion(b, new.reasons + old.reasons, old.rules + new.rules)
             return
         if one_depctr and a.name == b.name == "s_waitcnt_depctr":
             x, y = decode_depctr(a.imm), decode_depctr(b.imm)
             a = b = depctr(**{field: min(x.get(field, 15), y.get(field, 15)) for field in {**x, **y}})
         if a == b or a.name == b.name == "s_nop":
-            repairs[index] = Repair(a, old.reasons + new.reasons, old.rules + new.rules)
+            repairs[index] = _Insertion(a, old.reasons + new.reasons, old.rules + new.rules)
             return
     repairs.append(new)
 

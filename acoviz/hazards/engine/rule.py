@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 from acoviz.errors import PassError
-from acoviz.hazards.engine.fields import Field
+from acoviz.hazards.engine.fields import RuleField
 from acoviz.hazards.engine.hazard import Chain, Hazard, wait_states
 from acoviz.hazards.engine.past import SEARCH_LIMIT, Past
 from acoviz.ir import Instruction, Program
@@ -171,16 +171,16 @@ class Rule:
                 raise ValueError(f"a wait for {name} is from 0 to {limit - 1}, not {count}")
         return tuple(build_waits({COUNTER_BY_NAME[name]: count for name, count in counts.items()}, generation))
 
-    def fields(self) -> Iterator[tuple[str, Field]]:
-        return ((name, value) for name, value in vars(self).items() if isinstance(value, Field))
+    def fields(self) -> Iterator[tuple[str, RuleField]]:
+        return ((name, value) for name, value in vars(self).items() if isinstance(value, RuleField))
 
     def clear(self) -> None:
         """Clear every field."""
         for value in vars(self).values():
-            if isinstance(value, Field):
+            if isinstance(value, RuleField):
                 value.clear()
 
-    def pending(self, fix: Instruction | tuple[Instruction, ...], *fields: Field) -> Hazard | None:
+    def pending(self, fix: Instruction | tuple[Instruction, ...], *fields: RuleField) -> Hazard | None:
         """For `before_leaving`: a hazard with this fix, if one of these fields (by default, any) holds something."""
         for field in fields or (field for _, field in self.fields()):
             for row in field.rows():
@@ -203,12 +203,12 @@ def leaving(fix: Instruction | tuple[Instruction, ...], chain: Chain) -> Hazard:
     return Hazard(fix, chain, "goes on to code that could complete the hazard")
 
 
-def _fields_of(rule: type) -> Mapping[str, Field]:
+def _fields_of(rule: type) -> Mapping[str, RuleField]:
     names = dict.fromkeys(name for base in reversed(rule.__mro__) for name in vars(base))
-    return {name: value for name in names if isinstance(value := getattr(rule, name, None), Field)}
+    return {name: value for name in names if isinstance(value := getattr(rule, name, None), RuleField)}
 
 
-declared_fields: Callable[[type], Mapping[str, Field]] = lru_cache(maxsize=512)(_fields_of)
+declared_fields: Callable[[type], Mapping[str, RuleField]] = lru_cache(maxsize=512)(_fields_of)
 
 
 def declared_hooks(rule: type[Rule]) -> list[tuple[Hook, Callable[..., Any]]]:

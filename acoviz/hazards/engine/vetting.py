@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from copy import copy
 
 from acoviz.errors import PassError
-from acoviz.hazards.engine.fields import Ages, Countdown, Field
+from acoviz.hazards.engine.fields import Ages, Countdown, RuleField
 from acoviz.hazards.engine.rule import Rule, declared_fields, declared_hooks, selector_error
 from acoviz.isa.opcode_groups import idle_patterns, select
 from acoviz.isa.targets import Generation
@@ -37,7 +37,7 @@ def vetted(rule: Rule | type[Rule]) -> Rule:
     except Exception as error:
         raise PassError(f"the rule {kind.name} raised {type(error).__name__}: {error}") from error
     for name, value in vars(instance).items():
-        if isinstance(value, Field):
+        if isinstance(value, RuleField):
             raise PassError(f"the rule {kind.name} makes its field {name} in __init__", hint=_DECLARE_A_FIELD)
     return instance
 

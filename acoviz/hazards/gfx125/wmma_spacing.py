@@ -24,7 +24,7 @@ class Spacing(NamedTuple):
     most: int
 
 
-class _Row(NamedTuple):
+class _Figures(NamedTuple):
     llvm_22: int
     gfx1250: int
     """This and the next are of later releases of LLVM, or AMD's figure where that is lower."""
@@ -32,16 +32,16 @@ class _Row(NamedTuple):
 
 
 _BY_OPCODE = {
-    "v_swmmac_*_iu8": _Row(4, 4, 16),
-    "v_swmmac_*": _Row(2, 2, 8),
-    "*_iu8": _Row(8, 8, 16),
-    "*_16x16x32_*": _Row(4, 4, 8),
-    "*_16x16x64_*": _Row(4, 1, 8),
-    "*": _Row(4, 3, 16),
+    "v_swmmac_*_iu8": _Figures(4, 4, 16),
+    "v_swmmac_*": _Figures(2, 2, 8),
+    "*_iu8": _Figures(8, 8, 16),
+    "*_16x16x32_*": _Figures(4, 4, 8),
+    "*_16x16x64_*": _Figures(4, 1, 8),
+    "*": _Figures(4, 3, 16),
 }
 """By the first pattern that fits."""
 _CHOOSES_FORMATS = "*_f8f6f4"
-_BY_WIDEST_FORMAT = {4: _Row(4, 1, 8), 6: _Row(4, 3, 16), 8: _Row(8, 3, 16)}
+_BY_WIDEST_FORMAT = {4: _Figures(4, 1, 8), 6: _Figures(4, 3, 16), 8: _Figures(8, 3, 16)}
 
 
 def spacing_after(name: str, modifiers: Mapping[str, str], chip: str) -> Spacing:
@@ -50,7 +50,7 @@ def spacing_after(name: str, modifiers: Mapping[str, str], chip: str) -> Spacing
 
 
 @cache
-def _row(name: str, *formats: str) -> _Row:
+def _row(name: str, *formats: str) -> _Figures:
     if matches(name, _CHOOSES_FORMATS):
         return _BY_WIDEST_FORMAT[max(map(_bits, formats))]
     return next(row for pattern, row in _BY_OPCODE.items() if matches(name, pattern))

@@ -16,7 +16,7 @@ ACCUMULATOR = 2
 """The place of C among the operands. `v_smfmac` has its destination there, and its index after it."""
 
 
-class Unit(Enum):
+class MatrixUnit(Enum):
     """Under the names of AMD's guides."""
 
     XDL = "XDL"
@@ -26,7 +26,7 @@ class Unit(Enum):
 
 
 class MatrixOp(NamedTuple):
-    unit: Unit
+    unit: MatrixUnit
     passes: int
 
 
@@ -64,5 +64,11 @@ def matrix_op(code: Opcode, modifiers: Mapping[str, str], cdna: int) -> MatrixOp
 def _by_opcode(code: Opcode, cdna: int) -> tuple[MatrixOp, bool]:
     name = code.name
     passes = next(row[cdna - 1] for patterns, row in _PASSES.items() if matches(name, patterns))
-    unit = Unit.DGEMM if matches(name, DGEMM) else Unit.SGEMM if cdna >= 3 and matches(name, _SGEMM) else Unit.XDL
+    unit = (
+        MatrixUnit.DGEMM
+        if matches(name, DGEMM)
+        else MatrixUnit.SGEMM
+        if cdna >= 3 and matches(name, _SGEMM)
+        else MatrixUnit.XDL
+    )
     return MatrixOp(unit, passes), matches(name, _CHOOSES_FORMATS)

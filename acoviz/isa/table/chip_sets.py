@@ -55,4 +55,4 @@ def written(chosen: Collection[Target], among: Sequence[Target]) -> str:
     ranges = [run[0] if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs]
     covered = {family for run in runs for family in run}
     odd = [each for each in among if (each in chosen) != (family_of(each) in covered)]
-    return ",".join(ranges + ["!" * (each not in chosen) + each.name for each in odd]) or UNKNOWN
+    return ",".join(ranges + [each.name if each in chosen else f"!{each.name}" for each in odd]) or UNKNOWN

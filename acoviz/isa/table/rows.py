@@ -24,7 +24,7 @@ class Spelling(NamedTuple):
     """False for an alias that the assembler takes and the disassembler never writes."""
 
 
-class Row(NamedTuple):
+class OpcodeRow(NamedTuple):
     section: Section
     chips: str
     rest: str = ""
@@ -41,7 +41,7 @@ class Row(NamedTuple):
 
 
 @cache
-def rows() -> dict[str, Row]:
+def rows() -> dict[str, OpcodeRow]:
     """By ACO's name."""
     table = {}
     for text in TABLE.read_text("utf-8").split("\n[")[1:]:
@@ -51,5 +51,5 @@ def rows() -> dict[str, Row]:
         section = Section(encoding, cost, signature.strip())
         for line in filter(None, lines):
             name, *columns = line.split(None, 2)
-            table[name] = Row(section, *columns)
+            table[name] = OpcodeRow(section, *columns)
     return table
