@@ -15,6 +15,8 @@ from acoviz.isa.registers import SCALAR_MASK
 _Path = tuple[Instruction, ...]
 _TAKEN_BRANCH = 5
 """In wait states of four cycles. In public thread traces, nothing issues sooner than 20 cycles after such a branch."""
+_GFX942 = 3
+"""Its CDNA version."""
 _is_packed_float = select("v_pk_fma_f32 v_pk_mul_f32 v_pk_add_f32")
 
 
@@ -67,16 +69,16 @@ def _stall_on(path: _Path, needs: int, program: Program) -> str:
             f"LLVM pads this, but the packed instruction at {packed.where} cannot issue until the MFMA is done, "
             "and shipped kernels routinely rely on that"
         )
-    return _habit_on(path, cdna, jumps) if cdna == 3 else ""
+    return _habit_on(path, jumps) if cdna == _GFX942 else ""
 
 
-def _habit_on(path: _Path, cdna: int, jumps: list[Instruction]) -> str:
+def _habit_on(path: _Path, jumps: list[Instruction]) -> str:
     """What hand-written kernels for gfx942 put in place of wait states, on the path that every launch takes."""
     producer, *between, consumer = path
     if is_mfma(producer.opcode) and consumer.opcode.is_valu and not is_mfma(consumer.opcode):
-        passes = matrix_op(producer.opcode, producer.modifiers, cdna).passes
+        passes = matrix_op(producer.opcode, producer.modifiers, _GFX942).passes
         is_busy = jumps or any(each.opcode.is_valu for each in between)
-        if is_busy and _wait_states_with_stalls(path, cdna, jumps) >= passes:
+        if is_busy and _wait_states_with_stalls(path, _GFX942, jumps) >= passes:
             return f"AMD asks for this wait, but kernels in daily use go on once the MFMA's {passes} passes are over"
     if producer.writes & SCALAR_MASK and (consumer.opcode.is_vmem or consumer.opcode.is_flat):
         for each in between:

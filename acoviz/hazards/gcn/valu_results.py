@@ -82,6 +82,10 @@ def _reaches(past: Past, write: Instruction, registers: RegisterMask, limit: int
 class VALUWriteSGPRThenVMEM(GcnRule):
     trigger = "VALU writes an SGPR, and a buffer, image or FLAT instruction reads it."
     mitigation = "5 wait states."
+    caution = (
+        "On gfx942 the checker only warns if a SALU instruction in between reads a part of the same operands, "
+        "which kernels in daily use rely on."
+    )
     source = cite(ACO, "checkVMEMHazards")
     example = """
         v_readfirstlane_b32 s4, v0

@@ -20,7 +20,7 @@ from acoviz.hazards.rdna.sgpr_rewrites import (
     whole_pairs,
 )
 from acoviz.hazards.sources import ACO, in_llvm
-from acoviz.ir import Instruction
+from acoviz.ir import Entry, Instruction
 from acoviz.isa.registers import M0_MASK
 from acoviz.isa.targets import GFX11, GFX11_5, GFX12
 
@@ -100,6 +100,14 @@ class SGPRRewriteWithoutWait(_RewriteWithoutWait):
         global_load_b32 v5, v4, s[8:9]
         v_mov_b32 v1, s0
     """
+
+    def begin(self) -> None:
+        """Code that the text does not show may have read any SGPR."""
+        if self.program.entry is Entry.FUNCTION:
+            self.read_by_valu.add(BELOW_M0, None)
+
+    def after_call(self, call: Instruction) -> None:
+        self.read_by_valu.add(BELOW_M0, None)
 
     @starts("VALU")
     def valu_read(self, instruction: Instruction) -> None:
