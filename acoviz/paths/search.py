@@ -220,9 +220,18 @@ class Search:
         return self._source >= 0 and self._rank[block] < self._rank[self._source]
 
     def _repeats(self, step: Step, joins: list[Origin]) -> bool:
-        """Whether the trip that was just walked can stand for many: it cost no room, and only counters matter."""
-        last_time = next(each for each in _from(step.following) if each.place.block == step.place.block)
-        return last_time.room == step.room and all(self._values.step(join) is not None for join in joins)
+        """Whether the trip that was just walked can stand for many: it costs no room, and only counts to its end."""
+        flow, header = self._ground.program.flow, step.place.block
+        for each in _from(step):
+            body, value = flow.loops[header], each.test.condition.value if each.test else 0
+            changes = isinstance(value, Term) and any(
+                self._values.is_join(u) and u.block in body for u in value.unknowns
+            )
+            if changes and body.issuperset(flow.linear_succs[each.place.block]):
+                return False
+            if each.following and each.following.place.block == header:
+                return each.following.room == step.room and None not in map(self._values.step, joins)
+        return False
 
     def _joins_in(self, place: Place) -> list[Origin]:
         return [each for each in self._values.joins(place.block) if any(each in g.unknowns for g in place.groups)]

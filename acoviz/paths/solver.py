@@ -15,6 +15,7 @@ _MOST_STEPS = 2_000_000
 """Of z3, for one call. Unlike a limit on time, this gives the same answer on every machine."""
 _STEPS_PER_UNIT = 2000
 """As many steps of z3 take about as long as one step of a search."""
+_COST_OF_A_CALL = 50
 _LARGEST_CONDITIONS = 4000
 
 _TRUTH = "(ite {} #x00000001 #x00000000)"
@@ -182,7 +183,7 @@ class Solver:
         solver.from_string("\n".join(lines))
         answer = solver.check()
         before, self._steps = self._steps, solver.statistics().get_key_value("rlimit count")
-        self._budget.spend(10 + (self._steps - before) // _STEPS_PER_UNIT)
+        self._budget.spend(_COST_OF_A_CALL + (self._steps - before) // _STEPS_PER_UNIT)
         if answer == z3.unknown:
             raise GaveUp
         if answer == z3.unsat:
