@@ -55,7 +55,7 @@ def dask_cluster(address: str) -> Iterator[tuple[Executor, int | None]]:
     try:
         from distributed import Client
     except ImportError:
-        raise AcovizError("a scheduler needs Dask", hint="pip install 'acoviz[cluster]'") from None
+        raise AcovizError("a scheduler needs Dask", hint="pip install distributed") from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:

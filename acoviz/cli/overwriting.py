@@ -13,7 +13,7 @@ from acoviz.batch.sources import inputs_of
 from acoviz.compilers import is_source
 from acoviz.errors import AcovizError
 from acoviz.syntax.files import read_source
-from acoviz.syntax.traces import is_trace
+from acoviz.syntax.traces import START_LENGTH, is_trace
 
 _ASSEMBLY_SUFFIXES = ".s", ".asm", ".amdgcn", ".isa", ".objdump", ".dis", ".aco", ".ir"
 _BINARY_SUFFIXES = ".hsaco", ".co", ".o", ".so"
@@ -46,7 +46,7 @@ def refuse_to_replace(
 def _other_kind(path: Path, writes_code: bool) -> str:
     """What the file holds, if that is plainly no earlier output."""
     with path.open(errors="replace") as file:
-        start = file.read(200)
+        start = file.read(START_LENGTH)
     names = (each.name.lower().removesuffix(".gz").removesuffix(".xz") for each in (path, path.resolve()))
     suffixes = {Path(name).suffix for name in names}
     if not start:

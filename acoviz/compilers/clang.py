@@ -63,7 +63,7 @@ def find_clang(language: str, named: str = "", file: str = "") -> Clang:
 
 @cache
 def _version(path: str) -> tuple[int, ...]:
-    found = re.search(r"clang version (\d+(?:\.\d+)*)", run([path, "--version"], "").stdout)
+    found = re.search(r"clang version (\d+(?:\.\d+)*)", run([path, "--version"], "").text)
     return tuple(map(int, found[1].split("."))) if found else ()
 
 
@@ -76,14 +76,14 @@ def compile_with_clang(job: Job) -> Output:
         command = [clang.path, *arguments(job, has_rocm=has_rocm), *job.options, str(source), "-o", str(assembly)]
         done = run(command, job.file)
         # One unknown name can hide the next, so this may take several rounds.
-        while done.returncode and not has_rocm and (more := sorted(_stand_ins(done.stderr, job) - set(command))):
+        while done.status and not has_rocm and (more := sorted(_stand_ins(done.messages, job) - set(command))):
             command += more
             done = run(command, job.file)
-        messages = done.stderr.replace(str(source), job.file)
+        messages = done.messages.replace(str(source), job.file)
         if unknown := _UNKNOWN_CHIP.search(messages):
             hint = f"{last_lines(unknown[0])}\n{_INSTALL}"
             raise CompileError(f"{clang} cannot compile for {job.target}", file=job.file, hint=hint)
-        if done.returncode or not assembly.exists():
+        if done.status or not assembly.exists():
             lacking = not has_rocm and _MAY_NEED_ROCM.search(messages)
             raise refusal(job, str(clang), messages, _ERROR, _NO_ROCM if lacking else "")
         text = assembly.read_text("utf-8", errors="replace")

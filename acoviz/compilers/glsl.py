@@ -50,8 +50,8 @@ def to_spirv(job: Job) -> bytes:
         # Resources without a binding or a location get one, so that a sketch in a cell need not number them.
         command = [glslang, "--auto-map-bindings", "--auto-map-locations", f"-I{Path(job.file).parent}", *defaults]
         done = run([*command, *job.options, "-o", str(spirv), str(source)], job.file)
-        if done.returncode or not spirv.exists():
-            messages = (done.stdout + done.stderr).replace(str(source), job.file)
+        if done.status or not spirv.exists():
+            messages = (done.text + done.messages).replace(str(source), job.file)
             # After any error it also misses the entry point.
             raise refusal(job, "glslang", re.split(r"ERROR: \d+ compilation errors", messages)[0], _ERROR)
         return spirv.read_bytes()

@@ -129,15 +129,15 @@ def _compile_entry(job: Job, module: bytes, entry: EntryPoint, driver: str, mani
             environment=_environment(job, disguise, manifest),
         )
         told: dict[str, Any] = {}
-        for line in re.findall(r'^\{".*\}$', done.stdout, re.MULTILINE):
+        for line in re.findall(r'^\{".*\}$', done.text, re.MULTILINE):
             told |= json.loads(line)
         if "version" in told:
             _working[driver, job.target.name] = disguise
-            return _output(job, entry, told, done.stderr.rpartition(f"{_MARKER}\n")[2])
+            return _output(job, entry, told, done.messages.rpartition(f"{_MARKER}\n")[2])
         if "no_loader" in told:
             hint = "Install libvulkan1 (Debian, Ubuntu) or vulkan-loader, and Python's package vulkan."
             raise CompileError("cannot load Vulkan", file=job.file, text=told["no_loader"], hint=hint)
-        if "VkErrorIncompatibleDriver" in done.stderr:
+        if "VkErrorIncompatibleDriver" in done.messages:
             hint = "Is it RADV, and are the libraries that it needs installed? ldd lists them."
             raise CompileError(f"cannot load the driver {driver}", file=job.file, hint=hint)
     hint = (

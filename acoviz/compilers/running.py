@@ -1,20 +1,14 @@
-"""What every compiler is given and gives back, and how one is run: in a child process, with no shell."""
+"""What every compiler is given and gives back, and how its complaints become an error."""
 
 from __future__ import annotations
 
-import os
 import re
-import signal
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from acoviz.errors import AcovizError
 from acoviz.isa.targets import Target
-
-if TYPE_CHECKING:
-    import subprocess
+from acoviz.processes import Finished, Limits, run_program
 
 SECONDS = 120
 """The time limit of one run."""
@@ -56,35 +50,8 @@ class Output(NamedTuple):
 
 def run(
     command: Sequence[str], file: str, *, data: bytes = b"", environment: Mapping[str, str] | None = None
-) -> subprocess.CompletedProcess[str]:
-    """Raises CompileError unless the program ends by itself. It may still have failed."""
-    import subprocess  # every command loads this module, and few compile
-
-    name, pipe = Path(command[0]).name, subprocess.PIPE
-    try:
-        # A session of its own, since a compiler starts further programs that must stop with it.
-        child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, start_new_session=True)
-    except (OSError, ValueError) as error:
-        raise CompileError(f"cannot run {command[0]}: {getattr(error, 'strerror', error)}", file=file) from None
-    with child:
-        try:
-            output, errors = (each.decode(errors="replace") for each in child.communicate(data, SECONDS))
-        except subprocess.TimeoutExpired:
-            raise too_slow(name, file) from None
-        finally:
-            if child.returncode is None:
-                _stop(child)
-    return subprocess.CompletedProcess(command, child.returncode, output, errors)
-
-
-def _stop(child: subprocess.Popen[bytes]) -> None:
-    with suppress(OSError, AttributeError):  # Windows has no process groups
-        os.killpg(child.pid, signal.SIGKILL)
-    child.kill()
-
-
-def too_slow(name: str, file: str) -> CompileError:
-    return CompileError(f"{name} did not finish in {SECONDS} s", file=file)
+) -> Finished:
+    return run_program(command, Limits(SECONDS), CompileError, file, data=data, environment=environment)
 
 
 def refusal(job: Job, name: str, messages: str, error_line: re.Pattern[str], hint: str = "") -> CompileError:
@@ -98,10 +65,10 @@ def refusal(job: Job, name: str, messages: str, error_line: re.Pattern[str], hin
     first, *others = errors
     file, line = first["file"] or job.file, int(first["line"] or 0)
     lines = job.code.split("\n") if isinstance(job.code, str) and file == job.file else []
-    more = [
-        f"{each['file'] or job.file}:{each['line']}: " * bool(each["line"]) + each["message"].strip()
-        for each in others[:_MOST_LINES]
-    ]
+    more = []
+    for each in others[:_MOST_LINES]:
+        place = f"{each['file'] or job.file}:{each['line']}: " if each["line"] else ""
+        more.append(place + each["message"].strip())
     text = lines[line - 1] if 0 < line <= len(lines) else ""
     hint = "\n".join(filter(None, [*more, hint]))
     return CompileError(first["message"].strip(), file=file, line=line, text=text, hint=hint)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from acoviz.compilers import running
-from acoviz.compilers.running import CompileError, last_lines, too_slow
+from acoviz.compilers.running import CompileError, last_lines
 from acoviz.ir import Compilation, Program
 from acoviz.isa.targets import Target
 from acoviz.syntax.loading import parse
@@ -77,7 +77,7 @@ def compile_function(
         sender.close()
         try:
             if not receiver.poll(running.SECONDS):
-                raise too_slow("Triton", function.__name__)
+                raise CompileError(f"Triton did not finish {function.__name__} in {running.SECONDS} s")
             answer = receiver.recv()
         except EOFError:
             answer = CompileError(f"Triton crashed on {function.__name__} for {target}")

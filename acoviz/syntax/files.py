@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from acoviz.errors import ReadError
-from acoviz.syntax.limits import binary_data, check_size, read_within_limits
+from acoviz.syntax.limits import check_size, read_within_limits
 
 STANDARD_INPUT = "-"
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\x00": "lzma"}
@@ -43,14 +43,14 @@ class Source(NamedTuple):
     encoding: str = "utf_8"
     """Empty where the text is what a tool made of the file."""
     compression: str = ""
-    first_bytes: bytes = b""
+    is_big_endian: bool = False
+    """Of UTF-16, which the codec would write in this machine's byte order."""
     bundle: bytes = b""
     """In place of a text: a file of several code objects, of which only those that are asked for are disassembled."""
 
     def encode(self, text: str) -> bytes:
         """Another text, stored in the same way."""
-        big_endian = self.first_bytes == codecs.BOM_UTF16_BE  # the codec would write this machine's byte order
-        data = self.first_bytes + text.encode("utf_16_be") if big_endian else text.encode(self.encoding)
+        data = f"\ufeff{text}".encode("utf_16_be") if self.is_big_endian else text.encode(self.encoding)
         return bytes(import_module(self.compression).compress(data)) if self.compression else data
 
 
@@ -89,17 +89,16 @@ def read_source(path: str | os.PathLike[str]) -> Source:
         data, cp_isolation=_ENCODINGS, threshold=math.inf, language_threshold=math.inf, preemptive_behaviour=False
     ).best()
     if found is None:
-        raise binary_data(file)
-    return Source(data.decode(found.encoding), file, found.encoding, compression, data[:2])
+        raise ReadError("this is not text in UTF-8, UTF-16 or Latin-1", file=file)
+    return Source(data.decode(found.encoding), file, found.encoding, compression, data.startswith(codecs.BOM_UTF16_BE))
 
 
 def _unpacked(stream: BinaryIO, file: str) -> tuple[bytes, str]:
-    head = stream.read(64)
+    data = read_within_limits(stream, file)
     for starts, (what, hint) in _OTHER_FORMATS.items():
-        if head.startswith(starts):
+        if data.startswith(starts):
             raise ReadError(f"this is {what}", file=file, hint=hint)
-    compression = next((name for magic, name in _COMPRESSIONS.items() if head.startswith(magic)), "")
-    data = read_within_limits(stream, file, head, is_text=not compression and not head.startswith(_BINARY_STARTS))
+    compression = next((name for magic, name in _COMPRESSIONS.items() if data.startswith(magic)), "")
     return (_decompressed(data, compression, file) if compression else data), compression
 
 
@@ -109,7 +108,6 @@ def _decompressed(data: bytes, compression: str, file: str) -> bytes:
 
     try:
         with import_module(compression).open(io.BytesIO(data)) as stream:
-            head = stream.read(64)
-            return read_within_limits(stream, file, head, is_text=not head.startswith(_BINARY_STARTS))
+            return read_within_limits(stream, file)
     except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
         raise ReadError(f"cannot decompress it: {error}", file=file) from None

@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TypedDict, Unpack
 
-from acoviz.errors import ReadError, TargetError, whole_number
+from acoviz.errors import NoCodeError, ReadError, TargetError, whole_number
 from acoviz.ir import Stage
 from acoviz.isa.targets import Target, chips_of_generic, find_target
 from acoviz.syntax.evidence import target_named, wave_size_named, xnack_named
 from acoviz.syntax.files import Source
-from acoviz.syntax.limits import check_is_text, check_lines
+from acoviz.syntax.limits import check_lines
 from acoviz.syntax.margins import without_margins
 from acoviz.syntax.piece import Piece
 from acoviz.syntax.settings import Settings
@@ -62,7 +62,8 @@ def split(source: Source, **reading: Unpack[Reading]) -> Iterator[Piece]:
 
         return split_trace(source.text, source.file, lambda: _settings("", source.file, reading))
     text, file = undecorated(source.text), source.file
-    check_is_text(text, file)
+    if not text or text.isspace():
+        raise NoCodeError("it is empty", file=file)
     shown = plain(text, file)
     check_lines(shown, file)
     stage = _stage_named(reading.get("stage"))

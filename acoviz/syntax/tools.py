@@ -1,23 +1,18 @@
-"""Runs LLVM's programs, for what acoviz does not read by itself. No shell is involved."""
+"""Runs LLVM's programs, for what acoviz does not read by itself."""
 
 from __future__ import annotations
 
 import os
 import re
-import subprocess
-import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from acoviz.errors import ReadError
 from acoviz.isa.targets import Target
-from acoviz.syntax.limits import TOOL_MEMORY, TOOL_SECONDS
-
-_LOOK_EVERY = 0.25
-"""Seconds."""
+from acoviz.processes import Finished, Limits, run_program
+from acoviz.syntax.limits import TOOL_LIMITS
 
 
 def find_tool(name: str) -> str | None:
@@ -54,7 +49,7 @@ def _names_in(folder: str) -> list[str]:
 @lru_cache(maxsize=16)
 def _version(tool: str) -> int:
     with suppress(ReadError):
-        if found := re.search(r"LLVM version (\d+)", run_tool([tool, "--version"], b"", "").stdout):
+        if found := re.search(r"LLVM version (\d+)", run_tool([tool, "--version"], b"", "").text):
             return int(found[1])
     return 0
 
@@ -67,61 +62,24 @@ def objdump(data: bytes, target: Target, file: str, *options: str, wave64: bool 
     if not (tool := find_tool("llvm-objdump")):
         hint = "Install LLVM or put ROCm's llvm/bin on PATH, or pass the assembly."
         raise ReadError("reading a code object needs llvm-objdump, which is not on PATH", file=file, hint=hint)
-    features = ["--mattr=+wavefrontsize64"] * (wave64 and target.has.wave32)
+    features = ["--mattr=+wavefrontsize64"] if wave64 and target.has.wave32 else []
     chip = "--triple=amdgcn-amd-amdhsa", f"--mcpu={target.llvm_name}"  # the oldest objects name neither in their header
     done = run_tool([tool, "-d", *chip, *features, *options, "-"], data, file)
-    if done.returncode or "not a recognized processor" in done.stderr:
+    if done.status or "not a recognized processor" in done.messages:
         hint = f"The file may be damaged, or this LLVM too old for {target}."
-        raise ReadError(f"{tool} cannot disassemble it", file=file, text=done.stderr.strip().split("\n")[0], hint=hint)
-    return done.stdout
+        raise ReadError(
+            f"{tool} cannot disassemble it", file=file, text=done.messages.strip().split("\n")[0], hint=hint
+        )
+    return done.text
 
 
-def run_tool(command: Sequence[str], data: bytes, file: str) -> subprocess.CompletedProcess[str]:
-    """`run_for_bytes`, for a program that prints text."""
-    done = run_for_bytes(command, data, file)
-    output, errors = (each.decode(errors="replace") for each in (done.stdout, done.stderr))
-    return subprocess.CompletedProcess(command, done.returncode, output, errors)
-
-
-def run_for_bytes(
-    command: Sequence[str], data: bytes, file: str, *, stop_at: bytes = b""
-) -> subprocess.CompletedProcess[bytes]:
-    """Raises ReadError unless the program ends by itself. It may still have refused the input.
-
-    An assembler goes on after an error, perhaps for ever. It is stopped soon after it has printed `stop_at`.
-    """
-    name = Path(command[0]).name
-    with TemporaryFile() as given:
-        given.write(data)
-        given.seek(0)
-        try:
-            process = subprocess.Popen(command, stdin=given, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        except OSError as error:
-            raise ReadError(f"cannot run {name}: {error.strerror}", file=file) from None
-    with process:
-        try:
-            _limit_memory(process.pid)
-            for _ in range(round(TOOL_SECONDS / _LOOK_EVERY)):
-                try:
-                    output, errors = process.communicate(timeout=_LOOK_EVERY)
-                    break
-                except subprocess.TimeoutExpired as running:
-                    if stop_at and stop_at in (running.stderr or b""):
-                        return subprocess.CompletedProcess(command, 1, b"", running.stderr)
-            else:
-                raise ReadError(f"{name} did not finish in {TOOL_SECONDS} s", file=file)
-        finally:
-            process.kill()
-    if process.returncode not in (0, 1) and not (stop_at and stop_at in errors):
-        cause = "ran out of memory" if b"out of memory" in errors or b"bad_alloc" in errors else "crashed"
+def run_tool(
+    command: Sequence[str], data: bytes, file: str, limits: Limits = TOOL_LIMITS, stop_at: bytes = b""
+) -> Finished:
+    """Raises ReadError if the tool crashes. It may still have refused the input."""
+    done = run_program(command, limits, ReadError, file, data=data, stop_at=stop_at)
+    if done.status not in (0, 1) and not (stop_at and stop_at.decode() in done.messages):
+        cause = "ran out of memory" if re.search("out of memory|bad_alloc", done.messages) else "crashed"
         hint = "The file may be damaged or too large, or need a newer LLVM."
-        raise ReadError(f"{name} {cause} (status {process.returncode})", file=file, hint=hint)
-    return subprocess.CompletedProcess(command, process.returncode, output, errors)
-
-
-def _limit_memory(pid: int) -> None:
-    if sys.platform == "linux":
-        import resource
-
-        with suppress(OSError):  # it may have ended already
-            resource.prlimit(pid, resource.RLIMIT_DATA, (TOOL_MEMORY, TOOL_MEMORY))
+        raise ReadError(f"{Path(command[0]).name} {cause} (status {done.status})", file=file, hint=hint)
+    return done

@@ -27,6 +27,7 @@ LAYERS = [
     {"syntax"},
     {"ir"},
     {"isa"},
+    {"processes"},
     {"alignment", "display", "errors", "gc_pause", "wording"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}

@@ -23,7 +23,26 @@ FORMS = {
     "csv with a padded header": lambda place: write_csv(place / "s.csv", columns=[f"\t{name}\t" for name in COLUMNS]),
     "csv with semicolons": lambda place: write_csv(place / "stats.csv", delimiter=";"),
     "csv with tabs": lambda place: write_csv(place / "stats.csv", delimiter="\t", quoting=csv.QUOTE_ALL),
+    "code.json in the order of first execution": lambda place: reordered(write_folder(place) / "code.json"),
+    "csv from a spreadsheet": lambda place: saved_again(write_csv(place / "stats.csv")),
 }
+
+
+def reordered(path):
+    content = json.loads(path.read_text())
+    code = content["code"]
+    path.write_text(json.dumps(content | {"code": [*code[:3], *code[6:], *code[3:6]]}))
+    return path
+
+
+def saved_again(path):
+    rows = [
+        [f"{cell}.0" if cell.isdecimal() else cell for cell in row] for row in csv.reader(path.read_text().splitlines())
+    ]
+    with path.open("w", newline="") as file:
+        file.write("sep=;\r\n")
+        csv.writer(file, delimiter=";").writerows([*map(reversed, rows), ["  "], [""] * len(COLUMNS)])
+    return path
 
 
 @pytest.mark.parametrize("form", FORMS)

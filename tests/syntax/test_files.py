@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import acoviz
 from acoviz.syntax import limits
 from acoviz.syntax.rewriting import rewrite
-from tests.syntax.llvm_samples import METADATA, TWO_FUNCTIONS, meaning, needs_llvm
+from tests.syntax.llvm_samples import METADATA, TWO_FUNCTIONS, meaning
 
 ASSEMBLY = TWO_FUNCTIONS + METADATA
 ACO = str(acoviz.example("saxpy", "gfx1100"))
@@ -120,18 +120,13 @@ def test_standard_input(monkeypatch):
     [
         (b"", "it is empty"),
         (b"Dear all,\nmy shader hangs.\n", "it has no instructions"),
-        (bytes(range(256)) * 8, "binary data"),
+        (bytes(range(256)) * 8, "it has no instructions"),
         (gzip.compress(b"s_endpgm")[:-6], "cannot decompress"),
         (b"\x7fELF\x02\x01", "this ELF file is damaged"),
         (b"__CLANG_OFFLOAD_BUNDLE__\0", "offload bundle is damaged"),
         (b"BC\xc0\xde\x35\x14", "LLVM bitcode"),
-        ("s_endpgm\n".encode("utf-16-le"), "UTF-16 with its byte-order mark"),
+        ("s_endpgm\n".encode("utf-16-le"), "UTF-16 needs its byte-order mark"),
         (b"12 | s_endpgm\n", ":1: there is text before the instruction"),
-        pytest.param(
-            b"// target: gfx900\n.rept 2000\n.rept 2000\ns_nop 0\n.endr\n.endr\n",
-            ": this repeats more than",
-            marks=needs_llvm,
-        ),
         (b"// target: gfx900\ns_nop 0\n" + b"(then repeated 9999 times)\n" * 201, "more than 2,000,000 instructions"),
         (b"#define N 4\ns_nop N\n", "#define needs the C preprocessor"),
         (b"s_nop 0\n" + b"x" * (limits.LONGEST_LINE + 1), ":2: the line has more than"),
@@ -158,23 +153,6 @@ def test_the_size_limit_holds_after_decompression(stored, monkeypatch, form):
     monkeypatch.setattr(limits, "MOST_BYTES", 1000)
     with pytest.raises(acoviz.AcovizError, match="it holds more than"):
         acoviz.load(stored(FORMS[form]("s_nop 0\n" * 200)), target="gfx900")
-
-
-@pytest.mark.parametrize(
-    ("unit", "cause"),
-    [(b"\ts_nop 0\n", "more than 500 instructions"), (b"x", "a line has more"), (bytes(range(256)), "binary data")],
-    ids=["instructions", "line", "binary"],
-)
-def test_a_stream_is_refused_before_its_end(monkeypatch, unit, cause):
-    monkeypatch.setattr(limits, "MOST_INSTRUCTIONS", 500)
-    monkeypatch.setattr(limits, "_CHUNK", 1024)
-    monkeypatch.setattr(limits, "_QUICKEST_CHUNK", 256)
-    stream = io.BytesIO(unit * 20_000)
-    with pytest.raises(acoviz.AcovizError, match=cause):
-        limits.read_within_limits(stream, "", b"", is_text=True)
-    assert stream.tell() < 7000
-    functions = (b".type f,@function\nf:\n" + b"\ts_nop 0\n" * 500) * 9
-    assert limits.read_within_limits(io.BytesIO(functions), "", b"", is_text=True) == functions
 
 
 @pytest.mark.parametrize("line", ["\ts_nop 0\n", "\t v1: %1:v[0] = v_mov_b32 0\n", "l:\n; c\ns_nop 0\n"])

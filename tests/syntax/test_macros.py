@@ -4,17 +4,11 @@ import pytest
 
 import acoviz
 from acoviz.ir import Entry, SourceLine
-from acoviz.syntax import tools
-from acoviz.syntax.llvm.assembler import counting
+from acoviz.syntax import limits
+from acoviz.syntax.llvm.assembler import running
 from tests.syntax.llvm_samples import needs_llvm
 
 pytestmark = needs_llvm
-
-
-@pytest.fixture(autouse=True)
-def _little_patience(monkeypatch):
-    """A limit that is found only by running into it gives another message than the tests ask for."""
-    monkeypatch.setattr(tools, "TOOL_SECONDS", 10)
 
 
 def names(program):
@@ -86,34 +80,18 @@ def test_macros_fill_in_descriptors_and_metadata():
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("text", "most", "cause"),
     [
-        "N = 100000000\n.rept N\nv_nop\n.endr\n",
-        "N = 1500\n.rept N\n.rept N\nv_nop\n.endr\n.endr\n",
-        ".macro M n\n.rept \\n\nv_nop\nv_nop\nv_nop\n.endr\n.endm\nM 900000\n",
-        ".macro M n\n.rept \\n\nv_nop\n.endr\n.endm\nM 1500000\nM 1500000\n",
-        ".macro M\nv_nop\nv_nop\nv_nop\n.endm\n.rept 1000000\nM\n.endr\n",
-        ".irp r, 1, 2, 3\n.rept 800000\nv_mov_b32 v\\r, 0\n.endr\n.endr\n",
-        "v_nop\ni = 0\n.rept 1 << 40\ni = i + 1\n.endr\n",
+        (".rept 1000\n.rept 1000\n.rept 1000\nv_nop\n.endr\n.endr\n.endr\n", {"output": 1000}, "printed more than"),
+        ("v_nop\n.rept 9999\n.rept 9999\n.rept 9999\ni = 1\n.endr\n.endr\n.endr\n", {"seconds": 0.1}, "did not finish"),
+        (".rept 20\nv_nop\n.endr\n", {}, "more than 10 instructions"),
     ],
 )
-def test_too_many_repetitions_are_refused_before_they_are_made(text):
-    with pytest.raises(acoviz.AcovizError, match="this repeats more than 2,000,000 times"):
+def test_too_many_repetitions_are_refused(monkeypatch, text, most, cause):
+    monkeypatch.setattr(running, "ASSEMBLER_LIMITS", limits.ASSEMBLER_LIMITS._replace(**most))
+    monkeypatch.setattr(limits, "MOST_INSTRUCTIONS", 10)
+    with pytest.raises(acoviz.AcovizError, match=cause):
         acoviz.parse(text, "gfx900")
-
-
-def test_macros_that_multiply_are_refused_before_they_make_anything(monkeypatch):
-    monkeypatch.setattr(counting, "MOST_MACRO_USES", 100)
-    text = ".macro M n\n.if \\n\nM (\\n-1)\nM (\\n-1)\n.else\nv_nop\n.endif\n.endm\nM {}\n"
-    assert len(acoviz.parse(text.format(5), "gfx900").instructions) == 32
-    with pytest.raises(acoviz.AcovizError, match="the macros use each other more than"):
-        acoviz.parse(text.format(8), "gfx900")
-
-
-def test_only_what_is_assembled_counts_towards_the_limit():
-    text = "i = 0\n.rept 3\ni = i + 1\nv_nop\n.endr\n.if i != 3\n.error\n.endif\n"
-    text += ".if 0\n.rept 1 << 30\nv_nop\n.endr\n.endif\n"
-    assert names(acoviz.parse(text, "gfx900")) == ["v_nop"] * 3
 
 
 def test_the_symbols_that_the_build_must_define_are_named():

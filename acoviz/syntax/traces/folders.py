@@ -6,7 +6,8 @@ import os
 from pathlib import Path
 
 from acoviz.errors import ReadError
-from acoviz.syntax.traces import is_table
+from acoviz.syntax.traces import START_LENGTH, is_table
+from acoviz.wording import first_few
 
 TABLE = "code.json"
 WAVE_FILES = "se*_wv*.json"
@@ -21,7 +22,7 @@ def is_capture(path: str | os.PathLike[str]) -> bool:
     if place.suffix.lower() not in (".json", ".csv") or not place.is_file():
         return False
     with place.open(errors="replace") as file:
-        return is_table(file.read(100))
+        return is_table(file.read(START_LENGTH))
 
 
 def table_in(folder: str | os.PathLike[str]) -> Path:
@@ -32,8 +33,8 @@ def table_in(folder: str | os.PathLike[str]) -> Path:
         if len(tables) == 1:
             return tables[0]
         if tables:
-            names = ", ".join(table.relative_to(place).parts[0] for table in tables[:_NAMES_SHOWN])
-            hint = f"Name one of them: {names}{', ...' * (len(tables) > _NAMES_SHOWN)}"
+            names = (table.relative_to(place).parts[0] for table in tables)
+            hint = f"Name one of them: {first_few(names, _NAMES_SHOWN)}"
             raise ReadError(f"it holds {len(tables)} thread traces", file=str(place), hint=hint)
     if any(place.glob(WAVE_FILES)):
         hint = "Copy the whole folder, or read the stats_*.csv that the profiler wrote beside it."

@@ -19,6 +19,8 @@ _FIRST_LINE = 2
 _JSON_HEADER = "ISA, _, LineNumber, Source, Codeobj, Vaddr, Hit, Latency, Stall, Idle"
 _CSV_NAMES = {"isa": "instruction", "hit": "hitcount"}
 _NEEDED = "instruction", "vaddr", "hitcount", "latency"
+_COUNT = re.compile(r"(\d{1,20})(?:[.,]00?)?")
+"""A spreadsheet may write 4 as `4.0`. Three zeros could be thousands."""
 _ROCM_HEADER = re.compile(r"/include/hip/|/clang/[\d.]+/include/")
 
 
@@ -44,15 +46,29 @@ def read_table(text: str, file: str) -> list[Row]:
         raise ReadError("this part of a thread trace holds no code", file=file, hint=hint)
     text = text.lstrip("\ufeff \t\r\n")
     as_csv = CSV_START.match(text)
-    header, cells = _csv_cells(text, as_csv["delimiter"], file) if as_csv else _json_cells(text, file)
+    header, cells = _csv_cells(text[len(as_csv["preamble"] or "") :], file) if as_csv else _json_cells(text, file)
     columns = [_CSV_NAMES.get(name, name) for name in (name.strip().lower() for name in header)]
     if missing := [name for name in _NEEDED if name not in columns]:
         raise ReadError(f"the thread trace has no column {missing[0]!r}", file=file, hint=RECORD_AGAIN)
-    rows = [_row(columns, each, line, file) for line, each in enumerate(cells, _FIRST_LINE) if each]
+    rows = [_row(columns, each, line, file) for line, each in enumerate(cells, _FIRST_LINE) if not _is_blank(each)]
     if all(row.is_name for row in rows):
         hint = "No wave ran on the compute unit that was traced. Launch more waves, or choose another --att-target-cu."
         raise ReadError("the thread trace is empty", file=file, hint=hint)
-    return rows
+    return _by_address(rows)
+
+
+def _is_blank(cells: Any) -> bool:
+    return isinstance(cells, list) and not any(str(cell).strip() for cell in cells)
+
+
+def _by_address(rows: Sequence[Row]) -> list[Row]:
+    """Where a kernel's symbol has no size, the profiler lists its code in the order in which it first ran.
+
+    Lines have to grow along the code, so they are dealt out anew.
+    """
+    objects = {name: place for place, name in enumerate(dict.fromkeys(row.code_object for row in rows))}
+    ordered = sorted(rows, key=lambda row: (objects[row.code_object], row.address, not row.is_name))
+    return [row._replace(line=place.line) for row, place in zip(ordered, rows, strict=True)]
 
 
 def _json_cells(text: str, file: str) -> tuple[Sequence[str], Sequence[Any]]:
@@ -67,7 +83,9 @@ def _json_cells(text: str, file: str) -> tuple[Sequence[str], Sequence[Any]]:
     return list(map(str, header)) if isinstance(header, list) else str(header).split(","), cells or []
 
 
-def _csv_cells(text: str, delimiter: str, file: str) -> tuple[Sequence[str], Sequence[Any]]:
+def _csv_cells(text: str, file: str) -> tuple[Sequence[str], Sequence[Any]]:
+    header = text.partition("\n")[0]
+    delimiter = next((each for each in ",;" if each in header), "\t")
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
     try:
         return next(reader), list(reader)
@@ -83,9 +101,9 @@ def _row(columns: Sequence[str], cells: Any, line: int, file: str) -> Row:
 
     def count(column: str) -> int:
         written = str(named.get(column, 0)).strip()
-        if not (written.isdecimal() and len(written) <= 20):
+        if not (found := _COUNT.fullmatch(written)):
             raise damaged(f"its {column} is {written[:30]!r}, which is not a count")
-        return int(written)
+        return int(found[1])
 
     if not isinstance(cells, list) or len(cells) < len(columns):
         raise damaged(f"the row does not have the {len(columns)} columns of the header")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from acoviz.errors import ReadError
 from acoviz.syntax.evidence import launches
+from acoviz.syntax.limits import check_instruction_count
 from acoviz.syntax.llvm.assembler.bodies import marked_line, with_bodies_marked
-from acoviz.syntax.llvm.assembler.counting import check_size_of_expansion
 from acoviz.syntax.llvm.assembler.origins import Origins
 from acoviz.syntax.llvm.assembler.preparing import (
     DIRECTIVE_MARK,
@@ -19,6 +19,7 @@ from acoviz.syntax.llvm.assembler.preparing import (
     nesting,
     prepared,
     statement,
+    without_debug_sections,
 )
 from acoviz.syntax.llvm.assembler.running import Expansion, Line, assemble
 from acoviz.syntax.llvm.file.statements import NUMERIC_BRANCH
@@ -29,8 +30,6 @@ _POSITION = re.compile(r"^[ \t]*\.loc\s+\d+ (\d+)", re.MULTILINE)
 _ADDED = re.compile(r"\s*(?:\.file\b|\.no_dead_strip\b|\.amdgcn_target\b|\.Ltmp\d+:|$)")
 _NUMBERED_TARGET = re.compile(r"branch\w* (\.Ltmp\d+)")
 """What becomes of a branch to `1b`."""
-_DEBUG_SECTIONS = re.compile(r"\s*\.section\s+\.debug_")
-_SWITCH = re.compile(r"\s*\.(?:section|text|data)\b")
 _DISGUISED = re.compile(
     rf'\s*(?:\.ident\s+"({DIRECTIVE_MARK}|{METADATA_MARK})(.*)"|(?:\.set )?{FIELD_MARK}(\S+)(?:,| =)(.*))'
 )
@@ -39,20 +38,20 @@ _COMMENT = re.compile(r"(?:;|//).*")
 
 def expand(code: str, shown: str, directive: tuple[str, int], settings: Settings) -> Expansion:
     """Sources seldom say their wave size, and the assembler takes lane masks of only one. So each is tried."""
-    lines, reason = prepared(code, shown, settings), Line(*directive)
-    check_size_of_expansion(lines, settings, reason)
-    lines = list(with_bodies_marked(lines))
+    lines, reason = list(with_bodies_marked(prepared(code, shown, settings))), Line(*directive)
     declared = next((each.wave_size for each in launches(shown).values() if each.wave_size), None)
     likely = declared or wave_size_shown(code)
     sizes = sorted(settings.target.has.wave_sizes, key=lambda size: size != likely)
     folders = [f"-I={folder}" for folder in (Path(settings.file).parent, *settings.include_dirs)]
     sizes_matter = NUMERIC_BRANCH.search("".join(f"\n{line.text}" for line in lines if "branch" in line.text))
-    options = ["-g", *folders, *["-show-encoding"] * bool(sizes_matter)]
+    options = ["-g", "-show-encoding", *folders] if sizes_matter else ["-g", *folders]
     refusals: list[ReadError] = []
     for size in [settings.wave_size] if settings.wave_size in sizes else sizes:
         try:
             output = assemble(_with_addresses_known(lines, settings, size, reason), settings, size, reason, *options)
-            expansion = _traced(output.decode(errors="replace"), lines, code.split("\n"), settings.file)
+            text = output.decode(errors="replace")
+            check_instruction_count(text, settings.file, reason.number)
+            expansion = _traced(text, lines, code.split("\n"), settings.file)
             return expansion._replace(wave_size=size) if refusals else expansion
         except ReadError as refusal:
             if "says:" not in refusal.message:
@@ -87,11 +86,9 @@ def _traced(output: str, given: list[Line], source: list[str], file: str) -> Exp
     metadata: list[str] = []
     lines: list[int] = []
     origins, uses = Origins(source, file), Counter(_POSITION.findall(output))
-    line, written, in_debug_section = None, None, False
+    line = written = None
     targets = {f"{name}:" for name in _NUMBERED_TARGET.findall(output)}
-    for text in output.split("\n"):
-        if text[:2] == "\t." and _SWITCH.match(text):
-            in_debug_section = bool(_DEBUG_SECTIONS.match(text))
+    for text in without_debug_sections(output).split("\n"):
         if position := _POSITION.match(text):
             line = given[min(int(position[1]), len(given)) - 1]
             written = written if uses[position[1]] > 1 else None  # what makes one instruction stands for it
@@ -103,7 +100,7 @@ def _traced(output: str, given: list[Line], source: list[str], file: str) -> Exp
             )
         elif text in targets:
             kept.append(text)
-        elif not in_debug_section and not _ADDED.match(text):
+        elif not _ADDED.match(text):
             comment = line and (_COMMENT.search(source[line.number - 1]) or _COMMENT.search(line.text))
             kept += origins.marks_before(line, written) if line else ()
             kept.append(f"{text}  {comment[0].rstrip()}" if comment else text)

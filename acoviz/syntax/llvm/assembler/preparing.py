@@ -24,8 +24,9 @@ from acoviz.syntax.text import plain
 DIRECTIVE_MARK, METADATA_MARK, FIELD_MARK = "acoviz directive:", "acoviz metadata:", "acoviz.field"
 
 _STATEMENT = re.compile(rf'[ \t]*+({LABELS})(\.\w+)(?![\w.$]|\s*[:=])[ \t]*((?:"[^"]*"|[^;/]|/(?!/))*)')
-_METADATA = re.compile(r"\s*amdhsa\.kernels:| {0,2}- \.|\s*\.(?:symbol|\w+_size|\w+_count):")
+_METADATA = re.compile(r"\s*amdhsa\.\w+:| {0,2}- \.|\s*- \d|\s*\.(?:symbol|\w+_size|\w+_count):")
 _DROPPED = re.compile(r"\.(?:loc|file|amdgcn_target|amd_amdgpu_isa|(?:amd)?hsa_code_object_\w+|amdgpu_hsa_\w+_global)")
+_DEBUG_SECTION = re.compile(r'\.section[ \t]+"?\.debug_.*(?:\n(?![ \t]*\.(?:section|text|data|amd\w+)\b).*)*+')
 _RENAMED = {".hsatext": ".text", ".hsadata_global_program": ".data", ".hsarodata_readonly_agent": ".rodata"}
 _PASSED_ON = (".amdhsa_kernel", ".end_amdhsa_kernel", ".amdgpu_hsa_kernel")
 _OPEN_A_BODY, _CLOSE_A_BODY = (".macro", ".rept", ".rep", ".irp", ".irpc"), (".endm", ".endmacro", ".endr")
@@ -38,7 +39,7 @@ _OLD_SYMBOLS = {"major": "number", "minor": "minor", "stepping": "stepping"}
 
 def prepared(code: str, shown: str, settings: Settings) -> list[Line]:
     """`code` is `shown` without block comments and metadata."""
-    lines = list(_Gatherer(settings).lines(code, shown, (Path(settings.file),), 0))
+    lines = list(_Gatherer(settings).lines(without_debug_sections(code), shown, (Path(settings.file),), 0))
     if ".altmacro" in {statement(line.text)[1] for line in lines if "altmacro" in line.text.lower()}:
         lines = list(_with_counters_kept(lines))
     uses = "\n".join(line.text for line in lines if ".option.machine_version_" in line.text)
@@ -47,6 +48,11 @@ def prepared(code: str, shown: str, settings: Settings) -> list[Line]:
         lines[:0] = (Line(f".set .option.machine_version_{old}, .amdgcn.gfx_generation_{new}", 1) for old, new in pairs)
     # Unlike the assembler's own `--defsym`, this lets the source assign the symbol again, as older ones did.
     return [*(Line(f".set {name}, {value}", 1) for name, value in settings.defsyms.items()), *lines]
+
+
+def without_debug_sections(text: str) -> str:
+    """With empty lines in their place. The assembler is asked for line tables, which clash with a compiler's."""
+    return _DEBUG_SECTION.sub(lambda found: "\n" * found[0].count("\n"), text)
 
 
 def _with_counters_kept(lines: list[Line]) -> Iterator[Line]:

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from acoviz.errors import ReadError
 from acoviz.ir import SourceLine
+from acoviz.syntax.limits import ASSEMBLER_LIMITS
 from acoviz.syntax.settings import Settings
-from acoviz.syntax.tools import find_tool, run_for_bytes
+from acoviz.syntax.tools import find_tool, run_tool
 
 OWN_ERROR = "acoviz: "
 """Starts the message of an `.error` that was put in the text, to be raised only if the assembler gets there."""
@@ -50,19 +51,19 @@ def raising(message: str) -> str:
 def assemble(lines: Sequence[Line], settings: Settings, wave_size: int, reason: Line, *more: str) -> bytes:
     """What llvm-mc prints. `reason` is the directive that needs it."""
     options = ["-triple=amdgcn-amd-amdhsa", f"-mcpu={settings.target.llvm_name}"]
-    options += [f"-mattr=+wavefrontsize{wave_size}"] * (len(settings.target.has.wave_sizes) > 1)
+    if len(settings.target.has.wave_sizes) > 1:
+        options.append(f"-mattr=+wavefrontsize{wave_size}")
     if not (tool := find_tool("llvm-mc")):
         options += (f"--defsym={name}={value}" for name, value in settings.defsyms.items())
         hint = f"Install LLVM, or read the output of: {shlex.join(['llvm-mc', *options, settings.file or 'FILE'])}"
         message = f"{reason.text} needs llvm-mc, which is not on PATH"
         raise ReadError(message, file=settings.file, line=reason.number, hint=hint)
     text = "".join(f"{line.text}\n" for line in lines)
-    done = run_for_bytes(
-        [tool, *options, *more, "-o", "-"], text.encode(errors="replace"), settings.file, stop_at=b"error: "
-    )
-    if done.returncode:
-        raise _complaint(done.stderr.decode(errors="replace"), Path(tool).name, lines, reason, settings.file)
-    return done.stdout
+    command = [tool, *options, *more, "-o", "-"]
+    done = run_tool(command, text.encode(errors="replace"), settings.file, ASSEMBLER_LIMITS, stop_at=b"error: ")
+    if done.status:
+        raise _complaint(done.messages, Path(tool).name, lines, reason, settings.file)
+    return done.output
 
 
 def _complaint(errors: str, tool: str, lines: Sequence[Line], reason: Line, file: str) -> ReadError:

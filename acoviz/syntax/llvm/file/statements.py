@@ -57,7 +57,7 @@ def check_is_assembly(code: str, file: str) -> None:
             hint = "Remove line numbers, time stamps or other marks from the start of the lines."
             line = text.count("\n", 0, found.start()) + 1
             raise ReadError("there is text before the instruction", file=file, line=line, text=found[0], hint=hint)
-        hint = "acoviz reads AMD GPU assembly, ACO IR, RADV logs and code objects."
+        hint = "acoviz reads AMD GPU assembly, ACO IR, RADV logs and code objects. UTF-16 needs its byte-order mark."
         if file.lower().endswith(_SOURCE_SUFFIXES):
             hint = "This is source code: `acoviz.compile(Path(FILE))` compiles it."
         raise NoCodeError("it has no instructions for an AMD GPU", file=file, hint=hint)
