@@ -78,7 +78,7 @@ class _Change:
 
     def _only_adds(self, program: Program) -> bool:
         """Whether the new pipeline is the old one and then more of ACO's late passes, which take nothing out."""
-        before, after, late = self.before, self.after, late_pipeline(program.target)
+        before, after, late = self.before, self.after, late_pipeline(program)
         if type(after) is not Pipeline or not (before is None or type(before) is Pipeline):
             return False
         if after.rules or after.replace:

@@ -7,6 +7,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -25,7 +26,8 @@ from acoviz.syntax.splitting import split
 _FOR_RADV = ("spirv", "glsl", *GLSL_STAGES)
 _BINARY_SUFFIXES = (".spv", ".bc")
 _FILE_NAME = re.compile(r"[\w./\\:~-]+\.\w+")
-_LAUNCH_SETTINGS = ("wave_size", "workgroup_size", "wgp_mode")
+_LOWERED = "lowered"
+_UNSCHEDULED = "It was compiled with schedule_vopd and schedule_ilp switched off."
 _OPENCL_COPY = "__clang_ocl_kern_imp_"
 """clang repeats each OpenCL kernel as a function, in case another kernel calls it."""
 
@@ -52,6 +54,7 @@ def compile(
     `source` is text, a `Path` whose suffix gives the language, or a `@triton.jit` function with its `signature` and
     `constants`. `options` go to glslang, clang or Triton. `compiler` names another clang, or another build of RADV.
     `stage` picks one of ACO's stages, as from a log. A compiled program keeps them all, and may be the `source`.
+    The stage "lowered" is the code with ACO's two late schedulers switched off: `strip` it, and `run` starts with them.
     `include_dirs` and `defsyms` become the preprocessor's `-I` and `-D`.
     """
     reading = Reading(target=target, wave_size=wave_size, workgroup_size=workgroup_size, wgp_mode=wgp_mode, stage=stage)
@@ -59,7 +62,7 @@ def compile(
     if isinstance(source, Program):
         if language or target or options or compiler or wave_size:
             raise CompileError("of a compiled program, only another stage= can be had", hint="Compile its .source.")
-        return Programs([_at_stage(source, stage)])
+        return Programs([source.at_stage(stage or source.stages[-1])])
     if triton_kernels.is_kernel(source):
         return Programs([triton_kernels.read_assembly(triton_kernels.assembly_of(source), **reading)])
     if triton_kernels.is_function(source):
@@ -88,39 +91,26 @@ def source_of(program: Program) -> str | None:
     return program.source_texts.get(made.file) if made and made.language != "triton" else None
 
 
-def recompile(
-    program: Program, text: str | None = None, target: str | Target | None = None, stage: str | None = None
-) -> Program:
-    """The same shader or function with the same options: from an edited source, for another chip, or at a stage."""
-    if text is None and target is None:
-        return _at_stage(program, stage or program.stage.value)
+def recompile(program: Program, text: str | None = None, target: str | Target | None = None) -> Program:
+    """The same shader or function with the same options and stage: from an edited source, or for another chip."""
     code = source_of(program) if text is None else text
     if code is None or program.compilation is None or source_of(program) is None:
         raise CompileError("this program was not compiled from a text", file=program.file)
     chip = find_target(target or program.target)
-    reading = Reading(target=chip, stage=stage or program.stage.value)
+    reading = Reading(target=chip, stage=_LOWERED if program.skipped_passes else program.stage.value)
     if chip == program.target:
         reading["wave_size"] = program.wave_size
         reading["wgp_mode"] = None if "wgp_mode" in program.assumed else program.wgp_mode
-    made = _compile(code, program.compilation, reading)
-    same = [each for each in made if each.name == program.name] or made
+    return _compile_one(program.name, code, program.compilation, reading)
+
+
+def _compile_one(name: str, code: str | bytes, how: Compilation, reading: Reading) -> Program:
+    made = _compile(code, how, reading.copy())
+    same = [each for each in made if each.name == name] or made
     if len(same) > 1:
         hint = f"It has {', '.join(each.name for each in made)}."
-        raise CompileError(f"the source no longer has {program.name}", file=program.compilation.file, hint=hint)
+        raise CompileError(f"the source no longer has {name}", file=how.file, hint=hint)
     return same[0]
-
-
-def _at_stage(program: Program, stage: str | None) -> Program:
-    """Read again from the compiler's output."""
-    if not (program.compilation and program.compilation.output):
-        hint = "For a log, pass stage= to `load`."
-        raise CompileError("this program was not compiled by acoviz", file=program.file, hint=hint)
-    known = {name: getattr(program, name) for name in _LAUNCH_SETTINGS if name not in program.assumed}
-    output = Source(program.compilation.output, program.file)
-    pieces = list(split(output, target=program.target, stage=stage, **known))
-    read = next((piece for piece in pieces if piece.name == program.name), pieces[0]).read()
-    kept = "name", "source", "source_texts", "compilation"
-    return replace(read, **{name: getattr(program, name) for name in kept})
 
 
 def _source_code(source: object, language: str | None) -> tuple[str | bytes, str, str]:
@@ -171,6 +161,8 @@ def _compile(code: str | bytes, how: Compilation, reading: Reading) -> Programs:
     job = Job(
         code, how.file, how.language, chip, how.options, how.tool, reading.get("wave_size"), reading.get("wgp_mode")
     )
+    if str(reading.get("stage")).lower() == _LOWERED and how.language in _FOR_RADV:
+        job, reading["stage"] = job._replace(late_schedulers=False), "hw"
     return Programs(program for output in _outputs(job) for program in _read(output, job, how, **reading))
 
 
@@ -210,10 +202,17 @@ def _read(output: Output, job: Job, how: Compilation, **reading: Unpack[Reading]
         if piece.name.startswith(_OPENCL_COPY) and f"{piece.name}@" not in output.text:
             continue
         program = piece.read()
+        name, caveat, prints = output.name or program.name, output.caveat, dict(program.prints)
+        if not job.late_schedulers:
+            program, caveat = program.before_late_schedulers(), f"{_UNSCHEDULED} {caveat}".strip()
+            prints = {stage: read for stage, read in prints.items() if stage not in ("hw", "asm")}
+        if job.language in _FOR_RADV:
+            prints[_LOWERED] = partial(_compile_one, name, job.code, how, reading | {"stage": _LOWERED})
         yield replace(
             program,
-            name=output.name or program.name,
+            name=name,
+            prints=prints,
             source=text,
             source_texts={job.file: text} if text else {},
-            compilation=how._replace(compiler=output.compiler, caveat=output.caveat, output=output.text),
+            compilation=how._replace(compiler=output.compiler, caveat=caveat, output=output.text),
         )

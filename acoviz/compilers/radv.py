@@ -91,7 +91,7 @@ def _environment(job: Job, disguise: Disguise, manifest: Path) -> dict[str, str]
     wave32 = ["cswave32", "pswave32", "gewave32"] * (job.wave_size == 32)
     lists = {
         "RADV_DEBUG": ["shaders", "preoptir", "nocache"],
-        "ACO_DEBUG": ["perfinfo"],
+        "ACO_DEBUG": ["perfinfo", "liveinfo", *(() if job.late_schedulers else ("nosched-vopd", "nosched-ilp"))],
         "RADV_PERFTEST": ["gpl", *wave32],
     }
     switches = {name: ",".join(filter(None, [os.environ.get(name), *words])) for name, words in lists.items()}

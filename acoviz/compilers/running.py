@@ -31,6 +31,8 @@ class Job(NamedTuple):
     """The compiler or driver that the user named."""
     wave_size: int | None = None
     wgp_mode: bool | None = None
+    late_schedulers: bool = True
+    """Whether ACO runs `schedule_vopd` and `schedule_ilp`."""
 
     @property
     def llvm_wave_size(self) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from heapq import heappop, heappush
 from operator import attrgetter
 from typing import Any, ClassVar, Generic, Protocol
@@ -178,6 +179,9 @@ class Solver(Generic[S]):
                 edit.action != "note" for visit in self.visits for edits in visit.edits.values() for edit in edits
             )
             unfinished = None if changed else program.unfinished
+        if self.analysis.name in program.skipped_passes:
+            left = tuple(name for name in program.skipped_passes if name != self.analysis.name)
+            program = replace(program, skipped_passes=left)
         return program.with_code(code, unfinished, next_id=self._next_id)
 
     def _revised(self, code: tuple[Instruction, ...]) -> tuple[Instruction, ...]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -11,6 +11,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple, Protocol
 
 from acoviz.display import views
+from acoviz.errors import ReadError
 from acoviz.ir.flow import Flow
 from acoviz.ir.instruction import Instruction, SourceLine
 from acoviz.isa.targets import Generation, Target
@@ -40,6 +41,17 @@ class Stage(StrEnum):
             Stage.HW: "ACO IR of hardware instructions",
             Stage.ASM: "assembly",
         }[self]
+
+
+STAGE_NAMES = ("ssa", "spilled", "ra", "lowered", "hw", "final", "asm")
+"""`lowered` and `final` are hardware instructions too: before the late schedulers, and after all passes."""
+HOW_TO_PRINT = {
+    "ssa": "A log has that one with RADV_DEBUG=shaders,preoptir,nocache.",
+    "spilled": "A log has that one with RADV_DEBUG=shaders,nocache ACO_DEBUG=liveinfo.",
+    "ra": "A log has that one with RADV_DEBUG=shaders,nocache.",
+    "lowered": "No log has that one: acoviz.compile makes it from GLSL or SPIR-V.",
+    "hw": "A log has that one with RADV_DEBUG=shaders,nocache ACO_DEBUG=perfinfo.",
+}
 
 
 class Entry(StrEnum):
@@ -175,6 +187,34 @@ class Program:
     compilation: Compilation | None = None
     source_hash: str = ""
     """From NIR's header in a log. It tells the same shader in two logs."""
+    prints: Mapping[str, Callable[[], Program]] = field(default_factory=dict)
+    """By name, how to read each stage of the same shader that its log has. Use `stages` and `at_stage`."""
+    skipped_passes: tuple[str, ...] = ()
+    """The late schedulers that it has yet to go through. `run` starts with them."""
+
+    @property
+    def stages(self) -> tuple[str, ...]:
+        """Those that `at_stage` can give, earliest first."""
+        return tuple(sorted(self.prints or [self.stage.value], key=STAGE_NAMES.index))
+
+    def at_stage(self, stage: str) -> Program:
+        """The same shader as its log, or the example, has it at another stage."""
+        if (name := str(stage).lower()) not in self.stages:
+            hint = f"It has: {', '.join(self.stages)}. {HOW_TO_PRINT.get(name, '')}"
+            raise ReadError(f"this program has no stage {stage!r}", file=self.file, hint=hint.strip())
+        if not self.prints:
+            return self
+        other = self.prints[name]()
+        # A print may lack the evidence that this one had.
+        known = {each: getattr(self, each) for each in other.assumed - self.assumed}
+        kept = {each: getattr(self, each) for each in ("name", "source", "source_texts", "prints")}
+        compilation = other.compilation or self.compilation
+        return replace(other, **kept, **known, assumed=other.assumed & self.assumed, compilation=compilation)
+
+    def before_late_schedulers(self) -> Program:
+        """For code of hardware instructions that they have not seen."""
+        pairs = ("schedule_vopd",) if self.target.has.dual_issue and self.wave_size == 32 else ()
+        return replace(self, skipped_passes=(*pairs, "schedule_ilp"))
 
     @property
     def generation(self) -> Generation:

@@ -10,7 +10,6 @@ from functools import wraps
 from typing import Any
 
 from acoviz.checker import check
-from acoviz.compilers import recompile
 from acoviz.compilers.api import compile_text
 from acoviz.errors import AcovizError, PassError
 from acoviz.ir import Program
@@ -22,7 +21,12 @@ from acoviz.views.code.source_lines import source_view
 from acoviz.views.core.sections import Sections
 
 _MOST_SHOWN = 4
-_STAGE_BEFORE = {"form_mad": "ssa", "optimize_postRA": "ra", "combine_dpp": "ra"}
+_STAGE_BEFORE = {
+    "form_mad": "ssa",
+    **dict.fromkeys(("live_var_analysis", "schedule_program"), "spilled"),
+    **dict.fromkeys(("optimize_postRA", "combine_dpp"), "ra"),
+    **dict.fromkeys(("schedule_vopd", "schedule_ilp"), "lowered"),
+}
 """The late passes start from `hw`, without its waits."""
 
 
@@ -83,9 +87,7 @@ def glsl(said: FirstLine, cell: str) -> object:
         return programs
     if "stage" in said.reading:
         return run(programs[0], *said.passes)
-    stage = _STAGE_BEFORE.get(said.passes[0])
-    program = recompile(programs[0], stage=stage or "hw")
-    return run(program if stage else strip(program), *said.passes)
+    return run(strip(programs[0].at_stage(_STAGE_BEFORE.get(said.passes[0], "hw"))), *said.passes)
 
 
 def hip(said: FirstLine, cell: str) -> object:

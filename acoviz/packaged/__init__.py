@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import lzma
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +36,8 @@ def example(name: str, target: str | Target = "gfx1100", *, stage: str = "hw") -
     """A packaged shader, with its GLSL in `.source`. It was compiled for one chip of the target's generation.
 
     `stage` is "hw" (hardware instructions, waits not yet inserted), "ssa" (before the optimizer), "spilled" (before
-    the scheduler), "ra" (after register allocation), "final" (ACO's own result) or "asm" (its disassembly).
+    the scheduler), "ra" (after register allocation), "lowered" (before the two late schedulers), "final" (ACO's own
+    result) or "asm" (its disassembly).
     """
     chip = find_target(target)
     shaders = _shaders_for(chip)
@@ -48,7 +49,9 @@ def example(name: str, target: str | Target = "gfx1100", *, stage: str = "hw") -
         raise AcovizError(f"the example {stem} has no stage {stage!r} for {chip.generation}", hint=hint)
     program = parse(shader["text"][stage], target=chip, **shader["settings"])
     source = (FOLDER / "shaders" / shader["file"]).read_text("utf-8")
-    return replace(program, name=stem, source=source, shader_stage=shader["shader_stage"])
+    prints = {each: partial(example, stem, chip, stage=each) for each in shader["text"]}
+    program = replace(program, name=stem, source=source, shader_stage=shader["shader_stage"], prints=prints)
+    return program.before_late_schedulers() if stage == "lowered" else program
 
 
 def examples(target: str | Target = "gfx1100", *, stage: str = "hw") -> list[Program]:

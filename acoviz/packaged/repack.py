@@ -19,6 +19,7 @@ def _shader(case: dict[str, Any]) -> dict[str, Any]:
         "ssa": prints["before optimize"],
         "spilled": prints["before schedule_program"],
         "ra": prints["before optimize_postRA"],
+        "lowered": case["unscheduled"],  # "before insert_waitcnt" with ACO_DEBUG=nosched-vopd,nosched-ilp
         "hw": prints["before insert_waitcnt"],
         "final": [*prints.values()][-1],
         "asm": case.get("disassembly"),

@@ -13,7 +13,6 @@ from acoviz.errors import AcovizWarning, PassError
 from acoviz.gc_pause import gc_paused
 from acoviz.ir import Program
 from acoviz.isa.generations import Features
-from acoviz.isa.targets import Target
 
 if TYPE_CHECKING:
     from acoviz.hazards import Rule
@@ -24,10 +23,16 @@ Replacement: TypeAlias = "type[Analysis[Any]] | type[Rule] | Rule"
 """A subclass of a built-in pass or of a built-in hazard rule."""
 T = TypeVar("T")
 
+_SCHEDULED_ALREADY = 'the program has been through it. Take the program at stage="lowered".'
 _WHAT_A_PASS_IS = 'A pass is a name such as "insert_waitcnt", a subclass of acoviz.dataflow.Analysis, or a Pipeline.'
 
 
 def _never(has: Features) -> bool:
+    return False
+
+
+def _if_skipped(has: Features) -> bool:
+    """Only a program that has yet to go through it starts there."""
     return False
 
 
@@ -45,8 +50,8 @@ PASSES = {
     "schedule_program": _BuiltIn("schedule_program", "ScheduleProgram", _never),
     "optimize_postRA": _BuiltIn("optimize_postra", "OptimizePostRA", _never),
     "combine_dpp": _BuiltIn("optimize_postra", "CombineDpp", _never),
-    "schedule_vopd": _BuiltIn("late_schedulers", "ScheduleVopd", _never),
-    "schedule_ilp": _BuiltIn("late_schedulers", "ScheduleIlp", _never),
+    "schedule_vopd": _BuiltIn("late_schedulers", "ScheduleVopd", _if_skipped),
+    "schedule_ilp": _BuiltIn("late_schedulers", "ScheduleIlp", _if_skipped),
     "insert_waitcnt": _BuiltIn("insert_waitcnt", "InsertWaitcnt"),
     # After the waits, since they end some hazards and count as wait states.
     "insert_NOPs": _BuiltIn("insert_nops", "InsertNops"),
@@ -60,8 +65,8 @@ _LEFT_OUT = {"spill": "spilled", "register_allocation": "ra", "lower_to_hw_instr
 """ACO's passes that stand between ours, and the stage that each leads to."""
 
 
-def late_pipeline(target: Target) -> tuple[str, ...]:
-    return tuple(name for name, row in PASSES.items() if row.is_late(target.has))
+def late_pipeline(program: Program) -> tuple[str, ...]:
+    return (*program.skipped_passes, *(name for name, row in PASSES.items() if row.is_late(program.target.has)))
 
 
 def require_aco(program: Program) -> None:
@@ -213,7 +218,7 @@ class Pipeline:
         return results_of(program, self)[0]
 
     def _calls(self, program: Program) -> list[_Call]:
-        passes = late_pipeline(program.target) if self._is_late_pipeline else self.passes
+        passes = late_pipeline(program) if self._is_late_pipeline else self.passes
         choice = (self.rules, self.without) if self.rules or self.without else ()
         chosen = [self._replaced.get(each, each) if isinstance(each, str) else each for each in passes]
         return [_Call(each, choice if pass_name_of(each) == "insert_NOPs" else ()) for each in chosen]
@@ -227,8 +232,11 @@ class Pipeline:
 
     def _replacements_not_run(self, program: Program) -> Iterator[str]:
         for name in self._replaced if self._is_late_pipeline else ():
-            if name not in late_pipeline(program.target):
-                yield f"Replacing {name} changes nothing: {program.target!r} does not run it."
+            if name not in late_pipeline(program):
+                cause = f"{program.target!r} does not run it."
+                if PASSES[name].is_late is _if_skipped:
+                    cause = "it needs wave32 and VOPD." if program.skipped_passes else _SCHEDULED_ALREADY
+                yield f"Replacing {name} changes nothing: {cause}"
 
 
 def _as_code(given: Any) -> str:

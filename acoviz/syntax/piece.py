@@ -32,12 +32,17 @@ class Piece:
     first_line: int = 1
     lines: Sequence[int] = ()
     """The line of the file for each of its own, where macros made it."""
+    prints: Mapping[str, Callable[[], Program]] | None = None
+    """For a shader of a log: see `Program.prints`."""
 
     @property
     def name(self) -> str:
         return self.settings.name
 
     def read(self) -> Program:
+        return replace(self._read(), prints=self.prints) if self.prints else self._read()
+
+    def _read(self) -> Program:
         """Only the reader that is needed is imported."""
         check_instruction_count(self.code, self.settings.file, self.first_line)
         if self.surroundings is None:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TypedDict, Unpack
+from dataclasses import replace
+from typing import NamedTuple, TypedDict, Unpack
 
 from acoviz.errors import NoCodeError, ReadError, TargetError, whole_number
-from acoviz.ir import Stage
+from acoviz.ir import Program, Stage
+from acoviz.ir.program import HOW_TO_PRINT
 from acoviz.isa.targets import Target, chips_of_generic, find_target
 from acoviz.syntax.evidence import target_named, wave_size_named, xnack_named
 from acoviz.syntax.files import Source
@@ -94,7 +96,8 @@ def _stage_named(name: str | None) -> Stage | None:
     try:
         return None if name is None else Stage(str(name).lower())
     except ValueError:
-        raise ReadError(f"there is no stage {name!r}", hint=f"The stages: {', '.join(Stage)}.") from None
+        hint = f"The stages: {', '.join(Stage)}. {HOW_TO_PRINT.get(str(name), '')}".strip()
+        raise ReadError(f"there is no stage {name!r}", hint=hint) from None
 
 
 def _settings(text: str, file: str, reading: Reading) -> Settings:
@@ -182,24 +185,47 @@ def _split_bundle(source: Source, reading: Reading) -> Iterator[Piece]:
             empty += 1
 
 
+class _Print(NamedTuple):
+    """One stage of one shader in a log."""
+
+    stage: Stage
+    text: str
+    shown: str
+    settings: Settings
+    hardware_stage: str
+    start: int
+    line: int
+
+    def piece(self) -> Piece:
+        from acoviz.syntax.logs import without_other_output
+
+        code, notes = without_other_output(self.shown, self.line)
+        code = self.text if code == self.text else code  # one copy for both
+        settings = self.settings._replace(notes=(*self.settings.notes, *notes))
+        if self.stage is not Stage.ASM:
+            return Piece(self.text, code, settings, None, self.start, self.line)
+        from acoviz.syntax.llvm.file.pieces import shader_piece
+
+        return shader_piece(self.text, code, settings, self.hardware_stage, self.start, self.line)
+
+    def read(self) -> Program:
+        return self.piece().read()
+
+
 def _split_log(text: str, shown: str, settings: Settings, stage: Stage | None) -> Iterator[Piece]:
-    from acoviz.syntax.logs import shaders, without_other_output
+    from acoviz.syntax.logs import shaders
 
     held: set[Stage] = set()
     for shader in shaders(shown, settings.file):
-        held.update(each.stage for each in shader.prints)
-        for printed, start, end, line in [each for each in shader.prints if stage in (None, each.stage)][-1:]:
-            original, code = text[start:end], shown[start:end]
-            code, notes = without_other_output(code, line)
-            code = original if code == original else code  # one copy for both
-            known = settings.completed(shader.name, shader.launch)
-            known = known._replace(source_hash=shader.source_hash, notes=(*known.notes, *notes))
-            if printed is Stage.ASM:
-                from acoviz.syntax.llvm.file.pieces import shader_piece
-
-                yield shader_piece(original, code, known, shader.hardware_stage, start, line)
-            else:
-                yield Piece(original, code, known, None, start, line)
+        known = settings.completed(shader.name, shader.launch)._replace(source_hash=shader.source_hash)
+        prints = {}
+        for printed, start, end, line in shader.prints:
+            original = text[start:end]
+            code = original if shown[start:end] == original else shown[start:end]
+            prints[printed.value] = _Print(printed, original, code, known, shader.hardware_stage, start, line)
+            held.add(printed)
+        if chosen := prints.get(stage or shader.prints[-1].stage):
+            yield replace(chosen.piece(), prints={name: each.read for name, each in prints.items()})
     if stage and stage not in held:
-        hint = f"It holds: {', '.join(each for each in Stage if each in held)}."
+        hint = f"It holds: {', '.join(each for each in Stage if each in held)}. {HOW_TO_PRINT.get(stage, '')}".strip()
         raise ReadError(f"the log holds no {stage.description}", file=settings.file, hint=hint)

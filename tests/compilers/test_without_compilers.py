@@ -89,7 +89,7 @@ def test_languages(name, file, language):
         ((HIP, "hip", "gfx942"), {"defsyms": ["N"]}, "cannot read defsyms"),
         ((Path("absent.spv"),), {"target": "gfx900"}, "cannot open"),
         ((3,), {}, "not int"),
-        ((acoviz.example("saxpy"),), {"stage": "ssa"}, "not compiled by acoviz"),
+        ((acoviz.parse("s_endpgm", "gfx900"),), {"stage": "ssa"}, "has no stage 'ssa'"),
     ],
 )
 def test_a_bad_request_is_named(arguments, keywords, message):

@@ -33,9 +33,10 @@ class WindowScheduler(Scheduler[Window]):
 
     def __init__(self, program: Program):
         super().__init__(program)
-        if program.unfinished or any(each.opcode.name in _COUNT_INSTRUCTIONS for each in program.instructions):
+        is_finished = program.unfinished or (program.compilation and not program.finished)
+        if is_finished or any(each.opcode.name in _COUNT_INSTRUCTIONS for each in program.instructions):
             raise PassError(
-                f"{self.name} cannot run on finished code, whose delays, clauses and nops rely on its order",
+                f"{self.name} cannot run on finished code, whose waits, delays and nops rely on its order",
                 file=program.file,
                 hint="Run it on acoviz.strip(program).",
             )

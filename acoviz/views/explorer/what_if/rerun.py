@@ -78,7 +78,7 @@ def rerun(original: Scene, text: str, settings: Settings, *, is_source: bool) ->
     if is_source:
         from acoviz.compilers import recompile
 
-        program = recompile(unedited, text, settings.target, unedited.stage)
+        program = recompile(unedited, text, settings.target)
     else:
         program = ProgramText(unedited).read(text, settings.target, settings.wave_size)
     before = _baseline(original, settings)

@@ -86,4 +86,4 @@ def chosen_passes(scene: Scene) -> Sequence[Pass]:
         kind = type(record.analysis)
         is_built_in = record.name in PASSES and kind.__name__ == PASSES[record.name].analysis
         passes.append(record.name if is_built_in else cast(Pass, kind))
-    return () if _is_check(scene) or tuple(passes) == late_pipeline(scene.trace.program.target) else passes
+    return () if _is_check(scene) or tuple(passes) == late_pipeline(scene.trace.program) else passes
