@@ -28,7 +28,8 @@ class Analysis(ABC, Generic[S]):
 
     name: ClassVar[str] = cast(str, _NameOfClass())
     """What traces and views call it. By default, the name of its class."""
-    stages: ClassVar[tuple[Stage, ...]] = (Stage.HW, Stage.ASM)
+    stages: ClassVar[tuple[str, ...]] = (Stage.HW, Stage.ASM)
+    """Those that it can run on, of `ssa`, `spilled`, `ra`, `hw` and `asm`."""
     joins: ClassVar[bool] = False
     """Whether entering a block is a step."""
     backward: ClassVar[bool] = False
@@ -74,18 +75,30 @@ class Analysis(ABC, Generic[S]):
 
 def solve(analysis: Analysis[S], *, checkpoints: bool = True) -> PassTrace:
     """Without checkpoints it is a little faster and smaller, and a step's state is slower to get."""
-    program = analysis.program
-    if program.stage not in analysis.stages:
-        wanted = " or ".join(f"{stage.description} (stage={stage.value!r})" for stage in analysis.stages)
-        hint = "If the log holds that stage, load it with stage= (on the command line, --stage)."
-        if all(_STAGES.index(stage) > _STAGES.index(program.stage) for stage in analysis.stages):
-            hint = f"acoviz runs neither register allocation nor lowering, so it cannot get there. {hint}"
-        raise PassError(
-            f"{analysis.name} cannot run on {program.stage.description}: it needs {wanted}",
-            file=program.file,
-            hint=hint,
-        )
+    if analysis.program.stage not in _stages_of(analysis):
+        raise _wrong_stage(analysis)
     solver: Solver[S] = Solver(analysis, checkpoints=checkpoints)
     with gc_paused():
         analysis.schedule(solver)
         return PassTrace(analysis, solver.visits, solver.history, solver.result())
+
+
+def _stages_of(analysis: Analysis[S]) -> list[Stage]:
+    names = [analysis.stages] if isinstance(analysis.stages, str) else analysis.stages
+    if not names or not set(names) <= set(Stage):
+        raise PassError(
+            f"{analysis.name} has {analysis.stages!r} as its stages", hint=f"The stages: {', '.join(Stage)}."
+        )
+    return list(map(Stage, names))
+
+
+def _wrong_stage(analysis: Analysis[S]) -> PassError:
+    given, stages = analysis.program.stage, _stages_of(analysis)
+    wanted = " or ".join(f"{stage.description} (stage={stage.value!r})" for stage in stages)
+    hint = "If the log holds that stage, load it with stage= (on the command line, --stage)."
+    if not any(base.__module__.startswith("acoviz.passes.") for base in type(analysis).__mro__):
+        hint = f'If the pass can work on this stage, say so in its class: stages = ("{given}",).'
+    elif all(_STAGES.index(stage) > _STAGES.index(given) for stage in stages):
+        hint = f"acoviz runs neither register allocation nor lowering, so it cannot get there. {hint}"
+    message = f"{analysis.name} cannot run on {given.description}: it needs {wanted}"
+    return PassError(message, file=analysis.program.file, hint=hint)

@@ -3,7 +3,7 @@
     class Mine(acoviz.passes.InsertWaitcnt): ...
     acoviz.run(program, replace=[Mine])
 
-docs/passes.md lists the decisions. Each name loads on first use.
+`decisions(InsertWaitcnt)` lists them, as docs/passes.md does. Each name loads on first use.
 """
 
 from __future__ import annotations
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from acoviz.passes.late_schedulers import Half, Mismatch, Node, ScheduleIlp, ScheduleVopd, Window
     from acoviz.passes.liveness import Footprint, LiveVarAnalysis
     from acoviz.passes.optimize_postra import CombineDpp, OptimizePostRA, Peephole, Refusal
+    from acoviz.passes.overriding import decisions
     from acoviz.passes.schedule_program import Kind, Obstacle, Registers, ScheduleProgram, Search
 
 __all__ = [
@@ -68,9 +69,11 @@ __all__ = [
     "Sync",
     "WaitState",
     "Window",
+    "decisions",
 ]
 
 _VOCABULARY = {
+    "overriding": ("decisions",),
     "form_mad": ("Candidate",),
     "insert_waitcnt": ("Demand", "Event", "Issue", "PendingRegisters", "Scope", "Sync", "WaitState"),
     "delay_alu.alu_results": ("AluResult", "AluResults", "Pipe"),

@@ -191,6 +191,7 @@ class Pipeline:
             if name not in self.passes and (passes or PASSES[name].is_late is _never):
                 hint = f'Name it, as in run(program, "{name}", replace=[...]).'
                 raise PassError(f"{name} is to be replaced, but is not among the passes", hint=hint)
+        self._misspellings = _misspellings((*self.passes, *self.replace))
 
     def __call__(self, program: Program) -> Trace:
         program = result = runnable(program)
@@ -200,7 +201,7 @@ class Pipeline:
                 records += call.solve(result, checkpoints=True)
                 result = records[-1].result if records else result
         trace = Trace(program, records)
-        for note in (*trace.notes, *self._replacements_not_run(program)):
+        for note in (*trace.notes, *self._idle_replacements(program)):
             warn(AcovizWarning(note), stacklevel=3)
         return trace
 
@@ -228,15 +229,25 @@ class Pipeline:
         from acoviz.hazards.engine.choosing import RuleChoice
 
         of_rules = RuleChoice(self.rules, self.without).notes(program) if self.rules or self.without else ()
-        return (*of_rules, *self._replacements_not_run(program))
+        return (*of_rules, *self._idle_replacements(program))
 
-    def _replacements_not_run(self, program: Program) -> Iterator[str]:
+    def _idle_replacements(self, program: Program) -> Iterator[str]:
+        yield from self._misspellings
         for name in self._replaced if self._is_late_pipeline else ():
             if name not in late_pipeline(program):
                 cause = f"{program.target!r} does not run it."
                 if PASSES[name].is_late is _if_skipped:
                     cause = "it needs wave32 and VOPD." if program.skipped_passes else _SCHEDULED_ALREADY
                 yield f"Replacing {name} changes nothing: {cause}"
+
+
+def _misspellings(given: Iterable[object]) -> list[str]:
+    kinds = [each if isinstance(each, type) else type(each) for each in given if not isinstance(each, str)]
+    if not kinds:
+        return []
+    from acoviz.passes.overriding import misspellings
+
+    return [sentence for kind in kinds for sentence in misspellings(kind)]
 
 
 def _as_code(given: Any) -> str:

@@ -19,6 +19,7 @@ _HOMES = {
     "comparison_plot": "reports.comparison_spread",
     "comparison_report": "reports.comparison",
     "demand_plot": "charts.register_demand",
+    "decision_table": "reports.replays",
     "diff": "code.changes",
     "explanation_html": "code.explanation",
     "finding_card": "reports.report_findings",

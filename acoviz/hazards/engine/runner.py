@@ -10,7 +10,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
-from acoviz.dataflow import Analysis, FactRole, Site, Solver
+from acoviz.dataflow import FactRole, Site, Solver
+from acoviz.hazards.engine.decisions import HazardDecisions
 from acoviz.hazards.engine.dispatch import Call, dispatch_of
 from acoviz.hazards.engine.failures import rule_failure, validated
 from acoviz.hazards.engine.hazard import Hazard, wait_states
@@ -21,7 +22,7 @@ from acoviz.hazards.engine.rule import Rule, declared_fields
 from acoviz.hazards.engine.state import HazardState
 from acoviz.hazards.engine.vetting import no_other_state
 from acoviz.hazards.engine.wording import reason_for
-from acoviz.ir import Block, Instruction, Program
+from acoviz.ir import Instruction, Program
 
 _SEEN_BY_ALL = ("s_nop", "s_waitcnt_depctr")
 """ACO's other repairs count only for the rule that made them, until a loop's next round finds them in the code."""
@@ -44,7 +45,7 @@ def bound_to(rule: Rule, program: Program, hardware: bool) -> Rule | None:
         raise rule_failure(rule, error, program) from error
 
 
-class RuleRunner(Analysis[HazardState]):
+class RuleRunner(HazardDecisions):
     joins = True
     tracks = FactRole.HAZARD
     hardware: ClassVar[bool]
@@ -57,16 +58,6 @@ class RuleRunner(Analysis[HazardState]):
         self.rule_names = tuple(rule.name for rule in self.rules)
         for rule in self.rules if self.wait_states is not wait_states else ():
             vars(rule)["wait_states"] = self.wait_states
-
-    wait_states = staticmethod(wait_states)
-
-    def predecessors(self, block: Block) -> Sequence[int]:
-        """The blocks whose hazards reach a block."""
-        return block.linear_preds
-
-    def leaves_program(self, jump: Instruction) -> bool:
-        """Whether a call, an indirect jump or `p_end_with_regs` goes to unseen code, so that all hazards must end."""
-        return not jump.targets
 
     def idle_state(self) -> HazardState:
         names = self._dispatch.field_names

@@ -22,7 +22,6 @@ from acoviz.isa.targets import GFX11, GFX11_5, GFX12
 from acoviz.wording import plural
 
 _NO_WAIT = 15
-_LOOK_BACK_BEFORE_LEAVING = 15
 
 
 def _with_wait(instruction: Instruction, field: str, count: int) -> Instruction:
@@ -51,6 +50,10 @@ class LdsDirectVALUHazard(Rule):
     """
     example_target = "gfx1100"
 
+    search_before_leaving = 15
+    """How many instructions `before_leaving` looks at, before it assumes a VALU instruction."""
+    waits_for_valu = staticmethod(waits_for_valu)
+
     @checks("LDSDIR")
     def overwrite(self, instruction: Instruction, past: Past) -> Hazard | None:
         written, allowed = instruction.writes, int(instruction.modifiers.get("wait_vdst", _NO_WAIT))
@@ -75,7 +78,7 @@ class LdsDirectVALUHazard(Rule):
                         tighten((passed, transcendental), (use,), "overwrites {}")
                         return None
                     passed += 1
-                if passed >= allowed or waits_for_valu(earlier):
+                if passed >= allowed or self.waits_for_valu(earlier):
                     return None
             return passed, transcendental
 
@@ -93,14 +96,14 @@ class LdsDirectVALUHazard(Rule):
 
         def scan(code: Iterable[Instruction], left: int) -> int | Hazard | None:
             for earlier in islice(code, left + 1):
-                if waits_for_valu(earlier):
+                if self.waits_for_valu(earlier):
                     return None
                 if used := earlier.opcode.is_valu and (earlier.operand_reads | earlier.writes) & VGPR_MASK:
                     return leaving(WAIT_FOR_VALU, (Link(earlier, "used {}", used),))
                 left -= 1
             return left if left >= 0 else leaving(WAIT_FOR_VALU, ())
 
-        return past.search(scan, _LOOK_BACK_BEFORE_LEAVING - 1)
+        return past.search(scan, self.search_before_leaving - 1)
 
 
 class LdsDirectVMEMHazard(Rule):

@@ -47,6 +47,8 @@ class VALUTransUseHazard(Rule):
         "wrote {} as a transcendental", 2, counts="TRANS", label="result, aged by transcendentals"
     )
 
+    waits_for_valu = staticmethod(waits_for_valu)
+
     @starts("TRANS")
     def write(self, instruction: Instruction) -> None:
         self.valu_since_wr_by_trans.add(instruction.writes, instruction)
@@ -54,7 +56,7 @@ class VALUTransUseHazard(Rule):
 
     @ends(MAY_WAIT_FOR_VALU)
     def wait(self, instruction: Instruction) -> None:
-        if waits_for_valu(instruction):
+        if self.waits_for_valu(instruction):
             self.clear()
 
     @checks("VALU")
@@ -80,36 +82,6 @@ class _Trail(NamedTuple):
     later: Instruction | None = None
     exec_write: Instruction | None = None
     """Before the later write."""
-
-
-_MOST_TO_READ = 4
-"""VALU instructions between the later write and the reader."""
-_MOST_BETWEEN = 2
-"""VALU instructions between the two writes."""
-
-
-def _find_split_writes(code: Iterable[Instruction], trail: _Trail) -> _Trail | Hazard | None:
-    sources, passed, at_later, later, exec_write = trail
-    for instruction in code:
-        opcode = instruction.opcode
-        if opcode.is_valu:
-            if written := instruction.writes & sources:
-                if later and exec_write and passed - at_later <= _MOST_BETWEEN:
-                    return _split_writes(Link(instruction, "wrote {}", written), exec_write, later)
-                if not (sources := sources ^ written):
-                    return None
-                if passed <= _MOST_TO_READ:
-                    at_later, later, exec_write = passed + 1, instruction, None
-            passed += 1
-            # Without a later write in reach, it takes two more writes, of which the first must be near the reader.
-            if (not later or passed - at_later > _MOST_BETWEEN) and (passed > _MOST_TO_READ or sources.bit_count() < 2):
-                return None
-        elif opcode.is_salu and opcode is not _DEPCTR:
-            if later and not exec_write and instruction.writes & EXEC_MASK:
-                exec_write = instruction
-        elif waits_for_valu(instruction):
-            return None
-    return _Trail(sources, passed, at_later, later, exec_write)
 
 
 def _split_writes(first: Link, exec_write: Instruction, later: Instruction) -> Hazard:
@@ -142,6 +114,38 @@ class VALUPartialForwardingHazard(Rule):
         v_add_f32 v2, v0, v1
     """
 
+    most_to_read = 4
+    """The most VALU instructions between the later write and the reader."""
+    most_between = 2
+    """The most VALU instructions between the two writes."""
+    waits_for_valu = staticmethod(waits_for_valu)
+
+    def _find_split_writes(self, code: Iterable[Instruction], trail: _Trail) -> _Trail | Hazard | None:
+        sources, passed, at_later, later, exec_write = trail
+        most_between, most_to_read = self.most_between, self.most_to_read
+        for instruction in code:
+            opcode = instruction.opcode
+            if opcode.is_valu:
+                if written := instruction.writes & sources:
+                    if later and exec_write and passed - at_later <= most_between:
+                        return _split_writes(Link(instruction, "wrote {}", written), exec_write, later)
+                    if not (sources := sources ^ written):
+                        return None
+                    if passed <= most_to_read:
+                        at_later, later, exec_write = passed + 1, instruction, None
+                passed += 1
+                # Without a later write in reach, it takes two more writes, of which the first must be near the reader.
+                if (not later or passed - at_later > most_between) and (
+                    passed > most_to_read or sources.bit_count() < 2
+                ):
+                    return None
+            elif opcode.is_salu and opcode is not _DEPCTR:
+                if later and not exec_write and instruction.writes & EXEC_MASK:
+                    exec_write = instruction
+            elif self.waits_for_valu(instruction):
+                return None
+        return _Trail(sources, passed, at_later, later, exec_write)
+
     @checks("VALU")
     def read(self, instruction: Instruction, past: Past) -> Hazard | None:
         sources = instruction.operand_reads & VGPR_MASK
@@ -149,8 +153,8 @@ class VALUPartialForwardingHazard(Rule):
             return None
         trail = _Trail(sources)
         if not self.hardware:
-            return past.search(_find_split_writes, trail, _assume_split_writes, self.search_limit)
-        hazard = past.search(_find_split_writes, trail)
+            return past.search(self._find_split_writes, trail, _assume_split_writes, self.search_limit)
+        hazard = past.search(self._find_split_writes, trail)
         if hazard and not past.in_block(hazard.chain[0].instruction):
             hazard.doubt = "it matters only if a wave takes that path with lanes active at both writes"
         return hazard

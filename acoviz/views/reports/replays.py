@@ -1,7 +1,8 @@
-"""Two traces side by side, at the steps where they part."""
+"""Two traces side by side, at the steps where they part; and what there is to change."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from itertools import takewhile, zip_longest
 
 from acoviz.dataflow import Fact, Step
@@ -44,6 +45,10 @@ def replay_view(replay: Replay) -> Sections:
     if any(each.opcode.is_counter_wait for each in replay.after.program.instructions):
         notes.append(_STRIP)
     return Sections(replay.title, parts, notes)
+
+
+def decision_table(decisions: Mapping[str, str]) -> Table:
+    return Table(("decision", "what it says"), decisions.items(), code=["decision"])
 
 
 def _target(replay: Replay) -> str:

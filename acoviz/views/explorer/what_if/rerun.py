@@ -50,7 +50,7 @@ def _stripped_like(original: Program, bare: Program, edited: Program) -> Program
 def _scene(original: Scene, program: Program, settings: Settings, label: str) -> Scene:
     if not program.instructions:
         raise AcovizError("nothing is left of this text once its waits are stripped")
-    passes, own = chosen_passes(original), own_rules(original)
+    (passes, replacements), own = chosen_passes(original), own_rules(original)
     rules: dict[str, Any] = {"rules": [rule for rule in own if rule.name not in settings.without]}
     without = [name for name in settings.without if name not in {rule.name for rule in own} - built_in().keys()]
     if settings.mode == "check":
@@ -58,7 +58,7 @@ def _scene(original: Scene, program: Program, settings: Settings, label: str) ->
     rules["without"] = [name for name in without if name in built_in()]
     if passes and "insert_NOPs" not in map(pass_name_of, passes):
         rules = {}
-    return Scene(acoviz.run(program, *passes, **rules), label=label)
+    return Scene(acoviz.run(program, *passes, replace=replacements, **rules), label=label)
 
 
 def _baseline(original: Scene, settings: Settings) -> Scene:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import copy
-from typing import Literal, NamedTuple, TypeAlias, cast
+from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 from acoviz.checker.model.queues import CheckWaits
+from acoviz.dataflow import Analysis
 from acoviz.hazards import Rule
 from acoviz.hazards.engine.analysis import HazardAnalysis
 from acoviz.hazards.engine.choosing import built_in
 from acoviz.hazards.engine.rule import declared_fields
 from acoviz.ir import Program
-from acoviz.passes.pipeline import PASSES, Pass, late_pipeline
+from acoviz.passes.pipeline import Pass, Replacement, built_in_class, late_pipeline, pass_name_of
 from acoviz.views.explorer.scene import Scene
 
 Mode: TypeAlias = Literal["run", "check", "strip"]
@@ -49,7 +50,7 @@ def _hazard_analyses(scene: Scene) -> list[HazardAnalysis]:
 def _unbound(rule: Rule) -> Rule:
     """As the user gave it, without what a run added."""
     fresh = copy(rule)
-    for name in ("program", "hardware", *declared_fields(type(rule))):
+    for name in ("program", "hardware", "wait_states", *declared_fields(type(rule))):
         vars(fresh).pop(name, None)
     return fresh
 
@@ -79,11 +80,12 @@ def first_settings(scene: Scene) -> Settings:
     return settings._replace(mode="strip") if is_acos and is_sound else settings
 
 
-def chosen_passes(scene: Scene) -> Sequence[Pass]:
-    """Empty if it was the whole pipeline, which may be another on another target."""
-    passes: list[Pass] = []
-    for record in scene.trace.passes:
-        kind = type(record.analysis)
-        is_built_in = record.name in PASSES and kind.__name__ == PASSES[record.name].analysis
-        passes.append(record.name if is_built_in else cast(Pass, kind))
-    return () if _is_check(scene) or tuple(passes) == late_pipeline(scene.trace.program) else passes
+def chosen_passes(scene: Scene) -> tuple[Sequence[Pass], Sequence[Replacement]]:
+    """The passes and `replace=` of its run. The whole pipeline goes unnamed: it may be another on another target."""
+    if _is_check(scene):
+        return (), ()
+    kinds = [cast(type[Analysis[Any]], type(record.analysis)) for record in scene.trace.passes]
+    names = tuple(map(pass_name_of, kinds))
+    if names != late_pipeline(scene.trace.program):
+        return kinds, ()
+    return (), [kind for kind, name in zip(kinds, names, strict=True) if kind is not built_in_class(str(name))]
