@@ -8,7 +8,8 @@ be several decisions about one instruction, and none about another.
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from acoviz.dataflow.analysis import Analysis
 from acoviz.dataflow.reasons import Edit, Reason
@@ -16,6 +17,8 @@ from acoviz.dataflow.site import Site
 from acoviz.dataflow.solver import Solver
 from acoviz.dataflow.state import S
 from acoviz.ir import Instruction
+
+_new: Any = tuple.__new__  # several times faster than a named tuple's own constructor
 
 
 class Decision:
@@ -27,10 +30,10 @@ class Decision:
 
     def note(self, instruction: Instruction, *reasons: Reason) -> None:
         """It stays where it is."""
-        self._site.record(Edit("note", instruction, reasons))
+        self._site.record(_new(Edit, ("note", instruction, reasons, None)))
 
     def move(self, instruction: Instruction, *reasons: Reason) -> None:
-        self._site.record(Edit("move", instruction, reasons))
+        self._site.record(_new(Edit, ("move", instruction, reasons, None)))
 
     def replace(self, old: Instruction, changed: Instruction, *reasons: Reason) -> Instruction:
         """`changed` comes from `old.changed`, so it keeps its identity. Put what is returned into the state."""
@@ -75,4 +78,9 @@ class Scheduler(Analysis[S]):
 
     def schedule(self, solver: Solver[S]) -> None:
         for block in range(len(self.program.blocks)):
-            solver.reorder(block, lambda state, site: self.decide(state, Decision(site)), self.order)
+            solver.reorder(block, self._decisions, self.order)
+
+    def _decisions(self, state: S, site: Site) -> Iterator[Instruction]:
+        decision = Decision(site)
+        while (subject := self.decide(state, decision)) is not None:
+            yield subject

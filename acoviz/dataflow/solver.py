@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from heapq import heappop, heappush
-from operator import attrgetter
+from operator import attrgetter, is_
 from typing import Any, ClassVar, Generic, Protocol
 
 from acoviz.dataflow.reasons import Edit
@@ -85,7 +85,10 @@ class Solver(Generic[S]):
         return True
 
     def reorder(
-        self, block: int, decide: Callable[[S, Site], Instruction | None], order: Callable[[S], Sequence[Instruction]]
+        self,
+        block: int,
+        decisions: Callable[[S, Site], Iterable[Instruction]],
+        order: Callable[[S], Sequence[Instruction]],
     ) -> None:
         """A scheduler's visit: one step for each decision, until there is none left."""
         entry = self.analysis.enter(block, self)
@@ -95,20 +98,24 @@ class Solver(Generic[S]):
         site = Site(self.program, self.analysis.name, self.history, visit, self._next_id)
         given = self._code[block]
         most = _MOST_DECISIONS_EACH * (len(given) + 1)
-        while (subject := decide(state, site)) is not None:
+        # A state is as large as its block, so a long block gets its checkpoints further apart.
+        spacing = max(CHECKPOINT_SPACING, len(given) // 16)
+        for subject in decisions(state, site):
             subjects.append(subject)
             site.position = len(subjects)
-            if site.position % CHECKPOINT_SPACING == 0:
+            if site.position % spacing == 0:
                 if site.position > most:
                     raise self._fault(block, f"is not done after {most:,} decisions", "`decide` must return None.")
                 if self._checkpoints:
                     visit.checkpoints += (Checkpoint(site.position, state.copy(), 0, site.next_id),)
-        visit.edits = {position: edits for position, edits in site.edits.items() if position < len(subjects)}
-        visit.output = self._code[block] = _with_line_ends(tuple(order(state)))
-        removed = [edit.instruction for edits in visit.edits.values() for edit in edits if edit.action == "remove"]
-        if sorted(map(_id_of, [*visit.output, *removed])) != sorted(map(_id_of, given)):
-            hint = "`order` must give each instruction once, but for those given to `decision.remove`."
-            raise self._fault(block, "lost or repeated an instruction", hint)
+        site.edits.pop(len(subjects), None)
+        visit.edits, visit.output, code = site.edits, given, order(state)
+        if len(code) != len(given) or not all(map(is_, code, given)):
+            visit.output = self._code[block] = _with_line_ends(tuple(code))
+            removed = [edit.instruction for edits in visit.edits.values() for edit in edits if edit.action == "remove"]
+            if sorted(map(_id_of, [*code, *removed])) != sorted(map(_id_of, given)):
+                hint = "`order` must give each instruction once, but for those given to `decision.remove`."
+                raise self._fault(block, "lost or repeated an instruction", hint)
         self._steps += len(subjects)
         self.visits.append(visit)
         self.history[block].append(visit)

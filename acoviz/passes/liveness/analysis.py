@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
+from typing import cast
 
 from acoviz.dataflow import BackwardAnalysis, PassTrace, Reason, Site, Solver
 from acoviz.ir import Instruction, Operand, Program, Stage
@@ -14,6 +15,7 @@ from acoviz.passes.liveness.footprints import PHIS, Footprint, Needs, footprint
 from acoviz.passes.liveness.state import Live
 from acoviz.passes.liveness.temporaries import Temporaries
 
+_new: Callable[..., Needs] = tuple.__new__  # several times faster than a named tuple's own constructor
 _ALL = slice(None)
 _READ_LATE = {
     "p_bpermute_* p_dual_src_export_gfx11 v_mqsad_u32_u8": _ALL,
@@ -104,6 +106,11 @@ class LiveVarAnalysis(BackwardAnalysis[Live]):
 
     def transfer(self, state: Live, instruction: Instruction, site: Site) -> None:
         readers = state.readers
+        if not (instruction.operands or instruction.definitions):
+            state.walked.append(
+                Footprint(_new(Needs, (instruction, (), (), (), (), ())), [], [], 0, 0, 0, 0, state.vgprs, state.sgprs)
+            )
+            return
         needs = self._needs.get(instruction.id) or self._needs.setdefault(instruction.id, self.needs_of(instruction))
         if instruction.opcode.name in PHIS:
             # All phis of a block take effect at once, and read their operands in its predecessors.
@@ -118,20 +125,20 @@ class LiveVarAnalysis(BackwardAnalysis[Live]):
             readers.pop(temp, None)
         for temp in needs.reads:
             readers[temp] = instruction
-        site.note(Reason("demand", partial(wording.step, found), instruction, (), 0, None, found))
+        state.walked.append(found)
 
     def needs_of(self, instruction: Instruction) -> Needs:
         operands = instruction.operands
         defines = [each.temp for each in instruction.definitions if each.temp]
         if not operands or instruction.opcode.name in PHIS:
-            return Needs(instruction, defines, ())
+            return _new(Needs, (instruction, defines, (), (), (), ()))
         reads = {each.temp: None for each in operands if each.temp}
         late, tied = self.late_operands(instruction), self.tied_operands(instruction)
         # After register allocation every operand has a register, so that says nothing of what it must have.
         pinned = instruction.operand_reads and self.program.stage is not Stage.RA
         linear = self._linear_vgprs and self._linear_vgprs.intersection(reads)
         if not (late or tied or pinned or linear or instruction.opcode.is_vmem):
-            return Needs(instruction, defines, reads)
+            return _new(Needs, (instruction, defines, reads, (), (), ()))
         fixed = [each for each in operands if each.reg is not None] if pinned else []
         vectors = _in_vectors(operands)
         read_late = {*_temps(late), *_temps(vectors)} - {*_temps(tied)}
@@ -149,9 +156,7 @@ class LiveVarAnalysis(BackwardAnalysis[Live]):
 
 def footprints_of(trace: PassTrace) -> list[list[Footprint]]:
     """What a run of the pass found, for each block in the program's order."""
-    last_rounds = (visits[-1].edits.values() for visits in trace.history)
-    blocks = ([edits[0].reasons[0].evidence for edits in steps] for steps in last_rounds)
-    return [[each for each in reversed(block) if isinstance(each, Footprint)] for block in blocks]
+    return [cast(Live, visits[-1].exit).walked[::-1] for visits in trace.history]
 
 
 @cache

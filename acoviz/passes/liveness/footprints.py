@@ -6,7 +6,6 @@ from collections.abc import Collection, Container
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from acoviz.dataflow import Evidence
 from acoviz.ir import Instruction
 from acoviz.passes.liveness.temporaries import Temporaries
 
@@ -29,7 +28,7 @@ class Needs(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Footprint(Evidence):
+class Footprint:
     """An instruction's needs, given what is live after it."""
 
     needs: Needs

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 from acoviz.dataflow import Fact, State
 from acoviz.ir import Instruction
+from acoviz.passes.liveness.footprints import Footprint
 from acoviz.passes.liveness.temporaries import Temporaries
 from acoviz.passes.liveness.wording import registers
 
@@ -20,13 +21,17 @@ class Live(State):
     sgprs: int = 0
     phis: tuple[Instruction, ...] = ()
     """At the top of a block, its phis whose result is needed. Their registers still count in the demand."""
+    walked: list[Footprint] = field(default_factory=list)
+    """What it found at each instruction since it was copied. For the state that leaves a block, that is all of them."""
 
     def copy(self) -> Live:
-        return replace(self, readers=self.readers.copy())
+        return Live(self.temporaries, self.readers.copy(), self.vgprs, self.sgprs, self.phis)
 
     def recounted(self) -> Live:
-        sizes = [self.temporaries[temp] for temp in self.readers]
-        self.vgprs, self.sgprs = sum([each.vgprs for each in sizes]), sum([each.sgprs for each in sizes])
+        vgprs = sgprs = 0
+        for each in map(self.temporaries.__getitem__, self.readers):
+            vgprs, sgprs = vgprs + each[0], sgprs + each[1]
+        self.vgprs, self.sgprs = vgprs, sgprs
         return self
 
     def facts(self) -> Iterator[Fact]:

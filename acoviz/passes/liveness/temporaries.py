@@ -29,8 +29,9 @@ class Temporaries(dict[int, Temporary]):
         for instruction in program.instructions:
             for each in instruction.definitions:
                 if each.temp:
-                    sizes = (0, each.size) if each.bank == "s" else (each.size, 0)
-                    self[each.temp] = Temporary(*sizes, each.bank in ("s", "lv"), instruction)
+                    size, bank = (each.bytes + 3) // 4, each.bank
+                    fields = (0, size, True, instruction) if bank == "s" else (size, 0, bank == "lv", instruction)
+                    self[each.temp] = tuple.__new__(Temporary, fields)  # faster than its constructor
 
     def __missing__(self, temp: int) -> Temporary:
         return _UNDEFINED

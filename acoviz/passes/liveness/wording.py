@@ -25,17 +25,6 @@ def _named(temps: Sequence[int]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def step(found: Footprint) -> str:
-    """What the walk does at one instruction."""
-    needs = found.needs
-    said = [f"The demand at {needs.instruction.where} is {registers(found.vgprs, found.sgprs)}."]
-    if found.ends:
-        said.append(f"It is the last to read {_named(found.ends)}, live from here upwards.")
-    if defined := [temp for temp in needs.defines if temp not in found.unread]:
-        said.append(f"It defines {_named(defined)}, not live above it.")
-    return " ".join([*said, *_while_it_runs(found)])
-
-
 def _while_it_runs(found: Footprint) -> Iterator[str]:
     needs = found.needs
     if found.unread and needs.instruction.name not in PHIS:
@@ -65,7 +54,7 @@ class Explainer:
             return []
         results = [temp for temp in found.needs.defines if temp not in found.unread][:_MOST_NAMED]
         return [
-            Reason("demand", partial(self._demand, found), instruction, evidence=found),
+            Reason("demand", partial(self._demand, found), instruction),
             *(Reason("live", partial(self._life, t), instruction, tuple(self._readers[t][-1:])) for t in results),
             Reason("live-across", partial(self._live_across, found), instruction),
         ]
@@ -76,7 +65,8 @@ class Explainer:
         if found.vgprs == peak.vgprs:
             rank = "No instruction needs more VGPRs."
         demand = f"{capitalized(found.needs.instruction.where)} needs {registers(found.vgprs, found.sgprs)}."
-        return " ".join([demand, rank, *_while_it_runs(found)])
+        ends = [f"It is the last to read {_named(found.ends)}."] if found.ends else []
+        return " ".join([demand, *ends, rank, *_while_it_runs(found)])
 
     def _life(self, temp: int) -> str:
         return f"Its result %{temp} is live {self._until(temp)}."

@@ -8,7 +8,8 @@ exports and the two halves of a barrier get a search of the same kind, in one di
 
 No move may raise the demand for registers above a limit, which follows from the number of waves that the pass aims for.
 
-A step is one decision: to take a load in hand, to move or leave one candidate, or to end a search.
+A step is one decision: to take a load in hand, to move or leave one candidate, or to end a search. Arithmetic that
+follows a candidate and fares the same is part of its step.
 ACO's file is aco_scheduler.cpp.
 """
 

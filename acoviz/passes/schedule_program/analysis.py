@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from itertools import takewhile
 from typing import ClassVar
 
-from acoviz.dataflow import Decision, PassTrace, Reason, solve
+from acoviz.dataflow import Decision, PassTrace, Reason, Solver, solve
 from acoviz.ir import Instruction, Program, Stage
 from acoviz.passes.liveness import Footprint, LiveVarAnalysis, footprints_of
 from acoviz.passes.schedule_program import clauses, wording
@@ -20,6 +20,8 @@ from acoviz.passes.schedule_program.state import Goal, ScalarLoad, Schedule
 from acoviz.passes.schedule_program.waves import capacity_of, peak_of
 
 _LOADS = (Kind.VECTOR_LOAD, Kind.SCALAR_LOAD, Kind.LDS_LOAD)
+_LONGEST_RUN = 32
+"""The most candidates that one step deals with."""
 _ALIASING = (Obstacle.ALIASING, Obstacle.LDS_ALIASING)
 
 
@@ -40,6 +42,7 @@ class ScheduleProgram(Decisions):
             self.temporaries = liveness.temporaries
             self.capacity, self.peak = capacity_of(program), peak_of(self._footprints)
             self._conflicts = Conflicts(program, self.temporaries)
+            self._arithmetic = self._conflicts.of_arithmetic(self._footprints, self.is_fixed)
 
     @cached_property
     def notes(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -48,6 +51,9 @@ class ScheduleProgram(Decisions):
     @cached_property
     def goal(self) -> Goal:
         return Goal(self.waves, self.register_limit())
+
+    def enter(self, block: int, solver: Solver[Schedule]) -> Schedule:
+        return self.begin(block, None)
 
     def begin(self, block: int, previous: Schedule | None) -> Schedule:
         order = self._footprints[block].copy()
@@ -75,11 +81,13 @@ class ScheduleProgram(Decisions):
     # Starting a search.
 
     def _take_in_hand(self, state: Schedule, decision: Decision) -> Instruction | None:
-        (vgprs, sgprs), order = state.live, state.order
+        (vgprs, sgprs), order, arithmetic = state.live, state.order, self._arithmetic
         for place in range(state.place + 1, len(order)):
             found = order[place]
             load, live_before = found.needs.instruction, (vgprs, sgprs)
             vgprs, sgprs = vgprs + found.added_vgprs, sgprs + found.added_sgprs
+            if found in arithmetic:
+                continue
             if load.opcode.name == "p_logical_end":
                 break
             if (kind := self.kind_of(load, decision.block)) is None:
@@ -94,7 +102,7 @@ class ScheduleProgram(Decisions):
                 state.search = SearchBelow(kind, load, place, live_before, window, 0)
             else:
                 state.search = SearchAbove(kind, load, place, state.live, window, 0)
-            self._leave(state.search, found)
+            self._leave(state.search, [found])
             words = partial(wording.taken_in_hand, state.search, state.most_moves, state.goal)
             decision.note(load, Reason("in-hand", words, load))
             return load
@@ -111,17 +119,19 @@ class ScheduleProgram(Decisions):
             found = state.order[search.place]
             instruction = found.needs.instruction
             search.window -= 1
-            if temp := next(filter(search.linked.__contains__, found.needs.reads), 0):
+            if not search.linked.keys().isdisjoint(found.needs.reads):
+                temp = next(filter(search.linked.__contains__, found.needs.reads))
                 if kind is Kind.SCALAR_LOAD and is_vector_access(instruction.opcode):
                     end = Verdict(instruction, Obstacle.OTHER_ACCESS, load, temp)
                     break
                 words = partial(wording.first_use, load, instruction, search.linked[temp], temp)
                 decision.note(instruction, Reason("first-use", words, instruction, (load,)))
-                self._leave(search, found)
+                self._leave(search, [found])
                 return instruction
             search.pass_by(found)
             search.moves += kind is not Kind.LDS_LOAD
-            self._keep_readers_below(search, found)
+            if found not in self._arithmetic:
+                self._keep_readers_below(search, found)
         return self._end(state, search, end, decision)
 
     # One candidate.
@@ -134,16 +144,19 @@ class ScheduleProgram(Decisions):
             return Verdict(None, Obstacle.WINDOW)
         if not 0 <= search.place < len(state.order):
             return Verdict(None, Obstacle.FIXED)
-        candidate = state.order[search.place].needs.instruction
-        if self.is_fixed(candidate):
-            return Verdict(candidate, Obstacle.FIXED)
-        if search.above:
-            gathers = is_vector_access(candidate.opcode) and search.kind in (Kind.VECTOR_LOAD, Kind.STORE)
-            if gathers and self.forms_clause(search.load, candidate):
+        found = state.order[search.place]
+        candidate = found.needs.instruction
+        if found not in self._arithmetic:
+            if self.is_fixed(candidate):
+                return Verdict(candidate, Obstacle.FIXED)
+            gathers = search.above and search.kind in (Kind.VECTOR_LOAD, Kind.STORE)
+            if gathers and is_vector_access(candidate.opcode) and self.forms_clause(search.load, candidate):
                 return Verdict(candidate, Obstacle.CLAUSE)
-            if (scalar := state.scalar_load) and scalar.spare <= 0 and self._takes_from(scalar, search):
-                return Verdict(candidate, Obstacle.SCALAR_LOAD, scalar.load)
-        return Verdict(candidate, Obstacle.OTHER_ACCESS) if self.stops_at(search, candidate) else None
+            if self.stops_at(search, candidate):
+                return Verdict(candidate, Obstacle.OTHER_ACCESS)
+        if search.above and (scalar := state.scalar_load) and scalar.spare <= 0 and self._takes_from(scalar, search):
+            return Verdict(candidate, Obstacle.SCALAR_LOAD, scalar.load)
+        return None
 
     @staticmethod
     def _takes_from(scalar: ScalarLoad, search: Search) -> bool:
@@ -156,38 +169,48 @@ class ScheduleProgram(Decisions):
             return self._end(state, search, end, decision)
         found = state.order[search.place]
         candidate = found.needs.instruction
-        if search.kind is Kind.STORE:
-            search.window -= self.likely_cost(found)
-            verdict = Verdict(candidate, Obstacle.CLAUSE)
+        # Arithmetic can be held only by its temporaries, unless it has to cross a write of exec.
+        is_simple = found in self._arithmetic and not search.effects & self._conflicts.exec_writers
+        longest = min(search.window, _LONGEST_RUN) if is_simple else 1
+        verdict = self._obstacle(search, found, is_simple) or self._move(state, search, longest)
+        if verdict.obstacle is None:
+            reason = Reason("moved", partial(wording.verdict, search, verdict, state.goal), candidate, (search.load,))
+            for each in verdict.run:
+                decision.move(each.needs.instruction, reason)
+        elif search.kind is not Kind.STORE and self.gives_up(search, candidate, verdict.obstacle):
+            return self._end(state, search, verdict, decision)
         else:
-            search.window -= 1
-            verdict = self._obstacle(search, found) or search.move(found, state.goal.limit)
-            if verdict.obstacle and self.gives_up(search, candidate, verdict.obstacle):
-                return self._end(state, search, verdict, decision)
-        search.verdicts.append(verdict)
-        words = partial(wording.verdict, search, verdict, state.goal)
-        if verdict.obstacle:
-            self._leave(search, found)
+            run = search.candidates(state.order, longest if verdict.obstacle is Obstacle.DEPENDENCE else 1)
+            verdict = Verdict(*verdict[:5], self._leave(search, run))
             if verdict.obstacle is Obstacle.REGISTERS and search.kind is Kind.VECTOR_LOAD:
                 search.out_of_registers = search.out_of_registers or verdict
+            words = partial(wording.verdict, search, verdict, state.goal)
             decision.note(candidate, Reason(verdict.obstacle, words, candidate, (verdict.culprit or search.load,)))
-        else:
-            search.moves += 1
-            self._keep_readers_below(search, found)
-            if (scalar := state.scalar_load) and self._takes_from(scalar, search):
-                state.scalar_load = ScalarLoad(scalar.load, scalar.use_place, scalar.spare - 1)
-            decision.move(candidate, Reason("moved", words, candidate, (search.load,)))
+        search.window -= self.likely_cost(found) if search.kind is Kind.STORE else len(verdict.run)
+        search.verdicts.append(verdict)
         return candidate
 
-    def _obstacle(self, search: Search, found: Footprint) -> Verdict | None:
+    def _obstacle(self, search: Search, found: Footprint, is_simple: bool) -> Verdict | None:
         candidate = found.needs.instruction
-        if conflict := self._conflict(candidate, search.stayed, search.effects, search.above):
+        if search.kind is Kind.STORE:
+            return Verdict(candidate, Obstacle.CLAUSE)
+        if not is_simple and (conflict := self._conflict(candidate, search.stayed, search.effects, search.above)):
             return conflict
-        if search.above and self.leaves(search, candidate):
-            return search.tie(found) or Verdict(candidate, Obstacle.OTHER_ACCESS)
-        if first := search.out_of_registers:
-            return search.tie(found) or Verdict(candidate, Obstacle.REGISTERS, first.candidate)
-        return search.tie(found)
+        if tie := search.tie(found):
+            return tie
+        if search.above and found not in self._arithmetic and self.leaves(search, candidate):
+            return Verdict(candidate, Obstacle.OTHER_ACCESS)
+        return search.out_of_registers and Verdict(candidate, Obstacle.REGISTERS, search.out_of_registers.candidate)
+
+    def _move(self, state: Schedule, search: Search, longest: int) -> Verdict:
+        scalar = state.scalar_load if state.scalar_load and self._takes_from(state.scalar_load, search) else None
+        longest = min(longest, state.most_moves - search.moves, scalar.spare if scalar else longest)
+        verdict = search.move(search.candidates(state.order, longest), self._arithmetic, state.goal.limit)
+        if scalar:
+            state.scalar_load = ScalarLoad(scalar.load, scalar.use_place, scalar.spare - len(verdict.run))
+        if verdict.run and verdict.run[0] not in self._arithmetic:
+            self._keep_readers_below(search, verdict.run[0])
+        return verdict
 
     def _conflict(self, mover: Instruction, crossed: Sequence[Footprint], effects: int, sinks: bool) -> Verdict | None:
         conflicts = self._conflicts
@@ -199,9 +222,11 @@ class ScheduleProgram(Decisions):
                     return Verdict(mover, obstacle, other)
         return None
 
-    def _leave(self, search: Search, found: Footprint) -> None:
-        search.leave(found)
-        search.effects |= self._conflicts.bit(found.needs.instruction)
+    def _leave(self, search: Search, candidates: list[Footprint]) -> list[Footprint]:
+        left = candidates[: search.leave(candidates, self._arithmetic)]
+        for each in left:
+            search.effects |= self._arithmetic.get(each) or self._conflicts.bit(each.needs.instruction)
+        return left
 
     @staticmethod
     def _keep_readers_below(search: Search, found: Footprint) -> None:
@@ -225,9 +250,8 @@ class ScheduleProgram(Decisions):
         subject = self._end(state, search, Verdict(nearest, Obstacle.CLAUSE), decision)
         if verdict.obstacle is None:
             code = [*reversed(crossed), *reversed(run)]
-            for member in run:
-                words = partial(wording.joined_clause, member.needs.instruction, load)
-                decision.move(member.needs.instruction, Reason("clause", words, member.needs.instruction, (load,)))
+            for member in (each.needs.instruction for each in run):
+                decision.move(member, Reason("clause", partial(wording.joined_clause, member, load), member, (load,)))
             if verdict.temp:
                 code = clauses.with_last_reader_changed(code, verdict.temp, self.temporaries, decision)
             first = search.place - len(run) + 1

@@ -85,7 +85,7 @@ class Decisions(Scheduler[Schedule]):
     # What it takes in hand, and how far it looks.
 
     def kind_of(self, instruction: Instruction, block: int) -> Kind | None:
-        """What an instruction is taken in hand as, or None to pass it by."""
+        """What an instruction is taken in hand as, or None to pass it by. Arithmetic is never asked about."""
         code = instruction.opcode
         if instruction.definitions:
             if code.is_vmem or code.is_flat:
@@ -163,8 +163,6 @@ class Decisions(Scheduler[Schedule]):
     def stops_at(self, search: Search, candidate: Instruction) -> bool:
         """Whether the search ends at another access or barrier, so as not to undo what that one has gained."""
         code, kind = candidate.opcode, search.kind
-        if code.is_valu or code.is_salu:
-            return False
         if kind is Kind.SCALAR_LOAD and search.above:
             # A load of a descriptor may rise past a few vector loads, which helps those to form clauses.
             reads_buffer = self._base_size(search.load) == _BUFFER_DESCRIPTOR
@@ -178,7 +176,7 @@ class Decisions(Scheduler[Schedule]):
         return kind is Kind.STORE and is_vector_access(code)
 
     def leaves(self, search: Search, candidate: Instruction) -> bool:
-        """Whether a candidate above the load stays though it could move: another load would only wait in its place."""
+        """Whether an access above the load stays though it could move, as it would only wait in the load's place."""
         code = candidate.opcode
         if search.kind is Kind.VECTOR_LOAD:
             return (code.is_vmem or code.is_flat) and bool(candidate.definitions)

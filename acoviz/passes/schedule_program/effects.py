@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from acoviz.ir import Instruction, Program
 from acoviz.isa.immediates import MESSAGE_GS_DONE, MESSAGE_ID_MASK, MESSAGE_ORDERED_PS_DONE
-from acoviz.isa.opcodes import Format
+from acoviz.isa.opcodes import Format, Opcode
 from acoviz.isa.registers import EXEC_MASK
 from acoviz.passes.exec_use import needs_exec
 from acoviz.passes.insert_waitcnt.barriers import Scope, sync_of
+from acoviz.passes.liveness import Footprint
 from acoviz.passes.liveness.temporaries import Temporaries
 from acoviz.passes.schedule_program.search import Obstacle
 
@@ -92,21 +95,32 @@ class Conflicts:
         self._bits: dict[Effects, int] = {}
         self._bit_by_id: dict[int, int] = {}
         self._found: dict[tuple[int, int, bool], list[tuple[Obstacle, int]]] = {}
-        self._plain = [self._bit_for(Effects(needs, False)) for needs in (False, True)]
+        self.exec_writers = 0
+        """The bits, so far, of those that write exec."""
 
     def bit(self, instruction: Instruction) -> int:
         if (bit := self._bit_by_id.get(instruction.id)) is None:
-            code = instruction.opcode
-            is_alu = code.is_valu or (code.is_salu and instruction.definitions)
-            if is_alu and not instruction.writes & EXEC_MASK:
-                bit = self._plain[needs_exec(instruction)]
-            else:
-                bit = self._bit_for(self._effects(instruction))
-            self._bit_by_id[instruction.id] = bit
+            bit = self._bit_by_id[instruction.id] = self._bit_for(self._effects(instruction))
         return bit
 
+    def of_arithmetic(
+        self, blocks: Sequence[Sequence[Footprint]], is_fixed: Callable[[Instruction], bool]
+    ) -> dict[Footprint, int]:
+        """The bit of each instruction that only computes. That is most of them, and at most exec can hold them."""
+        plain, found = [self._bit_for(Effects(needs, False)) for needs in (False, True)], {}
+        for block in blocks:
+            for each in block:
+                instruction = each.needs.instruction
+                computes = instruction.definitions and _only_computes(instruction.opcode)
+                if computes and not (instruction.writes & EXEC_MASK or is_fixed(instruction)):
+                    found[each] = plain[needs_exec(instruction)]
+        return found
+
     def _bit_for(self, effects: Effects) -> int:
-        return self._bits.setdefault(effects, 1 << len(self._bits))
+        bit = self._bits.setdefault(effects, 1 << len(self._bits))
+        if effects.writes_exec:
+            self.exec_writers |= bit
+        return bit
 
     def between(self, mover: int, others: int, sinks: bool) -> list[tuple[Obstacle, int]]:
         """Each obstacle to a move, the gravest first, with the bits of the others that cause it."""
@@ -151,6 +165,11 @@ class Conflicts:
             message = instruction.imm & MESSAGE_ID_MASK
             return message == MESSAGE_ORDERED_PS_DONE or (message == MESSAGE_GS_DONE and not has.dealloc_message)
         return instruction.name == "p_pops_gfx9_add_exiting_wave_id"
+
+
+@cache
+def _only_computes(code: Opcode) -> bool:
+    return (code.is_valu or code.is_salu or code.format in (Format.PSEUDO, Format.VINTRP)) and code.name not in _ROLES
 
 
 def export_target(export: Instruction) -> str:

@@ -8,10 +8,11 @@ from functools import cache
 from acoviz.dataflow import PassTrace, Reason, ReasonRole
 from acoviz.dataflow.moves import Use, first_uses, is_load
 from acoviz.ir import Instruction
+from acoviz.passes.liveness import Footprint
 from acoviz.passes.schedule_program import wording
 from acoviz.passes.schedule_program.search import Kind, Obstacle, Search, Verdict
 from acoviz.passes.schedule_program.state import Goal
-from acoviz.wording import capitalized, name_lines, plural
+from acoviz.wording import capitalized, plural
 
 _MOST_MOVES_TOLD = 3
 _WHAT_FOLLOWS = (
@@ -25,15 +26,17 @@ class Explainer:
         self._uses = cache(self._uses_in)
         self._searches: dict[int, list[Search]] = {}
         self._moves: dict[int, list[Reason]] = {}
-        self._stays: dict[int, Reason] = {}
+        self._stays: dict[int, tuple[Search, Verdict]] = {}
+        """The first time that each was left in place."""
         for _, edit in trace.edits():
             for reason in edit.reasons:
                 if isinstance(search := reason.evidence, Search):
                     self._searches.setdefault(search.load.id, []).append(search)
+                    for verdict in search.verdicts:
+                        for each in verdict.run if verdict.obstacle else ():
+                            self._stays.setdefault(each.needs.instruction.id, (search, verdict))
                 elif edit.action == "move":
                     self._moves.setdefault(edit.instruction.id, []).append(reason)
-                elif isinstance(reason.rule, Obstacle):
-                    self._stays.setdefault(edit.instruction.id, reason)
 
     def _uses_in(self, block: int) -> tuple[dict[int, Use], dict[int, Use]]:
         before, after = self._trace.program.blocks[block], self._trace.result.blocks[block]
@@ -51,8 +54,14 @@ class Explainer:
             return [*self._of_load(*searches[:2]), *for_others, Reason("later-passes", _WHAT_FOLLOWS, instruction)]
         if told := [reason for search in searches[:1] for reason in self._of_search(search)] + for_others:
             return told
-        idle = Reason("not-tried", f"schedule_program did not try to move {instruction.where}.", role=ReasonRole.IDLE)
-        return [self._stays.get(instruction.id, idle)]
+        if instruction.id in self._stays:
+            search, verdict = self._stays[instruction.id]
+            words = f"It was looked at for {wording.in_hand(search)}. {wording.verdict(search, verdict._replace(run=()), self._goal)}"
+            if verdict.candidate and verdict.candidate.id != instruction.id:
+                words += wording.likewise([instruction])
+            return [Reason(str(verdict.obstacle), words, instruction, verdict.named)]
+        words = f"schedule_program did not move {instruction.where}."
+        return [Reason("not-moved", words, instruction, role=ReasonRole.IDLE)]
 
     def _of_load(self, above: Search, below: Search) -> Iterator[Reason]:
         load, goal = above.load, self._goal
@@ -90,16 +99,16 @@ class Explainer:
 
     def _of_stays(self, search: Search, told: Verdict | None = None) -> Iterator[Reason]:
         """For each kind of obstacle, the nearest candidate that it held."""
-        by_obstacle: dict[Obstacle, list[Verdict]] = {}
+        nearest: dict[Obstacle, Verdict] = {}
+        held: dict[Obstacle, list[Footprint]] = {}
         for each in search.verdicts:
-            if each.obstacle and each is not told and not (each.obstacle is Obstacle.REGISTERS and each.culprit):
-                by_obstacle.setdefault(each.obstacle, []).append(each)
-        for obstacle, (nearest, *others) in by_obstacle.items():
-            words = wording.verdict(search, nearest, self._goal)
-            if others:
-                lines = name_lines(each.candidate for each in others if each.candidate)
-                words += f" So {'do' if others[1:] else 'does'} {lines}, for a like reason."
-            yield Reason(obstacle, words, search.load, nearest.named)
+            if each.obstacle and not (each.obstacle is Obstacle.REGISTERS and each.culprit):
+                nearest.setdefault(each.obstacle, each)
+                held.setdefault(each.obstacle, []).extend(each.run)
+        for obstacle, first in nearest.items():
+            if first is not told or len(held[obstacle]) > 1:
+                words = wording.verdict(search, first._replace(run=held[obstacle]), self._goal)
+                yield Reason(obstacle, words, search.load, first.named)
 
 
 def what_stopped(above: Search) -> Verdict:

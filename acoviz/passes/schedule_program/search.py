@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Mapping, Sequence
 from copy import copy
 from enum import StrEnum
 from typing import ClassVar, NamedTuple, Self
@@ -60,6 +61,8 @@ class Verdict(NamedTuple):
     """The temporary that ties the two together."""
     demand: tuple[int, int] = (0, 0)
     """The most VGPRs and SGPRs that the move needs, or would have needed."""
+    run: Sequence[Footprint] = ()
+    """The candidate, and the arithmetic after it that fared the same."""
 
     @property
     def named(self) -> tuple[Instruction, ...]:
@@ -104,6 +107,12 @@ class Search(Evidence):
         self.peak = 0, 0
         """The highest demand among `stayed`."""
 
+    def candidates(self, order: list[Footprint], most: int) -> list[Footprint]:
+        """The next ones, nearest first."""
+        if self.above:
+            return order[max(self.place - most + 1, 0) : self.place + 1][::-1]
+        return order[self.place : self.place + most]
+
     def copy(self) -> Self:
         new = copy(self)
         new.stayed, new.moved, new.verdicts = self.stayed.copy(), self.moved.copy(), self.verdicts.copy()
@@ -115,11 +124,18 @@ class Search(Evidence):
         """The temporary, if any, that keeps a candidate from crossing `stayed`."""
 
     @abstractmethod
-    def move(self, candidate: Footprint, limit: Registers) -> Verdict:
-        """Move it, if the demand then stays within the limit."""
+    def move(self, candidates: Sequence[Footprint], arithmetic: Mapping[Footprint, int], limit: Registers) -> Verdict:
+        """Move the first, if the demand stays within the limit; and then as many more as are free arithmetic."""
 
     @abstractmethod
-    def leave(self, candidate: Footprint) -> None: ...
+    def leave(self, candidates: Sequence[Footprint], arithmetic: Mapping[Footprint, int]) -> int:
+        """Leave the first, and then as many more as are arithmetic with a dependence. Returns how many."""
+
+    def _moved(self, candidates: Sequence[Footprint], count: int, demand: tuple[int, int]) -> Verdict:
+        self.moved += (run := candidates[:count])
+        self.place += -count if self.above else count
+        self.moves += count
+        return Verdict(candidates[0].needs.instruction, None if count else Obstacle.REGISTERS, None, 0, demand, run)
 
     @abstractmethod
     def rewrite(self, order: list[Footprint]) -> None:
@@ -139,31 +155,43 @@ class SearchAbove(Search):
                 return Verdict(needs.instruction, Obstacle.SHARED_OPERAND, self.shared[temp], temp)
         return None
 
-    def move(self, candidate: Footprint, limit: Registers) -> Verdict:
-        instruction, added_v, added_s = candidate.needs.instruction, candidate.added_vgprs, candidate.added_sgprs
-        (gap_v, gap_s), (peak_v, peak_s) = self.gap, self.peak
-        vgprs = max(peak_v - added_v, gap_v + candidate.extra_vgprs)
-        sgprs = max(peak_s - added_s, gap_s + candidate.extra_sgprs)
-        if vgprs > limit.vgprs or sgprs > limit.sgprs:
-            return Verdict(instruction, Obstacle.REGISTERS, None, 0, (vgprs, sgprs))
-        self.gap, self.peak = (gap_v - added_v, gap_s - added_s), (peak_v - added_v, peak_s - added_s)
-        self.edge = self.edge[0] - added_v, self.edge[1] - added_s
-        self.moved.append(candidate)
-        self.place -= 1
-        return Verdict(instruction, None, None, 0, (vgprs, sgprs))
+    def move(self, candidates: Sequence[Footprint], arithmetic: Mapping[Footprint, int], limit: Registers) -> Verdict:
+        (gap_v, gap_s), (peak_v, peak_s), (most_v, most_s) = self.gap, self.peak, limit
+        is_unlinked, is_unshared = self.linked.keys().isdisjoint, self.shared.keys().isdisjoint
+        count, demand = 0, (0, 0)
+        for each in candidates:
+            if count and not (each in arithmetic and is_unlinked(each.needs.defines) and is_unshared(each.needs.reads)):
+                break
+            added_v, added_s = each.added_vgprs, each.added_sgprs
+            needed = max(peak_v - added_v, gap_v + each.extra_vgprs), max(peak_s - added_s, gap_s + each.extra_sgprs)
+            if needed[0] > most_v or needed[1] > most_s:
+                demand = demand if count else needed
+                break
+            gap_v, gap_s, peak_v, peak_s = gap_v - added_v, gap_s - added_s, peak_v - added_v, peak_s - added_s
+            count, demand = count + 1, max(demand, needed)
+        self.edge = self.edge[0] + gap_v - self.gap[0], self.edge[1] + gap_s - self.gap[1]
+        self.gap, self.peak = (gap_v, gap_s), (peak_v, peak_s)
+        return self._moved(candidates, count, demand)
 
-    def leave(self, candidate: Footprint) -> None:
-        instruction, reads = candidate.needs.instruction, candidate.needs.reads
-        for temp in reads:
-            self.linked[temp] = instruction
+    def leave(self, candidates: Sequence[Footprint], arithmetic: Mapping[Footprint, int]) -> int:
+        (edge_v, edge_s), (peak_v, peak_s), linked, shared = self.edge, self.peak, self.linked, self.shared
+        count, is_unlinked = 0, linked.keys().isdisjoint
         # For a scalar load, ACO keeps all readers of a value in their order.
-        for temp in reads if self.kind is Kind.SCALAR_LOAD else candidate.ends:
-            self.shared[temp] = instruction
-        (edge_v, edge_s), (peak_v, peak_s) = self.edge, self.peak
-        self.peak = max(peak_v, edge_v + candidate.extra_vgprs), max(peak_s, edge_s + candidate.extra_sgprs)
-        self.edge = edge_v - candidate.added_vgprs, edge_s - candidate.added_sgprs
-        self.stayed.append(candidate)
-        self.place -= 1
+        keeps_all = self.kind is Kind.SCALAR_LOAD
+        for each in candidates:
+            instruction, defines, reads = each.needs[:3]
+            if count and (each not in arithmetic or is_unlinked(defines)):
+                break
+            for temp in reads:
+                linked[temp] = instruction
+            for temp in reads if keeps_all else each.ends:
+                shared[temp] = instruction
+            peak_v, peak_s = max(peak_v, edge_v + each.extra_vgprs), max(peak_s, edge_s + each.extra_sgprs)
+            edge_v, edge_s, count = edge_v - each.added_vgprs, edge_s - each.added_sgprs, count + 1
+        self.edge, self.peak = (edge_v, edge_s), (peak_v, peak_s)
+        self.stayed += candidates[:count]
+        self.place -= count
+        return count
 
     def rewrite(self, order: list[Footprint]) -> None:
         order[self.place + 1 : self.start + 1] = reversed(self.moved + self.stayed)
@@ -182,27 +210,44 @@ class SearchBelow(Search):
                 return Verdict(needs.instruction, Obstacle.SHARED_OPERAND, self.shared[temp], temp)
         return None
 
-    def move(self, candidate: Footprint, limit: Registers) -> Verdict:
-        instruction, added_v, added_s = candidate.needs.instruction, candidate.added_vgprs, candidate.added_sgprs
-        (gap_v, gap_s), (peak_v, peak_s) = self.gap, self.peak
-        vgprs = max(peak_v, gap_v + candidate.extra_vgprs) + added_v
-        sgprs = max(peak_s, gap_s + candidate.extra_sgprs) + added_s
-        if vgprs > limit.vgprs or sgprs > limit.sgprs:
-            return Verdict(instruction, Obstacle.REGISTERS, None, 0, (vgprs, sgprs))
-        self.gap, self.peak = (gap_v + added_v, gap_s + added_s), (peak_v + added_v, peak_s + added_s)
-        self.edge = self.edge[0] + added_v, self.edge[1] + added_s
-        self.moved.append(candidate)
-        self.place += 1
-        return Verdict(instruction, None, None, 0, (vgprs, sgprs))
+    def move(self, candidates: Sequence[Footprint], arithmetic: Mapping[Footprint, int], limit: Registers) -> Verdict:
+        (gap_v, gap_s), (peak_v, peak_s), (most_v, most_s) = self.gap, self.peak, limit
+        is_unlinked, is_unshared = self.linked.keys().isdisjoint, self.shared.keys().isdisjoint
+        count, demand, keeps_all = 0, (0, 0), self.kind is Kind.SCALAR_LOAD
+        for each in candidates:
+            reads = each.needs.reads
+            if count and not (
+                each in arithmetic and is_unlinked(reads) and is_unshared(reads if keeps_all else each.ends)
+            ):
+                break
+            added_v, added_s = each.added_vgprs, each.added_sgprs
+            needed = max(peak_v, gap_v + each.extra_vgprs) + added_v, max(peak_s, gap_s + each.extra_sgprs) + added_s
+            if needed[0] > most_v or needed[1] > most_s:
+                demand = demand if count else needed
+                break
+            gap_v, gap_s, peak_v, peak_s = gap_v + added_v, gap_s + added_s, peak_v + added_v, peak_s + added_s
+            count, demand = count + 1, max(demand, needed)
+        self.edge = self.edge[0] + gap_v - self.gap[0], self.edge[1] + gap_s - self.gap[1]
+        self.gap, self.peak = (gap_v, gap_s), (peak_v, peak_s)
+        return self._moved(candidates, count, demand)
 
-    def leave(self, candidate: Footprint) -> None:
-        self.link(candidate)
-        for temp in candidate.needs.reads:
-            self.shared[temp] = candidate.needs.instruction
-        edge_v, edge_s = self.edge = self.edge[0] + candidate.added_vgprs, self.edge[1] + candidate.added_sgprs
-        self.peak = max(self.peak[0], edge_v + candidate.extra_vgprs), max(self.peak[1], edge_s + candidate.extra_sgprs)
-        self.stayed.append(candidate)
-        self.place += 1
+    def leave(self, candidates: Sequence[Footprint], arithmetic: Mapping[Footprint, int]) -> int:
+        (edge_v, edge_s), (peak_v, peak_s), linked, shared = self.edge, self.peak, self.linked, self.shared
+        count, is_unlinked = 0, linked.keys().isdisjoint
+        for each in candidates:
+            instruction, defines, reads = each.needs[:3]
+            if count and (each not in arithmetic or is_unlinked(reads)):
+                break
+            for temp in defines:
+                linked[temp] = instruction
+            for temp in reads:
+                shared[temp] = instruction
+            edge_v, edge_s, count = edge_v + each.added_vgprs, edge_s + each.added_sgprs, count + 1
+            peak_v, peak_s = max(peak_v, edge_v + each.extra_vgprs), max(peak_s, edge_s + each.extra_sgprs)
+        self.edge, self.peak = (edge_v, edge_s), (peak_v, peak_s)
+        self.stayed += candidates[:count]
+        self.place += count
+        return count
 
     def link(self, source: Footprint) -> None:
         """Keep whatever reads its results from moving up."""

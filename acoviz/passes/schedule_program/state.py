@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from acoviz.dataflow import Fact, State
@@ -46,7 +46,17 @@ class Schedule(State):
     """Of the last store."""
 
     def copy(self) -> Schedule:
-        return replace(self, order=self.order.copy(), search=self.search and self.search.copy())
+        search = self.search and self.search.copy()
+        return Schedule(
+            self.goal,
+            self.order.copy(),
+            self.live,
+            self.place,
+            search,
+            self.most_moves,
+            self.scalar_load,
+            self.store_place,
+        )
 
     def facts(self) -> Iterator[Fact]:
         if (search := self.search) is None:
@@ -61,6 +71,7 @@ class Schedule(State):
         yield Fact("left", "moves", f"{moves} of {self.most_moves}", number=moves)
         for bank, demand, most in zip(("VGPRs", "SGPRs"), search.peak, limit, strict=True):
             yield Fact("demand", bank, f"{demand} of {most}", number=demand, kind=f"for {plural(waves, 'wave')}")
-        stayed = [(each.candidate, each.obstacle) for each in search.verdicts if each.obstacle and each.candidate]
-        for candidate, obstacle in stayed[-_MOST_STAYED_SHOWN:]:
-            yield Fact("staying", candidate.where, obstacle.replace("-", " "), (candidate,))
+        for each in [verdict for verdict in search.verdicts if verdict.obstacle][-_MOST_STAYED_SHOWN:]:
+            run = tuple(stayed.needs.instruction for stayed in each.run)
+            subject = run[0].where + f" and {len(run) - 1} more" * (len(run) > 1)
+            yield Fact("staying", subject, str(each.obstacle).replace("-", " "), run[:1])

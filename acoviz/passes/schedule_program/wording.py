@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from acoviz.ir import Instruction
 from acoviz.isa.registers import EXEC_MASK
 from acoviz.passes.schedule_program.decisions import is_vector_access
 from acoviz.passes.schedule_program.search import Kind, Obstacle, Search, Verdict
 from acoviz.passes.schedule_program.state import Goal
-from acoviz.wording import capitalized, plural
+from acoviz.wording import capitalized, name_lines, plural
 
 _BLOCK_ENDS = ("p_logical_start", "p_logical_end", "p_startpgm", "p_phi", "p_linear_phi", "p_branch", "p_cbranch")
 
@@ -35,16 +37,21 @@ def first_use(load: Instruction, reader: Instruction, source: Instruction, temp:
 
 def verdict(search: Search, found: Verdict, goal: Goal) -> str:
     assert found.candidate, "a step is about a candidate"
-    line = capitalized(found.candidate.where)
+    line, others = capitalized(found.candidate.where), [each.needs.instruction for each in found.run[1:]]
     if found.obstacle:
-        return f"{line} stays, since {cause(search, found, goal, 'it')}."
+        return f"{line} stays, since {cause(search, found, goal, 'it')}.{likewise(others)}"
     if search.above:
         place = f"just below {in_hand(search)}"
     elif search.kind is Kind.BARRIER_WAIT:
         place = f"just above {in_hand(search)}"
     else:
         place = f"just above {search.stayed[0].needs.instruction.where}, to fill the wait for {in_hand(search)}"
-    return f"{line} moves to {place}. That takes {found.demand[0]} of {plural(goal.limit.vgprs, 'VGPR')}."
+    moves = f"{capitalized(name_lines([found.candidate, *others]))} move" if others else f"{line} moves"
+    return f"{moves} to {place}. That takes {found.demand[0]} of {plural(goal.limit.vgprs, 'VGPR')}."
+
+
+def likewise(others: Sequence[Instruction]) -> str:
+    return f" So {'do' if others[1:] else 'does'} {name_lines(others)}, for a like reason." if others else ""
 
 
 def joined_clause(member: Instruction, load: Instruction) -> str:
