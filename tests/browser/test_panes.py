@@ -1,9 +1,11 @@
 """What the panes show and how they are linked, both in JupyterLab and on the saved page."""
 
 import re
+from io import BytesIO
 from pathlib import Path
 
 import pytest
+from PIL import Image, ImageStat
 from playwright.sync_api import expect
 
 import acoviz
@@ -225,3 +227,15 @@ def test_it_takes_the_theme_and_fits_a_900_pixel_window(show, theme):
     assert screen.root.evaluate(_CUT_OFF) == []
     assert screen.root.bounding_box()["width"] <= 900
     expect(screen.cursor).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("theme", ["dark", "light"])
+def test_a_chart_takes_the_theme_too(notebook, theme):
+    notebook.use_theme(theme)
+    notebook.run_cell("acoviz.run(acoviz.parse(TWO_LOADS, target='gfx900')).timeline()")
+    chart = notebook.page.get_by_alt_text("Wait entries")
+    expect(chart).to_have_js_property("complete", True)
+    grey = Image.open(BytesIO(chart.screenshot())).convert("L")
+    darkest, lightest = grey.getextrema()
+    assert lightest - darkest > 150
+    assert (ImageStat.Stat(grey).median[0] < 128) == (theme == "dark")

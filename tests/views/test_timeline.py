@@ -1,13 +1,14 @@
 """The timeline of wait entries."""
 
+from unittest.mock import patch
+
 import pytest
-from matplotlib.figure import Figure
-from matplotlib.text import Text
 from PIL import Image
 
 import acoviz
 from acoviz.ir.waits import counts_of
 from acoviz.isa.targets import TYPICAL_TARGET
+from acoviz.views.charts.sheet import FONT, Sheet
 from acoviz.views.core.palette import COUNTER_COLOURS
 from acoviz.views.core.selection import chosen_registers
 from tests.views.samples import LOOP, TWO_LOADS, bars, traced
@@ -142,14 +143,13 @@ def test_each_operation_that_holds_no_register_has_a_bar_of_its_own():
     assert [(bar.start, bar.end, bar.ending) for bar in found] == [(0, 2, "wait"), (1, 3, "wait")]
 
 
-def test_short_blocks_keep_their_names_and_no_text_is_tiny():
-    figure = Figure(dpi=96)
+def test_short_blocks_and_waits_keep_their_names_and_no_text_is_tiny():
     chart = acoviz.run(acoviz.example("matmul", "gfx1030"), "insert_waitcnt").timeline(counters="vm")
-    chart.draw(figure)
-    texts = [text for text in figure.findobj(Text) if text.get_text() and text.get_visible()]
-    assert set(chart.blocks.values()) <= {text.get_text() for text in texts}
-    shrunk = chart.image.least_width / chart.image.width
-    assert min(text.get_fontsize() for text in texts) * 96 / 72 * shrunk > 8.5
+    with patch.object(Sheet, "text", autospec=True) as text:
+        chart.png()
+    written = {call.args[3] for call in text.call_args_list}
+    assert {*chart.blocks.values(), *(column.words for column in chart.columns if column.colour)} <= written
+    assert FONT * chart.image.least_width / chart.image.width > 8.5
     assert f"min-width:{chart.image.least_width}px" in chart._repr_html_()
 
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 44
 _WHOLE = 96
-"""Up to this many instructions, each has room for its name."""
+"""Up to this many instructions, each has room for a count."""
 _PAGE = 64
 _MOST_ASKED = 2000
 

@@ -1,57 +1,61 @@
-"""Draws a chart with matplotlib. Sizes are in CSS pixels."""
+"""Draws a chart. Sizes are in CSS pixels."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
-from math import ceil
-from typing import Any
+from math import ceil, cos, pi, sin
+from typing import NamedTuple
 
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch, Rectangle
 
-from acoviz.views.charts.chart_content import Bar, ChartContent, ChartRow
+from acoviz.views.charts.chart_content import Bar, ChartContent, ChartRow, Depth
+from acoviz.views.charts.sheet import CHARACTER, Point, Sheet
 from acoviz.views.core import palette
-from acoviz.views.core.picture import CSS_DPI
-from acoviz.views.core.plot import MONO, MONO_ADVANCE
 from acoviz.wording import shorten
 
 _ROW = 19
+_HALF_BAR = 7
 _DEPTH = 30
-_USUAL_WIDTH = 860
-"""It then fits a notebook in a window of 1280 pixels."""
-_WIDEST_COLUMN = 42
-_NAMED_COLUMN = 11
-_MOST_NAMED = 96
-_TIER = 13
-_MOST_TIERS = 3
+_LINE = 13
+_MARGIN = 8
+_USUAL_WIDTH = 770
+"""With a name past its last column, it then fits a notebook in a window of 1280 pixels."""
 _LEAST_WIDTH = 660
-_BAR = 0.74
-"""Of a row's height."""
-_FONT = 8
-_LEAST_FONT = 7.5
-_CHARACTER = _FONT * MONO_ADVANCE * CSS_DPI / 72
+_WIDEST_COLUMN = 48
+_NARROWEST_COLUMN = 9
+"""It holds a digit. A window of more than `_MOST_NUMBERED` instructions is squeezed further."""
+_MOST_NUMBERED = 96
+_MOST_BLOCK_TIERS = 3
+_MOST_NAME_TIERS = 12
+_STRIPES, _ACROSS, _BARS, _ON_BARS, _MARKS_LAYER = range(5)
 
-_MARKS: dict[str, tuple[str, dict[str, Any]]] = {
-    "wait": ("retired by a wait", {"marker": "|", "markersize": 11, "markeredgewidth": 2.2}),
-    "fix": ("ended by a fix", {"marker": "|", "markersize": 11, "markeredgewidth": 2.2}),
-    "missing": ("a wait is missing", {"marker": "X", "markersize": 8, "color": palette.ALERT}),
-    "doubted": (
-        "a wait may be missing",
-        {"marker": "X", "markersize": 8, "color": palette.ALERT, "markerfacecolor": palette.PAPER},
+
+class _Mark(NamedTuple):
+    words: str
+    outline: Sequence[Point]
+    edge: str = palette.INK
+    is_hollow: bool = False
+
+
+_STOP = (-1, -7), (1, -7), (1, 7), (-1, 7)
+_CROSS = (0, -2), (3, -5), (5, -3), (2, 0), (5, 3), (3, 5), (0, 2), (-3, 5), (-5, 3), (-2, 0), (-5, -3), (-3, -5)
+_MARKS = {
+    "wait": _Mark("retired by a wait", _STOP),
+    "fix": _Mark("ended by a fix", _STOP),
+    "missing": _Mark("a wait is missing", _CROSS, palette.ALERT),
+    "doubted": _Mark("a wait may be missing", _CROSS, palette.ALERT, is_hollow=True),
+    "ended": _Mark(
+        "cleared or expired", [(3 * cos(n * pi / 6), 3 * sin(n * pi / 6)) for n in range(12)], is_hollow=True
     ),
-    "ended": ("cleared or expired", {"marker": "o", "markersize": 4.5, "markerfacecolor": palette.PAPER}),
-    "consumer": ("its consumer", {"marker": "D", "markersize": 4.5}),
-    "link": ("found by searching back", {"marker": "s", "markersize": 5, "color": palette.HAZARD}),
-    "open": ("goes on, or comes from elsewhere", {"marker": ">", "markersize": 4.5, "color": palette.MUTED}),
+    "consumer": _Mark("its consumer", ((0, -4), (4, 0), (0, 4), (-4, 0))),
+    "link": _Mark("found by searching back", ((-3, -3), (3, -3), (3, 3), (-3, 3)), palette.HAZARD),
+    "open": _Mark("goes on, or comes from elsewhere", ((-3, -3), (3, 0), (-3, 3)), palette.MUTED),
 }
 
 
-def _style(mark: str) -> dict[str, Any]:
-    return {"color": palette.INK, "linestyle": "none", **_MARKS[mark][1]}
+def draw_chart(chart: ChartContent, figure: Figure) -> None:
+    _Drawing(chart).draw(figure)
 
 
 def _lines(chart: ChartContent) -> list[ChartRow | str]:
@@ -61,133 +65,6 @@ def _lines(chart: ChartContent) -> list[ChartRow | str]:
         lines += [section] * bool(section)
         lines += rows
     return lines or [chart.empty]
-
-
-def draw_chart(chart: ChartContent, figure: Figure) -> None:
-    lines, count = _lines(chart), max(len(chart.columns), 1)
-    labels = [row.label for row in chart.rows] + [depth.label for depth in chart.depths]
-    left = 18 + _CHARACTER * max(map(len, labels), default=0)
-    step = min(_WIDEST_COLUMN, max((_USUAL_WIDTH - left - 16) / count, _NAMED_COLUMN * (count <= _MOST_NAMED)))
-    tiers = _tiers(chart, step)
-    width = max(left + step * count + 16, _LEAST_WIDTH)
-    names = _column_names(chart, step)
-    bottom = 16 + _CHARACTER * max(map(len, names.values()), default=0)
-    legend = list(_legend(chart))
-    per_line = max(int(width // 215), 1)
-    top = (
-        26
-        + 16 * ceil(len(legend) / per_line)
-        + 18
-        + _TIER * max(tiers.values(), default=0)
-        + _DEPTH * len(chart.depths)
-    )
-    height = top + _ROW * len(lines) + bottom
-    figure.set_size_inches(width / CSS_DPI, height / CSS_DPI)
-
-    def panel(from_top: float, size: float) -> Axes:
-        axes = figure.add_axes((left / width, 1 - (from_top + size) / height, step * count / width, size / height))
-        axes.set(xlim=(chart.first - 0.5, chart.first + count - 0.5), xticks=[], yticks=[])
-        axes.tick_params(length=0)
-        _draw_marks_across(axes, chart)
-        return axes
-
-    title = shorten(chart.title, int(width / 7.2))
-    figure.text(8 / width, 1 - 7 / height, title, va="top", fontsize=9, fontweight="bold")
-    if legend:
-        corner = 4 / width, 1 - 22 / height
-        figure.legend(
-            handles=legend,
-            loc="upper left",
-            bbox_to_anchor=corner,
-            ncols=per_line,
-            borderaxespad=0,
-            fontsize=8,
-            labelspacing=0.35,
-        )
-    panels = []
-    for index, depth in enumerate(chart.depths):
-        panels.append(axes := panel(top - _DEPTH * (len(chart.depths) - index), _DEPTH - 4))
-        edges = [chart.first - 0.5, *range(chart.first, chart.first + count), chart.first + count - 0.5]
-        axes.stairs(depth.after, edges, fill=True, color=palette.on_paper(depth.colour, 0.55), zorder=2)
-        axes.set_ylim(0, max(depth.after) * 1.1)
-        axes.set_yticks([max(depth.after) * 0.55], [depth.label], family=MONO, fontsize=_FONT)
-    panels.append(axes := panel(top, _ROW * len(lines)))
-    _name_blocks(panels[0], chart, tiers)
-    _draw_rows(axes, chart, lines, step, left)
-    axes.set_xticks(
-        list(names),
-        list(names.values()),
-        rotation=90,
-        family=MONO,
-        fontsize=_FONT,
-    )
-    for place, label in zip(names, axes.get_xticklabels(), strict=True):
-        marked = chart.columns[place - chart.first].colour
-        label.set(color=palette.INK if marked else palette.MUTED, fontweight="bold" if marked else "normal")
-
-
-def _column_names(chart: ChartContent, step: float) -> dict[int, str]:
-    columns = dict(enumerate(chart.columns, chart.first))
-    if step >= _NAMED_COLUMN:
-        digits = max((len(column.line) for column in chart.columns), default=0)
-        return {place: f"{column.words} {column.line:>{digits}}" for place, column in columns.items()}
-    read = [place for place, column in columns.items() if column.line != "+"]
-    return {place: columns[place].line for place in read[:: ceil(16 / step)]}
-
-
-def _draw_marks_across(axes: Axes, chart: ChartContent) -> None:
-    for place, column in enumerate(chart.columns, chart.first):
-        if column.colour:
-            axes.axvline(place, color=column.colour, linewidth=0.9, alpha=0.75, zorder=1)
-    for place in chart.blocks:
-        if place > chart.first:
-            axes.axvline(place - 0.5, color=palette.MUTED, linewidth=0.7, linestyle=(0, (4, 3)), zorder=1)
-
-
-def _tiers(chart: ChartContent, step: float) -> dict[int, int]:
-    """How high each block's name stands, so that it clears those of the short blocks before it."""
-    free = [float(chart.first)] * _MOST_TIERS
-    tiers = {}
-    for place, name in chart.blocks.items():
-        if (tier := next((tier for tier, start in enumerate(free) if place >= start), None)) is not None:
-            tiers[place], free[tier] = tier, place + (len(name) + 1) * _CHARACTER / step
-    return tiers
-
-
-def _name_blocks(axes: Axes, chart: ChartContent, tiers: dict[int, int]) -> None:
-    for place, tier in tiers.items():
-        axes.annotate(
-            chart.blocks[place],
-            (place - 0.5, 1),
-            (1, 2 + tier * _TIER * 72 / CSS_DPI),
-            axes.get_xaxis_transform(),
-            "offset points",
-            family=MONO,
-            fontsize=_FONT,
-            annotation_clip=False,
-        )
-
-
-def _draw_rows(axes: Axes, chart: ChartContent, lines: list[ChartRow | str], step: float, left: float) -> None:
-    axes.set_ylim(len(lines) - 0.5, -0.5)
-    rows = {y: line for y, line in enumerate(lines) if isinstance(line, ChartRow)}
-    axes.set_yticks(list(rows), [row.label for row in rows.values()], family=MONO, fontsize=_FONT)
-    for y, line in enumerate(lines):
-        if isinstance(line, str):
-            paper = {"facecolor": palette.PAPER, "edgecolor": "none", "pad": 1.5}
-            axes.text(
-                chart.first - 0.5 - (left - 8) / step, y, line, va="center", fontweight="bold", bbox=paper, zorder=6
-            )
-        elif y % 2:
-            axes.axhspan(y - 0.5, y + 0.5, color=palette.SHADE, linewidth=0, zorder=0)
-    marks: dict[str, list[tuple[float, int]]] = {}
-    for y, row in rows.items():
-        for bar in row.bars:
-            _draw_bar(axes, bar, y, step)
-            for mark, place in _marks_of(bar):
-                marks.setdefault(mark, []).append((place, y))
-    for mark, points in marks.items():
-        axes.plot(*zip(*points, strict=True), zorder=5, clip_on=False, **_style(mark))
 
 
 def _extent(bar: Bar) -> tuple[float, float]:
@@ -206,47 +83,180 @@ def _marks_of(bar: Bar) -> Iterator[tuple[str, float]]:
     yield from (("link", place) for place in bar.links)
 
 
-def _draw_bar(axes: Axes, bar: Bar, y: int, step: float) -> None:
-    start, end = _extent(bar)
-    if bar.consumer is not None and bar.consumer > end:
-        axes.plot([end, bar.consumer], [y, y], color=palette.MUTED, linewidth=0.8, linestyle=":", zorder=2)
-    if bar.searched:
-        axes.plot([start, end], [y, y], color=bar.colour, linewidth=1.5, zorder=3)
-        return
-    look = {
-        "facecolor": palette.on_paper(bar.colour, 0.12 if bar.hatched else 0.38),
-        "edgecolor": bar.colour,
-        "hatch": "////" * bar.hatched,
-    }
-    axes.add_patch(Rectangle((start, y - _BAR / 2), end - start, _BAR, linewidth=0.8, zorder=3, **look))  # type: ignore[arg-type]
-    changes = [min(max(place, start), end) for place, _ in bar.numbers]
-    for begin, stop, (_, number) in zip(changes, [*changes[1:], end], bar.numbers, strict=False):
-        if start < begin < end:
-            axes.plot([begin, begin], [y - _BAR / 2, y + _BAR / 2], color=bar.colour, linewidth=0.5, zorder=3)
-        room = (stop - begin) * step / _CHARACTER
-        words = shorten(number, max(int(room), 3)) if isinstance(number, str) else "" if number is None else str(number)
-        if words and (size := min(_FONT, _FONT * room / len(words))) >= _LEAST_FONT:
-            paper = {"facecolor": palette.PAPER, "edgecolor": "none", "pad": 0.3} if bar.hatched else None
-            axes.text(
-                (begin + stop) / 2,
-                y + 0.04,
-                words,
-                ha="center",
-                va="center",
-                fontsize=size,
-                family=MONO,
-                bbox=paper,
-                zorder=4,
-            )
+class _Drawing:
+    """Each part is drawn from a given height on, and gives the height at which it ends."""
 
+    def __init__(self, chart: ChartContent):
+        self.chart, self.sheet = chart, Sheet()
+        self.columns = dict(enumerate(chart.columns, chart.first))
+        count = max(len(chart.columns), 1)
+        labels = ["line", *(row.label for row in chart.rows), *(depth.label for depth in chart.depths)]
+        self.left = 2 * _MARGIN + CHARACTER * max(map(len, labels))
+        fitting = (_USUAL_WIDTH - self.left - _MARGIN) / count
+        self.step = min(_WIDEST_COLUMN, max(fitting, _NARROWEST_COLUMN if count <= _MOST_NUMBERED else 0))
+        self.right = self.left + self.step * count
+        self.names = self._name_tiers(list(self.columns))
+        self.names_all = len(self.names) == len(self.columns)
+        if not self.names_all:
+            self.names = self._name_tiers([place for place, column in self.columns.items() if column.colour])
+        ends = [self.x(place) + CHARACTER * (len(self.columns[place].words) + 1) for place in self.names]
+        self.width = max(_LEAST_WIDTH, max([self.right, *ends]) + _MARGIN)
 
-def _legend(chart: ChartContent) -> Iterator[Artist]:
-    bars = [bar for row in chart.rows for bar in row.bars]
-    for words, colour in chart.colours:
-        yield Patch(facecolor=palette.on_paper(colour, 0.38), edgecolor=colour, label=words)
-    if any(bar.hatched for bar in bars):
-        yield Patch(facecolor=palette.PAPER, edgecolor=palette.MUTED, hatch="////", label="write-after-read")
-    used = {mark for bar in bars for mark, _ in _marks_of(bar)}
-    for mark, (words, _) in _MARKS.items():
-        if mark in used:
-            yield Line2D([], [], label=words, **_style(mark))
+    def x(self, place: float) -> float:
+        return self.left + (place - self.chart.first + 0.5) * self.step
+
+    def draw(self, figure: Figure) -> None:
+        title = shorten(self.chart.title, int((self.width - _MARGIN) / CHARACTER))
+        self.sheet.text(_MARGIN, 13, title, bold=True)
+        y = top = self._block_names(self._legend(24))
+        for depth in self.chart.depths:
+            y = self._depth(depth, y)
+        bottom = self._rows(y)
+        self._lines_across(top, bottom)
+        height = self._column_names(self._line_numbers(bottom)) + _MARGIN
+        self.sheet.draw(figure, ceil(self.width), ceil(height))
+
+    def _legend(self, top: float) -> float:
+        bars = [bar for row in self.chart.rows for bar in row.bars]
+        used = {mark for bar in bars for mark, _ in _marks_of(bar)}
+        keys = [(words, colour, False) for words, colour in self.chart.colours]
+        keys += [("write-after-read", palette.MUTED, True)] if any(bar.hatched for bar in bars) else []
+        keys += [(mark.words, name, False) for name, mark in _MARKS.items() if name in used]
+        x, y = float(_MARGIN), top + 8
+        for words, sample, hatched in keys:
+            room = 22 + CHARACTER * (len(words) + 2)
+            x, y = (_MARGIN, y + 17) if x + room > self.width else (x, y)
+            if sample in _MARKS:
+                self._mark(sample, x + 10, y)
+            else:
+                self._bar_box(x, y - 5, x + 17, y + 5, sample, hatched)
+            self.sheet.text(x + 22, y, words)
+            x += room
+        return y + 14 if keys else top
+
+    def _block_names(self, top: float) -> float:
+        """Each stands high enough to clear those of the short blocks before it."""
+        free = [self.left] * _MOST_BLOCK_TIERS
+        tiers = {}
+        for place, name in self.chart.blocks.items():
+            x = self.x(place - 0.5)
+            if (tier := next((tier for tier, start in enumerate(free) if x >= start), None)) is not None:
+                tiers[place], free[tier] = tier, x + (len(name) + 1) * CHARACTER
+        bottom = top + _LINE * (max(tiers.values(), default=-1) + 1)
+        for place, tier in tiers.items():
+            self.sheet.text(self.x(place - 0.5) + 1, bottom - _LINE * tier - 7, self.chart.blocks[place])
+        return bottom
+
+    def _frame(self, top: float, bottom: float) -> None:
+        corners = (self.left, top), (self.right, top), (self.right, bottom), (self.left, bottom), (self.left, top)
+        self.sheet.shape(corners, edge=palette.RULE, layer=_ACROSS)
+
+    def _depth(self, depth: Depth, top: float) -> float:
+        bottom, scale = top + _DEPTH - 4, (_DEPTH - 6) / max(depth.after)
+        edges = [self.left, *map(self.x, self.columns), self.right]
+        stairs = [(x, bottom - count * scale) for n, count in enumerate(depth.after) for x in edges[n : n + 2]]
+        fill = palette.on_paper(depth.colour, 0.55)
+        self.sheet.shape([*stairs, (self.right, bottom), (self.left, bottom)], fill, layer=_BARS)
+        self.sheet.text(self.left - 5, (top + bottom) / 2, depth.label, side="right")
+        self._frame(top, bottom)
+        return top + _DEPTH
+
+    def _rows(self, top: float) -> float:
+        lines = _lines(self.chart)
+        for number, line in enumerate(lines):
+            above, y, below = (top + _ROW * (number + part) for part in (0, 0.5, 1))
+            if isinstance(line, str):
+                self.sheet.box(0, above + 2, _MARGIN + CHARACTER * len(line), below - 2, palette.PAPER, layer=_BARS)
+                self.sheet.text(_MARGIN, y, line, bold=True)
+                continue
+            if number % 2:
+                self.sheet.box(self.left, above, self.right, below, palette.SHADE, layer=_STRIPES)
+            self.sheet.text(self.left - 5, y, line.label, side="right")
+            free = self.left
+            for bar in sorted(line.bars, key=lambda bar: bar.start):
+                self._bar(bar, y)
+                self._name_producer(bar, y, free)
+                free = self.x(max(bar.end, bar.consumer or 0)) + CHARACTER
+        self._frame(top, bottom := top + _ROW * len(lines))
+        return bottom
+
+    def _name_producer(self, bar: Bar, y: float, free: float) -> None:
+        """Before its bar, unless it is named below the chart or the row is taken up to there."""
+        if bar.inherited or bar.start in self.names or bar.start not in self.columns:
+            return
+        words, end = self.columns[bar.start].words, self.x(bar.start) - 5
+        if (start := end - CHARACTER * len(words)) >= free:
+            self.sheet.box(start - 1, y - 6, end + 1, y + 6, palette.PAPER, layer=_BARS)
+            self.sheet.text(end, y, words, palette.MUTED, side="right")
+
+    def _mark(self, name: str, x: float, y: float) -> None:
+        mark = _MARKS[name]
+        fill = palette.PAPER if mark.is_hollow else mark.edge
+        self.sheet.shape([(x + dx, y + dy) for dx, dy in mark.outline], fill, mark.edge, layer=_MARKS_LAYER)
+
+    def _bar_box(self, left: float, top: float, right: float, bottom: float, colour: str, hatched: bool) -> None:
+        fill = palette.on_paper(colour, 0.12 if hatched else 0.38)
+        self.sheet.box(left, top, right, bottom, fill, edge=colour, layer=_BARS, hatch="////" if hatched else "")
+
+    def _bar(self, bar: Bar, y: float) -> None:
+        sheet, (start, end) = self.sheet, map(self.x, _extent(bar))
+        for name, place in _marks_of(bar):
+            self._mark(name, self.x(place), y)
+        if bar.consumer is not None and self.x(bar.consumer) > end:
+            sheet.shape([(end, y), (self.x(bar.consumer), y)], edge=palette.MUTED, dashes="dotted", layer=_ACROSS)
+        if bar.searched:
+            sheet.shape([(start, y), (end, y)], edge=bar.colour, width=2, layer=_BARS)
+            return
+        self._bar_box(start, y - _HALF_BAR, end, y + _HALF_BAR, bar.colour, bar.hatched)
+        changes = [min(max(self.x(place), start), end) for place, _ in bar.numbers]
+        for begin, stop, (_, number) in zip(changes, [*changes[1:], end], bar.numbers, strict=False):
+            if start < begin < end:
+                sheet.shape(
+                    [(begin, y - _HALF_BAR), (begin, y + _HALF_BAR)], edge=bar.colour, width=0.6, layer=_ON_BARS
+                )
+            room = int((stop - begin) / CHARACTER)
+            words = shorten(number, max(room, 3)) if isinstance(number, str) else "" if number is None else str(number)
+            if 0 < len(words) <= room:
+                middle, half = (begin + stop) / 2, CHARACTER * len(words) / 2
+                if bar.hatched:
+                    sheet.box(middle - half, y - 5, middle + half, y + 5, palette.PAPER, layer=_ON_BARS)
+                sheet.text(middle, y, words, side="middle")
+
+    def _lines_across(self, top: float, bottom: float) -> None:
+        for place, column in self.columns.items():
+            if column.colour:
+                x, colour = self.x(place), palette.on_paper(column.colour, 0.75)
+                self.sheet.shape([(x, top), (x, bottom)], edge=colour, width=1.2, layer=_ACROSS)
+        for place in self.chart.blocks.keys() - {self.chart.first}:
+            x = self.x(place - 0.5)
+            self.sheet.shape([(x, top), (x, bottom)], edge=palette.MUTED, dashes="dashed", layer=_ACROSS)
+
+    def _line_numbers(self, top: float) -> float:
+        """As many as have room."""
+        self.sheet.text(self.left - 5, top + 9, "line", palette.MUTED, side="right")
+        free = self.left - 4
+        for place, column in self.columns.items():
+            x, half = self.x(place), CHARACTER * len(column.line) / 2
+            if x - half >= free and (column.line != "+" or self.names_all):
+                self.sheet.shape([(x, top), (x, top + 3)], edge=palette.MUTED, layer=_ACROSS)
+                self.sheet.text(x, top + 10, column.line, palette.MUTED, side="middle")
+                free = x + half + (3 if self.names_all else 2 * CHARACTER)
+        return top + 17
+
+    def _name_tiers(self, places: Sequence[int]) -> dict[int, int]:
+        """A name runs to the right, below all that start within its length, so that no name crosses a line."""
+        tiers: dict[int, int] = {}
+        for place in reversed(places):
+            reach = ceil(CHARACTER * (len(self.columns[place].words) + 1.5) / self.step)
+            tier = max(tiers.get(other, -1) for other in range(place, place + reach)) + 1
+            if tier < _MOST_NAME_TIERS:
+                tiers[place] = tier
+        return tiers
+
+    def _column_names(self, top: float) -> float:
+        for place, tier in self.names.items():
+            column, x, y = self.columns[place], self.x(place), top + _LINE * (tier + 0.5) + 2
+            self.sheet.shape([(x, top), (x, y), (x + 3, y)], edge=column.colour or palette.RULE, layer=_ACROSS)
+            ink = palette.INK if column.colour else palette.MUTED
+            self.sheet.text(x + 5, y, column.words, ink, bold=bool(column.colour))
+        return top + _LINE * (max(self.names.values(), default=-1) + 1)

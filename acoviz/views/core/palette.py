@@ -24,7 +24,7 @@ _BY_NAME = {
 }
 COUNTER_COLOURS = {counter: _BY_NAME[counter.name] for counter in Counter}
 
-# Pictures are drawn on their own paper, and so read the same in any theme.
+# Pictures are drawn on white paper. `picture.py` darkens them on a dark page.
 PAPER = "#ffffff"
 INK = "#1f2328"
 MUTED = "#6a737d"

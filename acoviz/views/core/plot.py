@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import warnings
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +14,7 @@ from acoviz.views.core.picture import CSS_DPI, Picture
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from PIL.Image import Image as Pixels
 
 MONO = "DejaVu Sans Mono"
 MONO_ADVANCE = 0.602
@@ -44,14 +47,29 @@ class Plot(Picture):
     def svg(self) -> bytes:
         return self._render("svg", {"Date": None, "Creator": None})
 
+    def pixels(self) -> Pixels:
+        """Packing them as a PNG and unpacking that would take longer than the drawing."""
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+        from PIL.Image import frombuffer
+
+        with self._drawn() as figure:
+            figure.set_dpi(CSS_DPI * self.scale)
+            content, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
+        return frombuffer("RGBA", size, content)
+
     def _render(self, kind: str, metadata: dict[str, None]) -> bytes:
+        content = BytesIO()
+        with self._drawn() as figure:
+            figure.savefig(content, format=kind, dpi=CSS_DPI * self.scale, metadata=metadata)
+        return content.getvalue()
+
+    @contextmanager
+    def _drawn(self) -> Iterator[Figure]:
         from matplotlib import style
         from matplotlib.figure import Figure
 
-        content = BytesIO()
         with style.context(["default", _SETTINGS]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
             figure = Figure(dpi=CSS_DPI)
             self.draw(figure)
-            figure.savefig(content, format=kind, dpi=CSS_DPI * self.scale, metadata=metadata)
-        return content.getvalue()
+            yield figure
