@@ -13,7 +13,7 @@ from types import CodeType
 from acoviz.dataflow import Analysis
 from acoviz.display import views
 from acoviz.errors import PassError
-from acoviz.hazards.engine.fields import Field
+from acoviz.hazards.engine.fields import RuleField
 from acoviz.hazards.engine.rule import Rule
 
 _OF_EVERY_RULE = ("applies", "fix_for", "before_leaving", "search_limit")
@@ -55,7 +55,7 @@ def _described(kind: type) -> Iterator[tuple[str, str]]:
         value = getattr(kind, name, None)
         words = of_attributes.get(name) or (inspect.getdoc(value) if inspect.isfunction(value) else "") or ""
         marks = [f"@{hook.kind}({hook.selector!r})" for hook in getattr(value, "hooks", ())]
-        if isinstance(value, Field):
+        if isinstance(value, RuleField):
             words = f"A field of the kind {type(value).__name__}: {value.label}."
         if (marks or words) and not name.startswith("_"):
             yield name, " ".join([*marks, *words.splitlines()[:1]])

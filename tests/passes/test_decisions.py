@@ -34,7 +34,15 @@ def answer(value):
 CASES = [
     (WAITS, "unordered_events", Event.VMEM, "gfx900", f"{LOAD}; {LOAD2}; {USE}", ["s_waitcnt vmcnt(1)"], [VM0]),
     (WAITS, "counter_of", answer(Counter.VM), "gfx900", f"{LDS}; {USE}", [LGKM0], [VM0]),
-    (WAITS, "counter_limits", answer({Counter.VM: 1}), "gfx900", f"{LOAD}; {LOAD2}; {USE}", ["s_waitcnt vmcnt(1)"], [VM0]),
+    (
+        WAITS,
+        "counter_limits",
+        answer({Counter.VM: 1}),
+        "gfx900",
+        f"{LOAD}; {LOAD2}; {USE}",
+        ["s_waitcnt vmcnt(1)"],
+        [VM0],
+    ),
     (WAITS, "waits_in", answer({}), "gfx900", f"{LOAD}; {VM0}; {USE}", [], [VM0]),
     (WAITS, "loading_at_start", hazards.VGPR_MASK, "gfx900", USE, [], [VM0]),
     (WAITS, "starts", answer(()), "gfx900", f"{LOAD}; {USE}", [VM0], []),
@@ -51,19 +59,59 @@ CASES = [
     (WAITS, "signals", answer(()), "gfx1030", f"{STORE}; {BARRIER}", ["s_waitcnt_vscnt %0:null imm:0"], []),
     (WAITS, "kept_in_order", answer(0), "gfx900", f"{STORE}; {BARRIER}", [], [VM0]),
     (WAITS, "predecessors", answer(((), ())), "gfx900", f"{LOAD}; {BRANCH}; {USE}", [VM0], []),
-    (WAITS, "build_waits", answer([build("s_waitcnt")]), "gfx900", f"{LOAD}; {USE}", [VM0], ["s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)"]),
+    (
+        WAITS,
+        "build_waits",
+        answer([build("s_waitcnt")]),
+        "gfx900",
+        f"{LOAD}; {USE}",
+        [VM0],
+        ["s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)"],
+    ),
     (WAITS, "frees_vgprs_early", answer(True), "gfx1100", "s_endpgm", [], ["s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)"]),
     (WAITS, "needs", answer([]), "gfx900", f"{LOAD}; {USE}", [VM0], []),
     (NOPS, "wait_states", answer(9), "gfx900", f"v_readfirstlane_b32 s0, v0; v_nop; {LOAD}", ["s_nop 3"], []),
     (NOPS, "wait_states", answer(0), "gfx900", "s_mov_b32 m0, 0; v_nop; s_movrels_b32 s1, s2", [], ["s_nop 0"]),
     (NOPS, "predecessors", answer(()), "gfx1100", f"{TRANS}; {BRANCH}; {USE}", ["s_waitcnt_depctr 0xfff"], []),
     (NOPS, "leaves_program", answer(False), "gfx900", f"{SET}; s_setpc_b64 s[8:9]", ["s_nop 0"], []),
-    (hazards.VALUTransUseHazard, "fix_for", answer(build("v_nop")), "gfx1100", f"{TRANS}; {USE}", ["s_waitcnt_depctr 0xfff"], ["v_nop"]),
-    (hazards.VALUTransUseHazard, "waits_for_valu", answer(False), "gfx1100", f"{TRANS}; ds_nop; {USE}", [], ["s_waitcnt_depctr 0xfff"]),
+    (
+        hazards.VALUTransUseHazard,
+        "fix_for",
+        answer(build("v_nop")),
+        "gfx1100",
+        f"{TRANS}; {USE}",
+        ["s_waitcnt_depctr 0xfff"],
+        ["v_nop"],
+    ),
+    (
+        hazards.VALUTransUseHazard,
+        "waits_for_valu",
+        answer(False),
+        "gfx1100",
+        f"{TRANS}; ds_nop; {USE}",
+        [],
+        ["s_waitcnt_depctr 0xfff"],
+    ),
     (hazards.VALUPartialForwardingHazard, "most_to_read", 0, "gfx1100", SPLIT, ["s_waitcnt_depctr 0xfff"], []),
-    (hazards.VALUPartialForwardingHazard, "search_limit", (1, 1), "gfx1100", "s_nop 0; s_nop 0; v_add_f32 v2, v0, v1", [], ["s_waitcnt_depctr 0xfff"]),
+    (
+        hazards.VALUPartialForwardingHazard,
+        "search_limit",
+        (1, 1),
+        "gfx1100",
+        "s_nop 0; s_nop 0; v_add_f32 v2, v0, v1",
+        [],
+        ["s_waitcnt_depctr 0xfff"],
+    ),
     (DELAYS, "reach", (3, 1, 3), "gfx1100", f"{SET}; v_nop; {USE}", ["s_delay_alu instid0(VALU_DEP_2)"], []),
-    (DELAYS, "pipe_of", answer(Pipe.VALU), "gfx1100", f"{TRANS}; {USE}", ["s_delay_alu instid0(TRANS32_DEP_1)"], ["s_delay_alu instid0(VALU_DEP_1)"]),
+    (
+        DELAYS,
+        "pipe_of",
+        answer(Pipe.VALU),
+        "gfx1100",
+        f"{TRANS}; {USE}",
+        ["s_delay_alu instid0(TRANS32_DEP_1)"],
+        ["s_delay_alu instid0(VALU_DEP_1)"],
+    ),
     *(
         (DELAYS, name, answer(value), "gfx1100", f"{SET}; {BRANCH}; {USE}", ["s_delay_alu instid0(VALU_DEP_1)"], [])
         for name, value in {
@@ -78,14 +126,22 @@ CASES = [
         }.items()
     ),
     *(
-        (DELAYS, name, answer(0), "gfx1100", "v_cmp_eq_u32 vcc, 0, v0; v_cndmask_b32 v1, 0, v2, vcc", [], ["s_delay_alu instid0(VALU_DEP_1)"])
+        (
+            DELAYS,
+            name,
+            answer(0),
+            "gfx1100",
+            "v_cmp_eq_u32 vcc, 0, v0; v_cndmask_b32 v1, 0, v2, vcc",
+            [],
+            ["s_delay_alu instid0(VALU_DEP_1)"],
+        )
         for name in ("is_forwarded", "lane_mask_of")
     ),
     (CLAUSES, "shortest_clause", 3, "gfx1030", f"{LOAD}; {LOAD2}", ["s_clause 0x1"], []),
     (CLAUSES, "longest_clause", answer(2), "gfx1030", f"{LOAD}; {LOAD2}; {LOAD}", ["s_clause 0x2"], ["s_clause 0x1"]),
     (CLAUSES, "kind_of", answer("LDS"), "gfx1030", f"{LDS}; {LDS}", [], ["s_clause 0x1"]),
     (CLAUSES, "may_share_clause", answer(False), "gfx1030", f"{LOAD}; {LOAD2}", ["s_clause 0x1"], []),
-]  # fmt: skip
+]
 
 
 def parse(code, target):

@@ -185,7 +185,8 @@ class ScheduleProgram(Decisions):
             if verdict.obstacle is Obstacle.REGISTERS and search.kind is Kind.VECTOR_LOAD:
                 search.out_of_registers = search.out_of_registers or verdict
             words = partial(wording.verdict, search, verdict, state.goal)
-            decision.note(candidate, Reason(verdict.obstacle, words, candidate, (verdict.culprit or search.load,)))
+            causes = (verdict.culprit or search.load,)
+            decision.note(candidate, Reason(str(verdict.obstacle), words, candidate, causes))
         search.window -= self.likely_cost(found) if search.kind is Kind.STORE else len(verdict.run)
         search.verdicts.append(verdict)
         return candidate

@@ -56,7 +56,8 @@ class Explainer:
             return told
         if instruction.id in self._stays:
             search, verdict = self._stays[instruction.id]
-            words = f"It was looked at for {wording.in_hand(search)}. {wording.verdict(search, verdict._replace(run=()), self._goal)}"
+            outcome = wording.verdict(search, verdict._replace(run=()), self._goal)
+            words = f"It was looked at for {wording.in_hand(search)}. {outcome}"
             if verdict.candidate and verdict.candidate.id != instruction.id:
                 words += wording.likewise([instruction])
             return [Reason(str(verdict.obstacle), words, instruction, verdict.named)]
