@@ -134,7 +134,7 @@ class Checker:
         """The edits are tried against the hazard rules, and those that do harm dropped."""
         if "needless-wait" in self._silence.everywhere:
             return []
-        chosen, repaired = needless.relaxations(waits, repairs, self._silence), hazards.result
+        chosen, repaired = needless.savings(waits, repairs, self._silence), hazards.result
         while chosen:
             findings, patch = needless.patch_of(repaired, chosen)
             trial = solve(RepairWaits(patch), checkpoints=False)

@@ -14,7 +14,7 @@ from acoviz.costs.steps import Access, Costing, Kind, Pipe, Step
 from acoviz.ir import Instruction, Measurement, Program
 from acoviz.isa.counters import Counter, Counts, counter_limits
 from acoviz.isa.queues import Queue
-from acoviz.isa.timing.latencies import Latencies
+from acoviz.isa.timing.latencies import Latencies, latencies_of
 from acoviz.queues.finishing import Finishing
 from acoviz.queues.traffic import Traffic
 
@@ -211,3 +211,7 @@ def _finish(wave: Wave, counts: Counts) -> Flight | None:
             if last is None or by_return[finished - 1].end > last.end:
                 last = by_return[finished - 1]
     return last
+
+
+def default_estimate(program: Program) -> Estimate:
+    return Estimate(program, Assumptions(latencies_of(program.target), 8))

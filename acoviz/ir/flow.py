@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from heapq import heapify, heappop, heappush
 from itertools import count
+from operator import and_
 from typing import Generic, TypeVar
 
 Edges = Sequence[Sequence[int]]
@@ -166,3 +167,15 @@ class Flow:
         """Blocks to visit in `order`, or against it."""
         rank = self.rank
         return Worklist((lambda block: -rank[block]) if backward else rank.__getitem__, blocks)
+
+    @cached_property
+    def postdominators(self) -> list[int]:
+        """For each block, with a bit for each: those that every linear way from it to an end passes."""
+        found = [-1] * len(self.preds)
+        work = self.worklist(self.order, backward=True)
+        for block in work:
+            passed = reduce(and_, [found[each] for each in self.linear_succs[block]] or [0]) | 1 << block
+            if passed != found[block]:
+                found[block] = passed
+                work.add(*self.preds[block])
+        return [max(each, 0) for each in found]

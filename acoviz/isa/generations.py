@@ -76,6 +76,8 @@ class Features:
     """What vcc and flat_scratch, with what lies between them, take of a wave's share."""
     vgprs: int = 256
     """How many a wave can name. Past 256 that takes `s_set_vgpr_msb`."""
+    packed_ids: bool = False
+    """A work-item starts with its ids x, y and z in v0, ten bits each, and not in v0 to v2."""
     true16: bool = False
     """Short encodings can name either half of the first 128 VGPRs."""
     null_register: bool = False
@@ -244,6 +246,7 @@ _GFX11 = replace(
     _GFX10_3,
     waitcnt_fields={"expcnt": ((0, 3),), "lgkmcnt": ((4, 6),), "vmcnt": ((10, 6),)},
     loads_disturb_other_lanes=True,
+    packed_ids=True,
     true16=True,
     waits_traced_as_idle=False,
     delay_alu=True,

@@ -64,6 +64,8 @@ CACHE_WRITEBACKS = "global_wb* buffer_wbl2"
 CACHE_INVALIDATIONS = "buffer_gl?_inv buffer_inv* buffer_wbinvl1* global_inv"
 BARRIER_ARRIVALS = "s_barrier s_barrier_signal*"
 BARRIER_DEPARTURES = "s_barrier s_barrier_wait"
+WORKGROUP_BARRIER, CLUSTER_BARRIER = 0xFFFF, 0xFFFD
+"""The numbers -1 and -3 of split barriers. Named barriers have members that the text does not show."""
 ENDS_REPLAYS = (
     "s_branch s_cbranch_* s_call_b64 s_swappc_b64 s_setpc_b64 s_add_pc_i64 s_rfe_* s_endpgm* s_trap s_getreg_* "
     "s_setreg_* s_sendmsg* s_barrier_signal* s_barrier_wait s_set_vgpr_msb"

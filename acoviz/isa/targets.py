@@ -98,6 +98,10 @@ class Target:
         return self.cdna >= 2
 
     @property
+    def packs_ids(self) -> bool:
+        return self.has.packed_ids or self.cdna >= 2
+
+    @property
     def row_newbcast(self) -> bool:
         return self.cdna >= 2
 

@@ -107,8 +107,15 @@ class Accounts:
 
     def _fates_of(self, wait: Instruction, counter: Counter) -> list[Fate]:
         if wait.id not in self._fates:
-            self._fates[wait.id] = self._probe(wait) if wait.id in self._states else []
+            fates = [*self._probe(wait), *self._in_lds(wait)] if wait.id in self._states else []
+            self._fates[wait.id] = sorted(fates, key=lambda fate: fate[:2])
         return [fate for fate in self._fates[wait.id] if fate.counter is counter]
+
+    def _in_lds(self, wait: Instruction) -> Iterator[Fate]:
+        """The model has no addresses, so the runs of the workgroup tell what a direct load is needed for."""
+        needs = self._around.races.needs.get(wait.id, ()) if self._around.loads_into_lds else ()
+        for flight, consumer, conflict, distance in needs:
+            yield Fate(Outcome.FAULT, distance, flight.operation.queue.counter, flight, consumer, conflict)
 
     def of(self, wait: Instruction) -> Account | None:
         """None if it waits on no counter."""

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from acoviz.checker.accounts.account import Accounts
 from acoviz.checker.accounts.sentences import named, reasons_of
-from acoviz.checker.lds.pipelines import describe_pipeline
-from acoviz.checker.model.conflicts import Fault
+from acoviz.checker.model.conflicts import MISSING_BARRIER, Fault
 from acoviz.checker.model.judge import Judge
 from acoviz.checker.model.memory_order import MEMORY_ORDER
 from acoviz.checker.model.surroundings import Surroundings
@@ -20,6 +20,9 @@ from acoviz.ir.waits import counts_of
 from acoviz.isa.registers import describe_registers
 from acoviz.queues.model import Finished
 from acoviz.wording import capitalized, name_lines
+
+if TYPE_CHECKING:
+    from acoviz.checker.races.pipelines import Pipelines
 
 
 class CheckedReasons:
@@ -84,21 +87,50 @@ class CheckedReasons:
             )
             words = f"{capitalized(instruction.where)} {why}."
             reasons.append(Reason("nothing", words, role=ReasonRole.IDLE))
+        reasons += self._race_at(instruction)
         reported = {cause.id for reason in reasons for cause in reason.causes}
         reasons += self._for_barrier(instruction) if "barrier" in instruction.opcode.traits else ()
         return [*reasons, *self._for_consumer(instruction, reported), *self._for_producer(instruction)]
 
+    def _race_at(self, access: Instruction) -> Iterator[Reason]:
+        if self._around.shares_lds and (race := self._around.races.unordered.races.get(access.id)):
+            causes = (race.meeting.older.instruction,)
+            yield Reason(MISSING_BARRIER, race.meeting.story, access, causes, role=ReasonRole.FAULT)
+
     def _for_wait(self, wait: Instruction) -> list[Reason]:
         account = self.accounts.of(wait)
         reasons = reasons_of(account, self._program) if account else []
-        if account and self._around.loads_into_lds and wait.id in self._around.races.finishing_waits:
-            for share in account.shares:
-                around = self._program, self._around.traffic, self._around.races
-                if words := describe_pipeline(*around, wait, share.counter, share.count):
-                    reasons.insert(1, Reason("pipeline", words, wait))
+        for share in account.shares if account and self._around.loads_into_lds else ():
+            if words := self._pipelines.describe(wait, share.counter, share.count):
+                reasons.insert(1, Reason("pipeline", words, wait))
         return reasons
 
+    @cached_property
+    def _pipelines(self) -> Pipelines:
+        from acoviz.checker.races.pipelines import Pipelines
+
+        return Pipelines(self._program, self._around.traffic, self._around.races)
+
+    def _separation(self, barrier: Instruction) -> Iterator[Reason]:
+        """Only for the barrier of the whole workgroup, in code that writes LDS."""
+        if not self._around.shares_lds or barrier.id not in (races := self._around.races).stretches.passages:
+            return
+        if found := races.stretches.separated(barrier):
+            older, newer = found.older.instruction, found.newer.instruction
+            words = (
+                f"It separates {older.where}, where wave {found.older_wave} {found.older.kind.does} word {found.word} "
+                f"of LDS, from {newer.where}, where wave {found.newer_wave} {found.newer.kind.does} that word."
+            )
+            yield Reason("separates", words, newer, (older,))
+        elif races.workgroup.is_fully_known():
+            words = "No two waves touch the same LDS on its two sides. It may still order global memory."
+            yield Reason("separates", words, barrier)
+        else:
+            words = "No two accesses to LDS were found that it separates, but not all of them could be followed."
+            yield Reason("separates", words, barrier)
+
     def _for_barrier(self, barrier: Instruction) -> Iterator[Reason]:
+        yield from self._separation(barrier)
         for each in self._program.blocks[self._program.places[barrier.id][0]].instructions:
             yield from (n for n in self._notes.get(each.id, ()) if n.rule == MEMORY_ORDER and n.consumer == barrier)
         for wait, flights in self.accounts.guards(barrier):

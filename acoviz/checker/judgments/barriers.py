@@ -1,37 +1,23 @@
-"""Faults of barriers that no wait repairs: one that is missing, and a signal and a wait that do not pair."""
+"""Finds the signals and waits of split barriers that do not pair."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import Literal
 
-from acoviz.checker.model.conflicts import MISSING_BARRIER, UNPAIRED_BARRIER
+from acoviz.checker.model.conflicts import UNPAIRED_BARRIER
 from acoviz.checker.model.surroundings import Surroundings
 from acoviz.checker.reports.findings import Finding
 from acoviz.ir import Entry, Instruction
+from acoviz.isa.queues import CLUSTER_BARRIER, WORKGROUP_BARRIER
 from acoviz.paths.answers import Route
-from acoviz.paths.ways import path_through
 from acoviz.wording import capitalized
 
-_WORKGROUP, _CLUSTER = 0xFFFF, 0xFFFD
-"""The barriers -1 and -3. Named barriers have members that the text does not show."""
-_NAMES = {_WORKGROUP: "the barrier", _CLUSTER: "the cluster's barrier"}
+_NAMES = {WORKGROUP_BARRIER: "the barrier", CLUSTER_BARRIER: "the cluster's barrier"}
 _UNPAIRED = {
     "wait": "{} waits for {}, but this wave has not signalled it, so the workgroup hangs.",
     "signal": "{} signals {} again, but this wave has not waited for its last signal.",
 }
-
-
-def missing_barriers(around: Surroundings) -> Iterator[Finding]:
-    for older, newer in around.races.unguarded.values() if around.loads_into_lds else ():
-        first, second = older.instruction, newer.instruction
-        message = (
-            f"{capitalized(second.where)} {newer.kind.value} LDS that another wave {older.kind.value} "
-            f"at {first.where}, and no barrier lies between them. It needs a wait for that access, and then a barrier. "
-            "This is not certain: the waves may be kept apart in a way that the text does not show."
-        )
-        path = path_through(around.program, (first, second))
-        yield Finding("missing-wait", "warning", MISSING_BARRIER, message, second, (first,), path, ())
 
 
 def _half(instruction: Instruction, barrier: int) -> Literal["wait", "signal", "unknown", ""]:
@@ -58,7 +44,7 @@ class _Pairing:
     def findings(self) -> Iterator[Finding]:
         for instruction in (each for each in self._program.instructions if "barrier" in each.opcode.traits):
             half = _half(instruction, self._barrier)
-            if half == "signal" or (half == "wait" and self._barrier == _WORKGROUP):
+            if half == "signal" or (half == "wait" and self._barrier == WORKGROUP_BARRIER):
                 wrong = (each for each in self._halves_before(instruction) if self._is_wrong(each, half))
                 routes = (self._around.reach.paths.between(each, instruction, 0, self._spend) for each in wrong)
                 if route := min(filter(None, routes), key=lambda each: bool(each.doubt), default=None):

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import cast
 
-from acoviz.checker.judgments.barriers import missing_barriers, unpaired_barriers
+from acoviz.checker.judgments.barriers import unpaired_barriers
 from acoviz.checker.model.conflicts import Fault
 from acoviz.checker.model.queues import CheckWaits
 from acoviz.checker.repair.patching import Patch
-from acoviz.checker.reports.findings import Finding
+from acoviz.checker.reports.findings import Finding, Severity
 from acoviz.dataflow import PassTrace, Reason
 from acoviz.ir import Instruction, Program
 from acoviz.paths.ways import path_through
@@ -25,15 +25,23 @@ def settled_faults(record: PassTrace) -> Iterator[tuple[Fault, Reason]]:
 
 def missing_waits(record: PassTrace, *, repair_warnings: bool) -> tuple[list[Finding], Patch]:
     findings, patch, analysis = [], Patch(record.program), cast(CheckWaits, record.analysis)
+    around = analysis.around
     for fault, reason in settled_faults(record):
         repairs = patch if repair_warnings or not fault.doubt else Patch(record.program)
         edits = tuple(repairs.require(fault.counts, fault.consumer, reason))
         path, route = _path(record.program, fault), fault.deciding[0].route
         details = reason.rule, reason, fault.consumer, reason.causes, path, edits, reason.registers
         turns = (*route.turns_before, *route.turns) if route else ()
-        findings.append(Finding("missing-wait", "warning" if fault.doubt else "error", *details, turns=turns))
-    of_barriers = *missing_barriers(analysis.around), *unpaired_barriers(analysis.around)
-    findings += [each for each in of_barriers if not analysis.silence.covers(each.instruction, each.rule, each.kind)]
+        severity: Severity = "warning" if fault.doubt else "error"
+        findings.append(
+            Finding("missing-wait", severity, *details, turns=turns, lds_map=around.clash_at(fault.consumer))
+        )
+    unpaired = unpaired_barriers(around)
+    findings += [each for each in unpaired if not analysis.silence.covers(each.instruction, each.rule, each.kind)]
+    if around.shares_lds:
+        from acoviz.checker.judgments.races import missing_barriers  # code without LDS pays nothing
+
+        findings += missing_barriers(around.races, patch, analysis.silence, repair_warnings=repair_warnings)
     return findings, patch
 
 

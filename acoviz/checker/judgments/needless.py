@@ -9,7 +9,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol, cast
 
+from acoviz.checker.judgments.needless_barriers import NEEDLESS_BARRIER, idle_barriers
 from acoviz.checker.judgments.overlap import (
     FARTHEST,
     always_stops,
@@ -19,6 +21,7 @@ from acoviz.checker.judgments.overlap import (
     needed_by,
     pass_by,
 )
+from acoviz.checker.model.queues import CheckWaits
 from acoviz.checker.repair.patching import Patch, address_sequence_start
 from acoviz.checker.reports.findings import Finding
 from acoviz.checker.silencing import Silence
@@ -34,7 +37,15 @@ from acoviz.wording import name_lines, plural
 
 WAITS_FOR_NOTHING = "waits-for-nothing"
 STRICTER_THAN_NEEDED = "stricter-than-needed"
-RULES = WAITS_FOR_NOTHING, STRICTER_THAN_NEEDED
+RULES = WAITS_FOR_NOTHING, STRICTER_THAN_NEEDED, NEEDLESS_BARRIER
+
+
+class Saving(Protocol):
+    """A change that makes code wait less."""
+
+    wait: Instruction
+
+    def apply(self, patch: Patch) -> Finding: ...
 
 
 @dataclass
@@ -254,17 +265,19 @@ class _Search:
         return free
 
 
-def relaxations(record: PassTrace, repairs: Patch, silence: Silence) -> list[Relaxation]:
+def savings(record: PassTrace, repairs: Patch, silence: Silence) -> list[Saving]:
     """The waits that `repairs` tightens are left alone."""
-    return list(_Search(record, repairs, silence).relaxations())
+    around = cast(CheckWaits, record.analysis).around
+    barriers = idle_barriers(around.races, around.traffic, silence) if around.shares_lds and not repairs else ()
+    return [*_Search(record, repairs, silence).relaxations(), *barriers]
 
 
-def patch_of(program: Program, chosen: Sequence[Relaxation]) -> tuple[list[Finding], Patch]:
+def patch_of(program: Program, chosen: Sequence[Saving]) -> tuple[list[Finding], Patch]:
     patch = Patch(program)
     return [relaxation.apply(patch) for relaxation in chosen], patch
 
 
-def without_harm(chosen: Sequence[Relaxation], harm: Sequence[Reason], program: Program) -> list[Relaxation]:
+def without_harm(chosen: Sequence[Saving], harm: Sequence[Reason], program: Program) -> list[Saving]:
     """Leave alone the waits between each new hazard's causes and its consumer. If that is none, all of them.
 
     Any edit can be dropped alone: an unchanged wait finishes all that an earlier one hands to it.

@@ -62,10 +62,18 @@ class Judge:
         if any(conflict is each for each in self._around.lds_conflicts(consumer)):
             counter = conflict.flight.operation.queue.counter  # the repair of another fault may have finished it
             is_in_flight = counter not in state.already_repaired or conflict.key in state.pending
-            return conflict if is_in_flight else None
+            return self._across_barriers(conflict, consumer) if is_in_flight else None
         if conflict.rule == LDS_WRITE_AT_BARRIER and not conflict.doubt and not self._around.hands_over(consumer):
             conflict = conflict._replace(doubt=_NO_READER)
         return self._on_a_path(conflict, consumer, without)
+
+    def _across_barriers(self, conflict: Conflict, consumer: Instruction) -> Conflict | None:
+        """A run of the workgroup has shown it. Where that run was forced, the path may be one that cannot run."""
+        if not conflict.doubt:
+            return conflict
+        route = self._around.reach.between(conflict.flight.producers[0], consumer, conflict.flight.operation.queue)
+        beyond = self._around.reach.paths.between(consumer, conflict.beyond) if conflict.beyond else route
+        return conflict._replace(route=route) if route and beyond else None
 
     def _on_a_path(self, conflict: Conflict, consumer: Instruction, without: int | None) -> Conflict | None:
         reach = self._around.reach

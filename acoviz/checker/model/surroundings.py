@@ -7,15 +7,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from acoviz.checker.model.conflicts import Conflict
+from acoviz.checker.races.lds_map import LdsMap, map_of_clash
 from acoviz.ir import Instruction, Program
 from acoviz.isa.opcodes import matches
 from acoviz.isa.queues import CACHE_WRITEBACKS, EXPERT_SCHEDULING, MANY_REPLAY_GROUPS
 from acoviz.queues.modes import new_setting, sets_mode
 from acoviz.queues.traffic import Traffic
-from acoviz.wording import name_lines, plural
+from acoviz.wording import name_lines
 
 if TYPE_CHECKING:
-    from acoviz.checker.lds.races import Races
+    from acoviz.checker.races.analysis import Races
     from acoviz.queues.reach import Reach
 
 _TRANSFERS = "to_lds", "into_lds", "from_lds"
@@ -29,6 +30,9 @@ class Surroundings:
         self.loads_into_lds = any(not code.traits.isdisjoint(_TRANSFERS) for code in opcodes) or any(
             "lds" in each.modifiers for each in program.instructions
         )
+        writes_lds = any(code.is_ds and not code.traits.isdisjoint(("store", "atomic")) for code in opcodes)
+        self.shares_lds = (writes_lds or self.loads_into_lds) and program.workgroup_size > program.wave_size
+        """Whether waves could race in it."""
         self.writes_back = any(matches(code.name, CACHE_WRITEBACKS) for code in opcodes)
         setters = (
             [each for each in program.instructions if each.name.startswith("s_setreg")]
@@ -45,26 +49,26 @@ class Surroundings:
 
     @cached_property
     def races(self) -> Races:
-        from acoviz.checker.lds.races import Races
+        from acoviz.checker.races.analysis import Races
 
-        return Races(self.program, self.traffic, has_fills=self.loads_into_lds)
+        return Races(self.program, self.traffic)
 
     def lds_conflicts(self, instruction: Instruction) -> Iterable[Conflict]:
-        return self.races.conflicts.get(instruction.id, {}).values() if self.loads_into_lds else ()
+        return self.races.conflicts.get(instruction.id, ()) if self.loads_into_lds else ()
+
+    def clash_at(self, instruction: Instruction) -> LdsMap | None:
+        """The picture of one of its `lds_conflicts`."""
+        found = self.races.meetings.get(instruction.id) if self.loads_into_lds else None
+        return found and map_of_clash(found, self.races.stretches.accesses, self.races.workgroup.waves)
 
     def hands_over(self, barrier: Instruction) -> bool:
         """Whether what follows a barrier may touch an LDS write that is in flight at it."""
-        return not self.races.is_complete or barrier.id in self.races.handovers
+        return self.races.stretches.hands_over(barrier)
 
     def notes(self) -> Iterator[str]:
         """What could not be looked at."""
-        if self.loads_into_lds and not self.races.is_complete:
-            yield "loads into LDS were not checked: the program has too many paths"
-        if self.loads_into_lds and (unknown := list(self.races.uncompared.values())):
-            yield (
-                f"the text does not show the addresses of {plural(len(unknown), 'LDS access')} beside loads into LDS "
-                f"({name_lines(unknown)}), so a count that is too large there would not be found"
-            )
+        if self.shares_lds or self.loads_into_lds:
+            yield from self.races.notes()
         modes = {EXPERT_SCHEDULING: "expert scheduling mode"}
         modes |= {MANY_REPLAY_GROUPS: "the replay mode"} if self.program.generation.has.replay_counter else {}
         for mode, name in modes.items():

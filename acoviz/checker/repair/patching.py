@@ -29,16 +29,19 @@ class Patch:
         return bool(self.inserted or self.replaced)
 
     def insert(self, counts: Counts, before: Instruction, reason: Reason) -> list[LineEdit]:
-        waits = [self.program.spell(wait) for wait in build_waits(counts, self.program.generation)]
-        self.inserted.setdefault(before.id, []).extend((wait, reason) for wait in waits)
-        return [LineEdit("insert", before.line, wait.text, before) for wait in waits]
+        return self._put(build_waits(counts, self.program.generation), before, reason)
 
-    def pad(self, padding: Sequence[Instruction], before: Instruction, reason: Reason) -> None:
+    def _put(self, new: Sequence[Instruction], before: Instruction, reason: Reason) -> list[LineEdit]:
+        spelled = [self.program.spell(each) for each in new]
+        self.inserted.setdefault(before.id, []).extend((each, reason) for each in spelled)
+        return [LineEdit("insert", before.line, each.text, before) for each in spelled]
+
+    def pad(self, padding: Sequence[Instruction], before: Instruction, reason: Reason) -> list[LineEdit]:
         """Put instructions before another, or as near to it as a clause or an address sequence allows."""
         block, position = self.program.places[before.id]
         code = self.program.blocks[block].instructions
-        position, _ = self._make_room(code, position, reason)
-        self.inserted.setdefault(code[position].id, []).extend((each, reason) for each in padding)
+        position, edits = self._make_room(code, position, reason)
+        return [*edits, *self._put(padding, code[position], reason)]
 
     def replace(self, old: Instruction, new: Instruction | None, reason: Reason) -> LineEdit:
         self.replaced[old.id] = new, reason

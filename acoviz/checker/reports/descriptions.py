@@ -22,6 +22,7 @@ TITLES = {
     "unpaired-barrier": "A barrier's signal and wait do not pair",
     "waits-for-nothing": "A wait has nothing to wait for",
     "stricter-than-needed": "A wait could be weaker, or come later",
+    "needless-barrier": "A barrier separates nothing",
     "stale-delay": "An s_delay_alu no longer fits its code",
 }
 """For all but the hazard rules, which describe themselves."""

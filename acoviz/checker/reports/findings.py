@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
+from acoviz.checker.races.lds_map import LdsMap
 from acoviz.checker.reports.exposure import Exposure
 from acoviz.dataflow import Reason
 from acoviz.display import views
@@ -73,6 +74,8 @@ class Finding:
     """Only a compiler guards against it, so only strict mode reports it."""
     turns: tuple[Turn, ...] = ()
     """For a missing wait: how the branches that bear on it go, from the program's entry."""
+    lds_map: LdsMap | None = field(default=None, compare=False)
+    """For a race in LDS: which waves touch which words around it. A verdict does not keep it."""
     occurrence: int = 0
     """In a verdict: its instruction is the nth of the program with that text. Edits elsewhere leave this as it is."""
 

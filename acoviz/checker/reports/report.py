@@ -144,5 +144,6 @@ def _on_their_own(findings: Sequence[Finding], program: Program) -> tuple[Findin
             text = lasting_text(instruction.text)
             occurrences[instruction.id] = seen[text] = seen[text] + 1
     return tuple(
-        replace(each, words=each.message, occurrence=occurrences.get(each.instruction.id, 0)) for each in findings
+        replace(each, words=each.message, lds_map=None, occurrence=occurrences.get(each.instruction.id, 0))
+        for each in findings
     )

@@ -1,0 +1,110 @@
+"""Finds barriers that separate nothing. It speaks only where every address is known, and no global memory is at stake."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from acoviz.checker.repair.patching import Patch
+from acoviz.checker.reports.findings import Finding
+from acoviz.checker.silencing import Silence
+from acoviz.dataflow import Reason
+from acoviz.ir import Instruction, Program
+from acoviz.isa.opcodes import Format, matches
+from acoviz.isa.queues import BARRIER_ARRIVALS, Queue
+from acoviz.queues.traffic import Event, Traffic
+
+if TYPE_CHECKING:
+    from acoviz.checker.races.analysis import Races
+
+NEEDLESS_BARRIER = "needless-barrier"
+
+
+@dataclass
+class IdleBarrier:
+    wait: Instruction
+    halves: Sequence[Instruction]
+
+    def apply(self, patch: Patch) -> Finding:
+        from acoviz.costs.simulation import default_estimate
+
+        cycles = default_estimate(patch.program).cycles_of(self.wait)
+        message = (
+            f"The barrier at {self.wait.where} separates nothing: no two waves touch the same LDS on its two sides, "
+            f"and no store to memory crosses it. It costs ~{cycles:,.0f} cycles each time (an estimate)."
+        )
+        reason = Reason(NEEDLESS_BARRIER, message, self.wait)
+        edits = tuple(patch.replace(each, None, reason) for each in self.halves)
+        return Finding("needless-wait", "note", NEEDLESS_BARRIER, message, self.wait, (), (), edits)
+
+
+def idle_barriers(races: Races, traffic: Traffic, silence: Silence) -> Iterator[IdleBarrier]:
+    """Each is judged with the earlier ones gone, so that all the notes can be followed together."""
+    workgroup, gone = races.workgroup, set[int]()
+    if not workgroup.is_fully_known() or races.unordered.races or races.conflicts:
+        return
+    track = max((each for run in workgroup.runs for each in run.tracks), key=lambda each: len(each.departures))
+    pairs = {
+        signal.instruction.id: (signal[0], wait[0])
+        for signal, wait in zip(track.arrivals, track.departures, strict=False)
+    }
+    for signal, wait in pairs.values():
+        halves = [signal] if signal is wait else [signal, wait]
+        block, position = workgroup.program.places[signal.id]
+        stands_alone = signal is wait or workgroup.program.places[wait.id] == (block, position + 1)
+        if not stands_alone or signal.writes or silence.covers(wait, NEEDLESS_BARRIER, "needless-wait"):
+            continue
+        if not races.stretches.separated(signal, gone) and not may_order_memory(
+            workgroup.program, traffic, signal, gone
+        ):
+            gone.add(signal.id)
+            yield IdleBarrier(wait, halves)
+
+
+def may_order_memory(program: Program, traffic: Traffic, barrier: Instruction, gone: set[int]) -> bool:
+    """Whether it may keep a store of one wave apart from another wave's access, or keep the waves in step for speed."""
+    before = list(_around(program, traffic, barrier, None, backward=True))
+    after = list(_around(program, traffic, barrier, None, backward=False))
+    if any(map(_stores, before)) and any(map(_uses_memory, after)):
+        return True
+    near_before = _around(program, traffic, barrier, gone, backward=True)
+    near_after = _around(program, traffic, barrier, gone, backward=False)
+    loads = any(_uses_memory(event) or Queue.MEMORY.counter in event.counts for event in near_before)
+    return (loads and any(map(_stores, near_after))) or any(each.name == "s_setprio" for each in program.instructions)
+
+
+def _uses_memory(event: Event) -> bool:
+    code = event.instruction.opcode
+    return bool(event.operations) and not code.is_ds and code.format is not Format.SCRATCH
+
+
+def _stores(event: Event) -> bool:
+    """Or does anything else to memory but load from it. An invalidation is part of every barrier on some chips."""
+    traits = event.instruction.opcode.traits
+    return _uses_memory(event) and "cache" not in traits and ("atomic" in traits or "load" not in traits)
+
+
+def _around(
+    program: Program, traffic: Traffic, barrier: Instruction, gone: set[int] | None, *, backward: bool
+) -> Iterator[Event]:
+    """What can come before or after a barrier. With `gone`, only as far as another barrier that is not among those."""
+    first, position = program.places[barrier.id]
+    work = [(first, traffic.before(first, position) if backward else traffic.between(first, position + 1, None))]
+    seen: set[int] = set()
+    for block, events in work:
+        for event in events:
+            other = event.instruction
+            if (
+                gone is not None
+                and other is not barrier
+                and other.id not in gone
+                and matches(other.name, BARRIER_ARRIVALS)
+            ):
+                break
+            yield event
+        else:
+            for each in program.blocks[block].linear_preds if backward else program.flow.linear_succs[block]:
+                if each not in seen:
+                    seen.add(each)
+                    work.append((each, traffic.before(each, None) if backward else traffic.between(each, 0, None)))

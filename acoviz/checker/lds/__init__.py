@@ -1,1 +1,0 @@
-"""Races through LDS: which bytes each wave touches, and whether a wait and a barrier lie between two accesses."""

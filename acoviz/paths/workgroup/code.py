@@ -1,0 +1,311 @@
+"""The part of a program that decides its LDS addresses, its active lanes and its branches, ready to be run."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property, reduce
+from itertools import pairwise
+from typing import NamedTuple
+
+from acoviz.ir import Instruction, Operand, Program
+from acoviz.isa.opcodes import Format, Opcode, matches
+from acoviz.isa.queues import BARRIER_ARRIVALS, BARRIER_DEPARTURES, HIDES_REGISTERS, WORKGROUP_BARRIER
+from acoviz.isa.registers import (
+    AGPR0,
+    BANK_SIZE,
+    EXEC,
+    EXEC_MASK,
+    NULL_MASK,
+    SCC,
+    VCC,
+    VECTOR_MASK,
+    VGPR0,
+    RegisterMask,
+    register_name,
+    registers_in,
+)
+from acoviz.paths.workgroup.accesses import Addressing, Kind, addressing_of, kind_of
+from acoviz.paths.workgroup.assignments import Assignment, Source, assignments_of, constant, guessed_mask
+from acoviz.paths.workgroup.inputs import Inputs, InputSet, Origin
+from acoviz.paths.workgroup.numbers import Number, Numbers
+
+FIRST_SLOT = AGPR0 + BANK_SIZE
+"""The places that registers are spilled to are numbered like registers, from here."""
+_FLOATS = re.compile(r"f(8|16|32|64)")
+_ACROSS_LANES = "v_mfma* v_smfmac* v_wmma* v_swmmac* v_permlane* v_read*lane* ds_*permute* ds_swizzle* *_tr*"
+
+
+class Barrier(NamedTuple):
+    """What an instruction does to the barrier of the whole workgroup. Code that is not shown may do both."""
+
+    arrives: bool
+    departs: bool
+
+
+class Step(NamedTuple):
+    instruction: Instruction
+    position: int
+    assignments: Sequence[Assignment]
+    event: Addressing | Barrier | None
+
+
+class Branch(NamedTuple):
+    instruction: Instruction
+    condition: tuple[Source, ...]
+    """The wave goes to `if_set` if any of these is not zero."""
+    if_set: int
+    if_zero: int
+
+
+class Loop(NamedTuple):
+    header: int
+    steps: int
+    has_events: bool
+
+
+def barrier_of(instruction: Instruction) -> Barrier | None:
+    code = instruction.opcode
+    if instruction.is_gap or "call" in code.traits:
+        return Barrier(arrives=True, departs=True)
+    if "barrier" not in code.traits or is_named_barrier(instruction):
+        return None
+    barrier = Barrier(matches(code.name, BARRIER_ARRIVALS), matches(code.name, BARRIER_DEPARTURES))
+    return barrier if any(barrier) else None
+
+
+def is_named_barrier(instruction: Instruction) -> bool:
+    """Whether it is for other waves than just the workgroup's."""
+    if not instruction.name.startswith(("s_barrier_signal", "s_barrier_wait")):
+        return False
+    number = instruction.operands[0].value if instruction.operands else instruction.imm
+    return number is None or number & 0xFFFF != WORKGROUP_BARRIER
+
+
+@cache
+def _hides_results(code: Opcode) -> bool:
+    return not code.known or "call" in code.traits or matches(code.name, HIDES_REGISTERS)
+
+
+@cache
+def _may_be_event(code: Opcode) -> bool:
+    return code.is_ds or code.is_vmem or code.is_flat or code.name == "p_gap" or bool({"barrier", "call"} & code.traits)
+
+
+def _mixed(salt: int, across_lanes: bool, m: Numbers, *words: Number) -> Number:
+    mixed = salt
+    for word in words:
+        mixed = m.times(m.xor(m.xor(mixed, m.right(mixed, 15)), word), 0x9E3779B1)
+    mixed = m.xor(mixed, m.right(mixed, 15))
+    return m.wave_sum(mixed) if across_lanes else mixed
+
+
+class Code:
+    """`with_data`, it also works out what the stores write: as a checksum, where that is data."""
+
+    def __init__(self, program: Program, inputs: Inputs, *, with_data: bool = False):
+        self.program, self.inputs = program, inputs
+        self._with_data = with_data
+        self._assignments: dict[int, tuple[RegisterMask, list[Assignment]]] = {}
+        self._slots: dict[tuple[int | None, int], int] = {}
+        self.events: dict[int, Addressing | Barrier] = {}
+        self._spills: dict[int, list[Assignment]] = {}
+        self.read_from_lds: dict[int, InputSet] = {}
+        """The inputs that each access gives, where its result matters."""
+        self.accesses: list[Instruction] = []
+        self.accesses_ahead = [0] * len(program.blocks)
+        """For each block: the blocks with accesses that a wave can still reach from its start, as a bit mask."""
+        self.matters = [False] * len(program.blocks)
+        """Whether an access or a barrier can still follow."""
+        self._find_events()
+        self.branches = {block: branch for block in range(len(program.blocks)) if (branch := self._branch(block))}
+        self.steps: list[list[Step]] = [[] for _ in program.blocks]
+        self._live = [(0, 0)] * len(program.blocks)
+        work = program.flow.worklist((block for block, matters in enumerate(self.matters) if matters), backward=True)
+        for block in work:
+            if self._slice(block):
+                work.add(*program.blocks[block].linear_preds)
+
+    @cached_property
+    def loops_kept(self) -> dict[tuple[int, int], Loop]:
+        """For each edge that stays in a loop while the other edge of its branch leaves: the innermost such loop."""
+        found = {}
+        for header, body in sorted(self.program.flow.loops.items(), key=lambda item: -len(item[1])):
+            steps = [step for block in body for step in self.steps[block]]
+            loop = Loop(header, len(steps) + len(body), any(step.event for step in steps))
+            for block in body & self.branches.keys():
+                inside = {self.branches[block].if_set, self.branches[block].if_zero} & body
+                if len(inside) == 1:
+                    found[block, inside.pop()] = loop
+        return found
+
+    def _find_events(self) -> None:
+        program = self.program
+        for block, (_, instructions, *_) in enumerate(program.blocks):
+            for instruction in instructions:
+                if _may_be_event(instruction.opcode):
+                    if kind := kind_of(instruction):
+                        self.events[instruction.id] = addressing_of(instruction, kind)
+                        self.accesses.append(instruction)
+                        self.accesses_ahead[block] = 1 << block
+                    elif barrier := barrier_of(instruction):
+                        self.events[instruction.id] = barrier
+                    elif instruction.opcode.format is Format.SCRATCH:
+                        self._note_scratch(instruction)
+                    self.matters[block] |= instruction.id in self.events
+                elif "lane_b32" in instruction.name:
+                    self._note_lane(instruction)
+        for read, swap in pairwise(self.accesses):
+            # Compilers build the atomics that a chip lacks from a read and a loop of compare-and-swap.
+            if swap.name.startswith("ds_cmpst") and kind_of(read) is Kind.READ and read.operands[0] == swap.operands[0]:
+                self.events[read.id] = addressing_of(read, Kind.ATOMIC)
+        work = program.flow.worklist((block for block, matters in enumerate(self.matters) if matters), backward=True)
+        for block in work:
+            for pred in program.blocks[block].linear_preds:
+                if not self.matters[pred] or self.accesses_ahead[block] & ~self.accesses_ahead[pred]:
+                    self.matters[pred] = True
+                    self.accesses_ahead[pred] |= self.accesses_ahead[block]
+                    work.add(pred)
+
+    def _slot(self, register: int | None, place: int) -> int:
+        return self._slots.setdefault((register, place), FIRST_SLOT + len(self._slots))
+
+    def _note_scratch(self, instruction: Instruction) -> None:
+        """A VGPR that is spilled to a fixed place."""
+        address, base, *data = instruction.operands
+        value = (*data, *instruction.definitions)[0]
+        if address.is_undefined and base.is_undefined and "dword" in instruction.name and value.reg is not None:
+            offset = Operand(constant=instruction.modifiers.get("offset", "0")).value or 0
+            pairs = [(value.reg + word, self._slot(None, offset + 4 * word)) for word in range(value.size)]
+            self._spills[instruction.id] = [
+                Assignment((slot,), (register,)) if data else Assignment((register,), (slot,))
+                for register, slot in pairs
+            ]
+
+    def _note_lane(self, instruction: Instruction) -> None:
+        """An SGPR that is spilled to one lane of a VGPR."""
+        if len(instruction.operands) < 2 or (lane := instruction.operands[1].value) is None:
+            return
+        source, target = instruction.operands[0], instruction.definitions[0].reg or 0
+        if instruction.name.startswith("v_writelane"):
+            origin = constant(source.value or 0) if source.reg is None else source.reg
+            self._spills[instruction.id] = [Assignment((self._slot(target, lane),), (origin,))]
+        elif instruction.name.startswith("v_readlane") and (source.reg, lane) in self._slots:
+            self._spills[instruction.id] = [Assignment((target,), (self._slot(source.reg, lane),))]
+
+    def _branch(self, block: int) -> Branch | None:
+        program = self.program
+        successors = program.flow.linear_succs[block]
+        if len(successors) < 2 or not any(self.matters[each] for each in successors):
+            return None
+        code = program.blocks[block].instructions
+        jump = next((each for each in reversed(code) if "conditional_jump" in each.opcode.traits), None)
+        test = jump.name.removeprefix("s_cbranch_") if jump else ""
+        taken = [each for each in successors if jump and program.blocks[each].label in jump.targets]
+        if not (jump and taken and re.fullmatch(r"scc[01]|(vcc|exec)n?z", test)):
+            unknown = self.inputs.named(("branch", block), Origin.UNFOLLOWED)
+            return Branch(code[-1], (unknown,), successors[0], successors[-1]) if code else None
+        other = min((each for each in successors if each != taken[0]), key=lambda each: each != block + 1)
+        first, words = (SCC, 1) if "scc" in test else (VCC if "vcc" in test else EXEC, program.wave_size // 32)
+        sides = (taken[0], other) if test.endswith(("1", "nz")) else (other, taken[0])
+        return Branch(jump, tuple(range(first, first + words)), *sides)
+
+    def _slice(self, block: int) -> bool:
+        """A vector write reaches only the active lanes. So what is read beyond a write to exec stays wanted: `kept`."""
+        wanted = kept = 0
+        for successor in self.program.flow.linear_succs[block]:
+            wanted, kept = wanted | self._live[successor][0], kept | self._live[successor][1]
+        wanted |= _registers(self.branches[block].condition) if block in self.branches else 0
+        steps, live, events, spills = [], wanted | kept, self.events, self._spills
+        code = self.program.blocks[block].instructions
+        for position in range(len(code) - 1, -1, -1):
+            instruction = code[position]
+            number, is_hidden = instruction.id, _hides_results(instruction.opcode)
+            if not (instruction.writes & live or number in events or number in spills or is_hidden):
+                continue
+            made = self._made_by(instruction, live & ~EXEC_MASK if is_hidden else 0, live)
+            written = _registers([target for each in made for target in each.targets])
+            wanted &= ~written
+            if written & EXEC_MASK:
+                kept |= wanted & VECTOR_MASK
+            wanted |= _registers([source for each in made for source in each.sources])
+            if isinstance(event := events.get(number), Addressing):
+                wanted |= 0 if event.register is None else 1 << event.register
+                wanted |= instruction.operand_reads & VECTOR_MASK if self._with_data and event.kind is Kind.WRITE else 0
+            wanted |= EXEC_MASK
+            live = wanted | kept
+            if made or event:
+                steps.append(Step(instruction, position, made, event))
+        self.steps[block] = steps[::-1]
+        changed, self._live[block] = (wanted, kept) != self._live[block], (wanted, kept)
+        return changed
+
+    def _made_by(self, instruction: Instruction, hidden: RegisterMask, live: RegisterMask) -> list[Assignment]:
+        """The assignments of the results that are live. What is not followed becomes an input."""
+        if instruction.id not in self._assignments:
+            followed = self._spills.get(instruction.id) or assignments_of(
+                instruction, self.program.wave_size, floats=not self._with_data
+            )
+            covered = _registers([target for each in followed for target in each.targets])
+            self._assignments[instruction.id] = instruction.writes & ~covered & ~NULL_MASK, followed
+        rest, followed = self._assignments[instruction.id]
+        made = [each for each in followed if _registers(each.targets) & live]
+        return [*made, *self._unfollowed(instruction, rest)] if (rest := rest & live | hidden) else made
+
+    def _unfollowed(self, instruction: Instruction, results: RegisterMask) -> Iterator[Assignment]:
+        code, inputs = instruction.opcode, self.inputs
+        if self._with_data and not results & EXEC_MASK and instruction.operand_reads:
+            across = instruction.is_dpp or matches(code.name, _ACROSS_LANES)
+            salt = int.from_bytes(f"{code.name}{instruction.modifiers.get('offset')}".encode()) % 0xFFFFFFFB
+            sources = tuple(registers_in(instruction.operand_reads))
+            yield Assignment(tuple(registers_in(results)), sources, lambda m, *words: _mixed(salt, across, m, *words))
+            return
+        is_data = not code.traits.isdisjoint(("load", "atomic")) or _FLOATS.search(code.name)
+        origin = Origin.DATA if is_data else Origin.UNFOLLOWED
+        if code.name.startswith("v_cmp"):
+            yield from guessed_mask(instruction, self.program.wave_size, inputs.named(instruction.id, origin))
+            return
+        for register in registers_in(results):
+            if (place := self._argument_place(instruction, register)) is not None:
+                name = f"{register_name(register)} at line {instruction.line}"
+                yield Assignment((register,), (inputs.named(("argument", place), Origin.ARGUMENT, name),))
+            else:
+                source = inputs.named((instruction.id, register), origin)
+                if instruction.id in self.events and not code.name.startswith("ds_cmpst"):
+                    self.read_from_lds[instruction.id] = self.read_from_lds.get(instruction.id, 0) | source.bit
+                yield Assignment((register,), (source,), (lambda m, number: number & 1) if register == SCC else None)
+
+    def _argument_place(self, load: Instruction, register: int) -> tuple[int | None, int] | None:
+        """For a scalar load through a pointer that the kernel started with: that pointer and the offset."""
+        if not (load.opcode.is_smem and load.id in self._loads_of_arguments):
+            return None
+        offset = sum(each.value or 0 for each in load.operands[1:])
+        return load.operands[0].reg, offset + 4 * (register - (load.definitions[0].reg or 0))
+
+    @cached_property
+    def _loads_of_arguments(self) -> set[int]:
+        found, written = set(), [0] * len(self.program.blocks)
+        for block in self.program.flow.order:
+            _, instructions, preds, *_ = self.program.blocks[block]
+            so_far = reduce(int.__or__, (written[pred] for pred in preds), 0)
+            for each in instructions:
+                if each.name.startswith("s_load") and not each.operand_reads & so_far:
+                    found.add(each.id)
+                so_far |= each.writes
+            written[block] = so_far
+        return found
+
+    def has_kind(self, *kinds: Kind) -> bool:
+        return any(isinstance(each, Addressing) and each.kind in kinds for each in self.events.values())
+
+
+def _registers(sources: Sequence[Source]) -> RegisterMask:
+    mask = 0
+    for source in sources:
+        if isinstance(source, int) and source >= 0:
+            mask |= 1 << source
+    return mask
+
+
+def is_vector(register: int) -> bool:
+    return VGPR0 <= register < FIRST_SLOT
