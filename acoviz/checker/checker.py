@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from typing import cast
 from warnings import warn
 
 from acoviz.checker.judgments import hazard_delays, needless
 from acoviz.checker.judgments.hazard_findings import count_left_out, hazard_findings
 from acoviz.checker.judgments.hazard_paths import CheckRunningHazards
 from acoviz.checker.judgments.hazard_trial import new_hazards
-from acoviz.checker.judgments.missing import missing_waits, notes_of
+from acoviz.checker.judgments.missing import covered_errors, missing_waits, notes_of
 from acoviz.checker.model import conflicts
-from acoviz.checker.model.queues import CheckWaits, check_waits
+from acoviz.checker.model.queues import CheckWaits, WaitRules, check_waits
 from acoviz.checker.repair.comments import with_comments_of
 from acoviz.checker.repair.forcing import Forcing
 from acoviz.checker.repair.jumps import mend_jumps
@@ -75,7 +76,8 @@ class Checker:
             hazards = self._solve_hazards(passes[-1].result, warnings=True, checkpoints=checkpoints)
             findings += *hazard_findings(hazards), *self._needless(passes[0], repairs, hazards)
             findings += hazard_delays.stale_delays(program, self._silence)
-        left_out = count_left_out(hazards)
+            covered = tuple(covered_errors(passes[0]))
+        left_out = count_left_out(hazards) + len(cast(CheckWaits, passes[0].analysis).left_out)
         if not self.strict:
             left_out += sum(finding.strict for finding in findings)
             findings = [finding for finding in findings if not finding.strict]
@@ -83,7 +85,9 @@ class Checker:
         notes = *program.notes, *notes_of(passes[0]), *hazards.analysis.notes, *idle_comments(program, self._names)
         trace = Trace(program, [*passes, hazards])
         placed = _in_context(findings, program)
-        return Report(program, placed, notes, trace, self.strict, without=self.without, left_out=left_out)
+        return Report(
+            program, placed, notes, trace, self.strict, covered=covered, without=self.without, left_out=left_out
+        )
 
     def verdict(self, program: Program) -> Verdict:
         return self.check(program, checkpoints=False).verdict
@@ -117,8 +121,8 @@ class Checker:
         if program.stage not in CheckWaits.stages:
             message = f"only finished code can be checked, and this is {program.stage.description}"
             raise PassError(message, file=program.file, hint="Load the last stage of the log, or its disassembly.")
-        passes = [check_waits(program, self._silence, repair_warnings=repair_warnings, checkpoints=checkpoints)]
-        findings, repairs = missing_waits(passes[0], repair_warnings=repair_warnings)
+        passes = [check_waits(program, WaitRules(self._silence, self.strict, repair_warnings), checkpoints=checkpoints)]
+        findings, repairs = missing_waits(passes[0])
         if repairs:
             passes.append(solve(RepairWaits(repairs), checkpoints=False))
         return findings, repairs, passes

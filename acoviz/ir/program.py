@@ -14,6 +14,7 @@ from acoviz.display import views
 from acoviz.errors import ReadError
 from acoviz.ir.flow import Flow
 from acoviz.ir.instruction import Instruction, SourceLine
+from acoviz.isa.registers import RETURN_ADDRESS
 from acoviz.isa.targets import Generation, Target
 
 _new: Any = tuple.__new__  # several times faster than a named tuple's `_replace`
@@ -215,6 +216,24 @@ class Program:
         """For code of hardware instructions that they have not seen."""
         pairs = ("schedule_vopd",) if self.target.has.dual_issue and self.wave_size == 32 else ()
         return replace(self, skipped_passes=(*pairs, "schedule_ilp"))
+
+    @cached_property
+    def returns(self) -> dict[tuple[int, int], Instruction]:
+        """By each edge on which a subroutine of this program returns: the call that it returns from."""
+        found = {}
+        for index, block in enumerate(self.blocks[:-1]):
+            if block.instructions and "local_call" in (call := block.instructions[-1]).opcode.traits:
+                for pred in self.blocks[index + 1].linear_preds:
+                    if any(each.operand_reads == call.writes for each in self.blocks[pred].instructions[-1:]):
+                        found[pred, index + 1] = call
+        return found
+
+    @cached_property
+    def unknown_jumps(self) -> list[Instruction]:
+        """Those that may land anywhere in it. A function's own go to its caller, or to another function."""
+        ends = (each for block in self.blocks for each in block.instructions[-1:] if not each.targets)
+        jumps = (each for each in ends if "indirect_jump" in each.opcode.traits)
+        return [each for each in jumps if self.entry is not Entry.FUNCTION and each.operand_reads != RETURN_ADDRESS]
 
     @property
     def generation(self) -> Generation:

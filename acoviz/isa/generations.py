@@ -123,6 +123,8 @@ class Features:
     """The second numbering of messages: with DEALLOC_VGPRS and replies, and without GS and GS_DONE."""
     export_ready_bit: bool = False
     """`s_wait_event` waits for the export when a bit is set, where earlier it did so unless one was."""
+    barrier_backs_off: bool = False
+    """A wave that waits at `s_barrier` can take an exception, so LLVM lets accesses stay in flight there."""
     split_barriers: bool = False
     """`s_barrier_signal` and `s_barrier_wait` in place of `s_barrier`."""
     wave_state_registers: bool = False
@@ -206,6 +208,7 @@ _GFX9 = replace(
 )
 _GFX10 = replace(
     _GFX9,
+    barrier_backs_off=True,
     hazard_families=("gcn", "rdna"),
     counter_bits={**_GFX9.counter_bits, "lgkmcnt": 6, "vscnt": 6},
     waitcnt_fields={**_GFX9.waitcnt_fields, "lgkmcnt": ((8, 6),)},

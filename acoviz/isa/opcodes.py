@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from fnmatch import fnmatchcase
 from functools import cache
@@ -94,7 +94,7 @@ class Opcode:
         return self.name
 
     def __reduce__(self) -> tuple[object, tuple[str]]:
-        return opcode, (self.name,)
+        return local_call if "local_call" in self.traits else opcode, (self.name,)
 
 
 @cache
@@ -183,3 +183,9 @@ def opcode(name: str) -> Opcode:
         is_pseudo=encoding in _PSEUDO,
         is_counter_wait=name in COUNTER_WAITS,
     )
+
+
+@cache
+def local_call(name: str) -> Opcode:
+    """A call whose subroutine is part of the same program. It is then a jump, and the return is one too."""
+    return replace(opcode(name), traits=frozenset({"jump", "local_call"}))

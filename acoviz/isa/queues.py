@@ -71,6 +71,7 @@ ENDS_REPLAYS = (
     "s_setreg_* s_sendmsg* s_barrier_signal* s_barrier_wait s_set_vgpr_msb"
 )
 """The hardware waits for xcnt to reach 0 before these."""
+ALWAYS_IN_GDS = "ds_ordered_count ds_gws_* ds_*_gs_reg_rtn"
 SCALAR_REQUESTS = "s_sendmsg* s_get_barrier_state s_barrier_signal_isfirst"
 """Not SMEM, yet counted with it."""
 USES_ALL_LANES = "v_readlane_b32* v_writelane_b32* v_mfma_* v_smfmac_* v_wmma_* v_swmmac_*"

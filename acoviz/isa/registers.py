@@ -127,3 +127,7 @@ def register_ranges(mask: RegisterMask) -> list[tuple[int, int]]:
 def describe_registers(mask: RegisterMask) -> str:
     """`s[4:5], vcc, v1`."""
     return ", ".join(register_name(first, count) for first, count in register_ranges(mask))
+
+
+RETURN_ADDRESS = span(30, 2)
+"""By the calling convention."""

@@ -66,6 +66,8 @@ class Target:
             has = replace(
                 has, hazard_families=("gcn", "cdna"), memory_model="CDNA4" if self.cdna == 4 else "unmeasured"
             )
+        if self.cdna >= 2:
+            has = replace(has, barrier_backs_off=True)
         if self.cdna == 4:
             has = replace(has, lds_per_cu=160 << 10, lds_granule=1280)
         object.__setattr__(self, "has", has)

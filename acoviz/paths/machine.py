@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import struct
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, partial, reduce
+from functools import cache, partial
 from typing import TypeAlias
 
 from acoviz.ir import Instruction, Operand
@@ -18,14 +18,12 @@ from acoviz.paths.terms import (
     JOINED,
     TERMS,
     Origin,
-    PerThread,
     Term,
     Value,
     apply,
     choice,
     is_kind,
     is_uniform,
-    per_thread,
     sum_of,
     summands,
     unknown,
@@ -103,17 +101,6 @@ class Machine:
             return int.from_bytes(struct.pack(">f", float(operand.constant)))
         return number >> 32 * word & ONES
 
-    def branch_condition(self, branch: Instruction) -> tuple[Value, bool] | None:
-        """A value, and whether the branch is taken when it is not zero."""
-        test = branch.name.removeprefix("s_cbranch_")
-        if test in ("scc0", "scc1"):
-            return self.value(SCC), test == "scc1"
-        if test not in ("vccz", "vccnz", "execz", "execnz"):
-            return None
-        mask = reduce(TERMS.either, [self.value((VCC if test[0] == "v" else EXEC) + half) for half in self._halves])
-        # Which paths an unknown exec rules out is the business of `model.lanes`.
-        return None if test[0] == "e" and isinstance(mask, Term) else (mask, test.endswith("nz"))
-
     def _sources(self, instruction: Instruction) -> list[Value]:
         values = [self.operand(each) for each in instruction.operands]
         if instruction.opcode.format is Format.SOPK:
@@ -138,6 +125,10 @@ class Machine:
         new = [TERMS.by_truth_table(table, self.operand(first, word), old[word]) for word in range(words)]
         results = dict(enumerate(old if suffix == "_saveexec" else new, _target(instruction)))
         return results | dict(enumerate(new if suffix else (), EXEC)) | {SCC: TERMS.is_nonzero(*new)}
+
+    def _save_address(self, call: Instruction) -> Results:
+        """The call's id stands for the address that it returns to."""
+        return {_target(call): call.id}
 
     def _move(self, instruction: Instruction, words: int) -> Results:
         return {_target(instruction) + word: self.operand(instruction.operands[0], word) for word in range(words)}
@@ -165,10 +156,6 @@ class Machine:
         return {each.reg + n: mask[n] for each in instruction.definitions if each.reg is not None for n in self._halves}
 
     def _ballot(self, truth: Value, half: int) -> Value:
-        if isinstance(truth, PerThread):
-            waves = [wave[32 * half : 32 * half + 32] for wave in truth.by_wave(self._wave_size)]
-            masks = [sum(bit << lane for lane, bit in enumerate(bits)) for bits in waves]
-            return per_thread(mask for mask in masks for _ in range(self._wave_size))
         return TERMS.select(truth, ONES, 0) if is_uniform(truth) else self._fresh(VCCZ + half)
 
     def own_bit(self, mask: Sequence[Value]) -> Value:
@@ -188,7 +175,7 @@ class Machine:
         a, b, *mask = instruction.operands
         halves = [self.operand(mask[0], half) if mask else self.value(VCC + half) for half in self._halves]
         bit = self.own_bit(halves)
-        bit = bit if is_uniform(bit) or isinstance(bit, PerThread) else self._fresh(VGPR0 + VGPR_COUNT)
+        bit = bit if is_uniform(bit) else self._fresh(VGPR0 + VGPR_COUNT)
         return {_target(instruction): TERMS.select(bit, self.operand(b), self.operand(a))}
 
     def _count_lanes(self, instruction: Instruction, half: int) -> Results:
@@ -201,11 +188,6 @@ class Machine:
     def _first_lane(self, instruction: Instruction) -> Results:
         value = self.operand(instruction.operands[0])
         known, parts = summands(value)
-        if isinstance(known, PerThread):
-            waves = known.by_wave(self._wave_size)
-            if not self.all_lanes_on() and any(len(set(wave)) > 1 for wave in waves):
-                return {}
-            known = per_thread(wave[0] for wave in waves for _ in wave)
         if not all(part.uniform for part, _ in parts) and not self.all_lanes_on():
             return {}
         return {_target(instruction): sum_of(known, ((_in_first_lane(part), factor) for part, factor in parts))}
@@ -273,6 +255,8 @@ _SPECIAL: dict[str, Effect] = {
 def _effect_of(code: Opcode) -> Effect | None:
     if not (code.is_salu or code.is_valu):
         return None
+    if "local_call" in code.traits:
+        return Machine._save_address
     name = code.name.removesuffix("_e64").replace("v_dual_", "v_")
 
     def row_of(patterns: Iterable[str]) -> str:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 from acoviz.ir import Entry, Instruction, Program
@@ -19,6 +20,7 @@ from acoviz.paths.solver import Budget, GaveUp
 from acoviz.paths.terms import JOINED, TERMS, Origin, Term
 from acoviz.paths.values import Mask, Values
 from acoviz.paths.ways import path_along
+from acoviz.wording import name_lines
 
 _STEPS, _STEPS_PER_INSTRUCTION = 100_000, 10
 _TOO_HARD = "whether a path to it can run was not worked out, since its branches took too much work"
@@ -86,6 +88,18 @@ class Paths:
         return values if values.has_exec else Values(self._program, with_exec=True)
 
     def _answer(self, question: Question) -> Route:
+        route, jumps = self._by_known_edges(question), self._program.unknown_jumps
+        if route or not jumps:
+            return route
+        doubt = f"only the jump at {name_lines(jumps, 'or')} may lead there, and the text does not show where that goes"
+        try:
+            self._ground.budget.begin()
+            steps = Search(self._ground, question, strict=False, from_any_block=True).run()
+        except GaveUp:
+            return Route(Answer.UNKNOWN, _TOO_HARD)
+        return replace(self._route(question, steps), answer=Answer.UNKNOWN, doubt=doubt) if steps else NO
+
+    def _by_known_edges(self, question: Question) -> Route:
         ground = self._ground
         search = Search(ground, question, strict=False)
         try:
@@ -140,8 +154,12 @@ def _unknowns(mask: Mask) -> Iterator[Origin]:
     return (each for word in mask if isinstance(word, Term) for each in word.unknowns)
 
 
+def _is_a_choice(branch: Instruction) -> bool:
+    return "conditional_jump" in branch.opcode.traits and "exec" not in branch.name
+
+
 def _turns(steps: Sequence[Step]) -> tuple[Turn, ...]:
     """Without the branches that have no choice, that only skip lanes, or that go both ways in different trips."""
     tests = (step.test for step in steps if step.test and isinstance(step.test.condition.value, Term))
-    turns = {Turn(test.branch.line, test.taken) for test in tests if "exec" not in test.branch.name}
+    turns = {Turn(test.branch.line, test.taken) for test in tests if _is_a_choice(test.branch)}
     return tuple(sorted(turn for turn in turns if Turn(turn.line, not turn.taken) not in turns))

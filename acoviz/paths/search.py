@@ -105,8 +105,17 @@ class Ground:
 
 
 class Search:
-    def __init__(self, ground: Ground, question: Question, *, strict: bool, only: frozenset[Origin] | None = None):
+    def __init__(
+        self,
+        ground: Ground,
+        question: Question,
+        *,
+        strict: bool,
+        only: frozenset[Origin] | None = None,
+        from_any_block: bool = False,
+    ):
         """With `only`, a branch that tests none of those unknowns may go either way."""
+        self._from_any_block = from_any_block
         self._ground = ground
         self._question = question
         self._strict = strict
@@ -120,7 +129,7 @@ class Search:
 
     def run(self) -> list[Step] | None:
         """The steps from the program's entry to the end."""
-        ways_in = self._ground.ways_in if self._only is None else {}
+        ways_in = self._ground.ways_in if self._only is None and not self._from_any_block else {}
         most_room: dict[Place, int] = {}
         stack = [self._last_step()]
         while stack:
@@ -148,7 +157,7 @@ class Search:
     def _is_entry(self, place: Place) -> bool:
         """Code that no branch is seen to lead to is taken to be reached from outside."""
         has_begun = place.is_before_start or self._question.start is None
-        return has_begun and not (place.block and self._regions.forward_preds(place.block))
+        return has_begun and (self._from_any_block or not (place.block and self._regions.forward_preds(place.block)))
 
     def _last_step(self) -> Iterator[Step]:
         start, end, room, spend, _ = self._question

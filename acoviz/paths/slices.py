@@ -9,17 +9,13 @@ from operator import or_
 from acoviz.ir import Instruction, Program
 from acoviz.isa.opcodes import Opcode, matches
 from acoviz.isa.queues import HIDES_REGISTERS
-from acoviz.isa.registers import EVERY_REGISTER, EXEC_MASK, VECTOR_MASK, RegisterMask
+from acoviz.isa.registers import EVERY_REGISTER, VECTOR_MASK, RegisterMask
 from acoviz.paths.machine import is_followed
 
 
 @cache
-def _may_write_anything(code: Opcode) -> bool:
+def may_write_anything(code: Opcode) -> bool:
     return not code.known or "call" in code.traits or matches(code.name, HIDES_REGISTERS)
-
-
-def _uses_lanes(instruction: Instruction) -> bool:
-    return instruction.opcode.is_valu or bool((instruction.reads | instruction.writes) & EXEC_MASK)
 
 
 def _sources(instruction: Instruction, wanted: RegisterMask) -> RegisterMask:
@@ -30,20 +26,13 @@ def _sources(instruction: Instruction, wanted: RegisterMask) -> RegisterMask:
 
 
 class Slice:
-    def __init__(
-        self, program: Program, asked: Mapping[int, RegisterMask], *, with_exec: bool = True, with_lanes: bool = True
-    ):
-        """`asked` has the registers that are wanted just before some instructions, by their ids.
-
-        Without lanes, the sources of vector instructions and of what uses exec are left out, and so unknown.
-        """
+    def __init__(self, program: Program, asked: Mapping[int, RegisterMask]):
+        """`asked` has the registers that are wanted just before some instructions, by their ids."""
         self.live: list[RegisterMask] = [0] * len(program.blocks)
         """The registers that matter when each block is entered."""
         self.code: list[list[tuple[Instruction, RegisterMask]]] = [[] for _ in program.blocks]
         """For each block: the instructions that were asked about or matter, each with its results that do."""
         self._asked = asked
-        self._ignored = 0 if with_exec else EXEC_MASK
-        self._with_lanes = with_lanes
         self._followed: dict[int, bool] = {}
         indexed = any(each.name == "s_set_gpr_idx_on" for each in program.instructions)
         self._hidden = VECTOR_MASK if indexed else 0
@@ -51,10 +40,6 @@ class Slice:
         for block in work:
             if self._update(program, block):
                 work.add(*program.blocks[block].linear_preds)
-
-    @property
-    def size(self) -> int:
-        return sum(map(len, self.code))
 
     def follows(self, instruction: Instruction) -> bool:
         """For one with results that matter: whether they are worked out, or are new unknowns."""
@@ -65,15 +50,13 @@ class Slice:
         for successor in program.flow.linear_succs[block]:
             live |= self.live[successor]
         for instruction in reversed(program.blocks[block].instructions):
-            wanted = live & (EVERY_REGISTER if _may_write_anything(instruction.opcode) else instruction.writes)
+            wanted = live & (EVERY_REGISTER if may_write_anything(instruction.opcode) else instruction.writes)
             if wanted:
                 live ^= wanted
                 if instruction.id not in self._followed:
-                    self._followed[instruction.id] = is_followed(instruction) and (
-                        self._with_lanes or not _uses_lanes(instruction)
-                    )
+                    self._followed[instruction.id] = is_followed(instruction)
                 if self._followed[instruction.id]:
-                    live |= _sources(instruction, wanted) & ~self._ignored & ~self._hidden
+                    live |= _sources(instruction, wanted) & ~self._hidden
             if instruction.id in asked:
                 live |= asked[instruction.id] & ~self._hidden
             elif not wanted:

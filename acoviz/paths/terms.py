@@ -1,7 +1,7 @@
 """32-bit values as far as they are known, and arithmetic on them.
 
-A value is a number, one number for each thread of the workgroup, or a term over unknowns. Sums and bit operations
-have a normal form, so `x + 4 - 4` and `x ^ 0x4000 ^ 0x4000` both equal `x`, and exec comes back after a branch.
+A value is a number, or a term over unknowns. Sums and bit operations have a normal form, so `x + 4 - 4` and
+`x ^ 0x4000 ^ 0x4000` both equal `x`, and exec comes back after a branch.
 """
 
 from __future__ import annotations
@@ -9,7 +9,6 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import lru_cache, partial, reduce
-from itertools import repeat
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 from zlib import crc32
 
@@ -18,24 +17,6 @@ from acoviz.paths.arithmetic import ONES, SIGN, Arithmetic
 
 def signed(number: int) -> int:
     return (number ^ SIGN) - SIGN
-
-
-class PerThread:
-    """A number for each thread, not all the same."""
-
-    __slots__ = ("_hash", "numbers")
-
-    def __init__(self, numbers: tuple[int, ...]):
-        self.numbers, self._hash = numbers, hash(numbers)
-
-    def __hash__(self) -> int:
-        return self._hash
-
-    def __eq__(self, other: object) -> bool:
-        return self is other or (isinstance(other, PerThread) and self.numbers == other.numbers)
-
-    def by_wave(self, wave_size: int) -> list[tuple[int, ...]]:
-        return [self.numbers[first : first + wave_size] for first in range(0, len(self.numbers), wave_size)]
 
 
 JOINED, SKIPPED_TRIPS = -1, -2
@@ -83,8 +64,7 @@ class Term:
         )
 
 
-Known: TypeAlias = int | PerThread
-Value: TypeAlias = int | PerThread | Term
+Value: TypeAlias = int | Term
 
 FUNCTIONS: dict[str, Callable[..., int]] = {
     "add": lambda a, b: a + b & ONES,
@@ -104,7 +84,6 @@ FUNCTIONS: dict[str, Callable[..., int]] = {
     "select": lambda condition, a, b: a if condition else b,
     "first lane": lambda a: a,
 }
-PREDICATES = "equal", "less", "less signed"
 
 
 def unknown(name: Hashable, *, uniform: bool) -> Term:
@@ -112,30 +91,16 @@ def unknown(name: Hashable, *, uniform: bool) -> Term:
 
 
 def is_uniform(value: Value) -> bool:
-    return value.uniform if isinstance(value, Term) else isinstance(value, int)
+    return not isinstance(value, Term) or value.uniform
 
 
 def is_kind(value: Value, kind: str) -> bool:
     return isinstance(value, Term) and value.kind == kind
 
 
-def per_thread(numbers: Iterable[int]) -> Known:
-    every = tuple(numbers)
-    return every[0] if every.count(every[0]) == len(every) else PerThread(every)
-
-
-@lru_cache(maxsize=2048)
-def _for_each_thread(kind: str, arguments: tuple[Known, ...]) -> Known:
-    columns = (each.numbers if isinstance(each, PerThread) else repeat(each) for each in arguments)
-    return per_thread(map(FUNCTIONS[kind], *columns))
-
-
 def apply(kind: str, *arguments: Value) -> Value:
     """One of FUNCTIONS. A predicate gives 0 or 1."""
-    kinds = set(map(type, arguments))
-    if Term not in kinds:
-        return _for_each_thread(kind, arguments) if PerThread in kinds else FUNCTIONS[kind](*arguments)
-    return _symbolic(kind, arguments)
+    return _symbolic(kind, arguments) if Term in map(type, arguments) else FUNCTIONS[kind](*arguments)
 
 
 TERMS: Arithmetic[Value] = Arithmetic(apply)
@@ -179,7 +144,7 @@ def _given(value: Value, condition: Term, truth: bool) -> Value:
     return value
 
 
-def summands(value: Value) -> tuple[Known, frozenset[tuple[Term, int]]]:
+def summands(value: Value) -> tuple[int, frozenset[tuple[Term, int]]]:
     """The known part of a value, and its other parts with their factors."""
     if not isinstance(value, Term):
         return value, frozenset()

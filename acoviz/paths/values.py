@@ -80,6 +80,8 @@ class Values:
 
     def _asked(self) -> dict[int, RegisterMask]:
         asked = {branch.id: branch.reads for branch in self._branches.values()}
+        for (source, _), call in self._program.returns.items():
+            asked[self._program.blocks[source].instructions[-1].id] = call.writes & -call.writes
         for block in self._program.blocks if self.has_exec else ():
             writers = (each for each in block.instructions if each.writes & EXEC_MASK)
             for each in *writers, *block.instructions[-1:]:
@@ -125,6 +127,10 @@ class Values:
                 machine.run(instruction, wanted, follow=self._slice.follows(instruction))
             if wanted & EXEC_MASK:
                 execs.append((program.places[instruction.id][1], machine.exec))
+        for successor in program.flow.linear_succs[block]:
+            if call := program.returns.get((block, successor)):
+                is_its_address = TERMS.equal(machine.operand(call.definitions[0]), call.id)
+                self.tests[block, successor] = Test(call, True, Condition(is_its_address, True))
         self._exits[block] = machine.registers
 
     def _note_tests(self, block: int, branch: Instruction, machine: Machine) -> None:

@@ -32,6 +32,7 @@ class Role(StrEnum):
     LOAD = "load"
     STORE = "store"
     ATOMIC = "atomic"
+    SCALAR_STORE = "scalar store"
     LDS_WRITE = "LDS write"
     FLAT_STORE = "FLAT store"
     LOAD_INTO_LDS = "load into LDS"
@@ -151,6 +152,8 @@ def _accesses(instruction: Instruction, program: Program) -> tuple[Operation, ..
     queue = scalar_queue(program.generation)
     if "load" in code.traits:
         return (Operation(queue, Role.LOAD, writes, 0, is_coherent(instruction)),)
+    if "store" in code.traits:
+        return (Operation(queue, Role.SCALAR_STORE, ordering=True),)
     return (Operation(queue, Role.BARRIER_RESULT if "barrier" in code.traits else Role.CONTROL, writes, 0, True),)
 
 

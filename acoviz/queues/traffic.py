@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -49,6 +49,25 @@ class Traffic(dict[int, list[Event]]):
         events = self[block]
         last = len(events) if stop is None else bisect_left(events, stop, key=_position)
         return map(events.__getitem__, reversed(range(last)))
+
+    def around(
+        self, start: Instruction, *, backward: bool = False, until: Callable[[Event], bool] | None = None
+    ) -> Iterator[Event]:
+        """What can come after an instruction, or before it. Each path ends with the first event that meets `until`."""
+        program = self._program
+        first, position = program.places[start.id]
+        work = [(first, self.before(first, position) if backward else self.between(first, position + 1, None))]
+        seen: set[int] = set()
+        for block, events in work:
+            for event in events:
+                yield event
+                if until and until(event):
+                    break
+            else:
+                for each in program.blocks[block].linear_preds if backward else program.flow.linear_succs[block]:
+                    if each not in seen:
+                        seen.add(each)
+                        work.append((each, self.before(each, None) if backward else self.between(each, 0, None)))
 
     def age_after(
         self, queue: Queue, age: int, block: int, start: int = 0, stop: int | None = None, *, without: int | None = None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple, cast
 
 from acoviz.checker.accounts.fates import Fate, Outcome, Probe, StatesAtWaits
@@ -22,7 +23,7 @@ from acoviz.queues.in_flight import InFlight
 from acoviz.queues.operations import Role
 
 _HANDED_OVER = Role.LDS_WRITE, Role.LOAD_INTO_LDS, Role.FLAT_STORE, Role.STORE
-_MOST_BLOCKS = 50
+_MOST_EVENTS = 1000
 """Of the search for an earlier wait that does the same job."""
 
 
@@ -198,17 +199,9 @@ class Accounts:
 
     def _waits_before(self, start: Instruction, counter: Counter) -> Iterator[Instruction]:
         """The last on each path."""
-        block, position = self._program.places[start.id]
-        work: list[tuple[int, int | None]] = [(block, position)]
-        seen: set[int] = set()
-        while work and len(seen) < _MOST_BLOCKS:
-            block, stop = work.pop()
-            events = self._around.traffic.before(block, stop)
-            if last := next((event.instruction for event in events if counter in event.counts), None):
-                yield from [] if last is start else [last]
-                continue
-            work += [(pred, None) for pred in self._program.blocks[block].linear_preds if pred not in seen]
-            seen.update(self._program.blocks[block].linear_preds)
+        earlier = self._around.traffic.around(start, backward=True, until=lambda event: counter in event.counts)
+        nearest = islice(earlier, _MOST_EVENTS)
+        return (event.instruction for event in nearest if counter in event.counts and event.instruction is not start)
 
 
 def _importance(share: Share) -> tuple[int, int]:

@@ -15,7 +15,6 @@ from acoviz.checker.model.surroundings import Surroundings
 from acoviz.dataflow import PassTrace, Reason, ReasonRole
 from acoviz.dataflow.forks import issued_at
 from acoviz.ir import Instruction
-from acoviz.ir.neighbours import Neighbours
 from acoviz.ir.waits import counts_of
 from acoviz.isa.registers import describe_registers
 from acoviz.queues.model import Finished
@@ -31,7 +30,7 @@ class CheckedReasons:
         self._around = around
         self._judge = judge
         self._program = record.program
-        self._neighbours = Neighbours(record.program)
+        self._neighbours = around.neighbours
 
     @cached_property
     def accounts(self) -> Accounts:

@@ -198,7 +198,7 @@ class Probe:
         for conflict in judge.conflicts(state, instruction):
             flight = conflict.flight
             key = flight.operation.queue, flight.producers[0].id
-            if conflict.key not in state.pending or key not in self._fates:
+            if conflict.strict or conflict.key not in state.pending or key not in self._fates:
                 continue
             if key in self._unfinished and judge.weighed(state, conflict, instruction):
                 continue  # it is at fault with the wait too

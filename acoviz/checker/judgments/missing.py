@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from typing import cast
 
 from acoviz.checker.judgments.barriers import unpaired_barriers
-from acoviz.checker.model.conflicts import Fault
+from acoviz.checker.judgments.unread import is_unread, removal
+from acoviz.checker.model.conflicts import WRITE_AFTER_LOAD, Fault
 from acoviz.checker.model.queues import CheckWaits
+from acoviz.checker.model.surroundings import Surroundings
 from acoviz.checker.repair.patching import Patch
-from acoviz.checker.reports.findings import Finding, Severity
-from acoviz.dataflow import PassTrace, Reason
+from acoviz.checker.reports.findings import Finding
+from acoviz.dataflow import PassTrace, Reason, solve
 from acoviz.ir import Instruction, Program
 from acoviz.paths.ways import path_through
 
@@ -23,26 +25,55 @@ def settled_faults(record: PassTrace) -> Iterator[tuple[Fault, Reason]]:
                     yield fault, edit.reasons[0]
 
 
-def missing_waits(record: PassTrace, *, repair_warnings: bool) -> tuple[list[Finding], Patch]:
-    findings, patch, analysis = [], Patch(record.program), cast(CheckWaits, record.analysis)
-    around = analysis.around
-    for fault, reason in settled_faults(record):
-        repairs = patch if repair_warnings or not fault.doubt else Patch(record.program)
-        edits = tuple(repairs.require(fault.counts, fault.consumer, reason))
-        path, route = _path(record.program, fault), fault.deciding[0].route
-        details = reason.rule, reason, fault.consumer, reason.causes, path, edits, reason.registers
-        turns = (*route.turns_before, *route.turns) if route else ()
-        severity: Severity = "warning" if fault.doubt else "error"
-        findings.append(
-            Finding("missing-wait", severity, *details, turns=turns, lds_map=around.clash_at(fault.consumer))
-        )
-    unpaired = unpaired_barriers(around)
-    findings += [each for each in unpaired if not analysis.silence.covers(each.instruction, each.rule, each.kind)]
+def missing_waits(record: PassTrace) -> tuple[list[Finding], Patch]:
+    analysis, patch = cast(CheckWaits, record.analysis), Patch(record.program)
+    around, (silence, _, repair_warnings, _) = analysis.around, analysis.rules
+    findings = [
+        _finding(around, fault, reason, patch if repair_warnings or not fault.doubt else Patch(record.program))
+        for fault, reason in settled_faults(record)
+    ]
+    findings += [
+        each for each in unpaired_barriers(around) if not silence.covers(each.instruction, each.rule, each.kind)
+    ]
     if around.shares_lds:
         from acoviz.checker.judgments.races import missing_barriers  # code without LDS pays nothing
 
-        findings += missing_barriers(around.races, patch, analysis.silence, repair_warnings=repair_warnings)
+        findings += missing_barriers(around.races, patch, silence, repair_warnings=repair_warnings)
     return findings, patch
+
+
+def covered_errors(record: PassTrace) -> list[Finding]:
+    """Those that the repair of an earlier error would end too. A baseline must know them, or it could hide new ones."""
+    analysis = cast(CheckWaits, record.analysis)
+    if not (reported := {fault.consumer.id for fault, _ in settled_faults(record) if not fault.doubt}):
+        return []
+    again = CheckWaits(analysis.around, analysis.rules._replace(assume_repairs=False), analysis.met)
+    faults = settled_faults(solve(again, checkpoints=False))
+    return [
+        _finding(analysis.around, fault, reason, Patch(record.program))
+        for fault, reason in faults
+        if not fault.doubt and fault.consumer.id not in reported
+    ]
+
+
+def _finding(around: Surroundings, fault: Fault, reason: Reason, repairs: Patch) -> Finding:
+    edits, route = tuple(repairs.require(fault.counts, fault.consumer, reason)), fault.deciding[0].route
+    return Finding(
+        "missing-wait",
+        "warning" if fault.doubt else "error",
+        *(reason.rule, reason, fault.consumer, reason.causes, _path(around.program, fault), edits, reason.registers),
+        strict=all(conflict.strict for conflict in fault.conflicts),
+        turns=(*route.turns_before, *route.turns) if route else (),
+        lds_map=around.clash_at(fault.consumer),
+        better=_removal(around, fault),
+    )
+
+
+def _removal(around: Surroundings, fault: Fault) -> str:
+    (rule, _, (operation, (load, *other_loads), _), *_), *others = fault.conflicts
+    if rule != WRITE_AFTER_LOAD or others or other_loads or operation.ordering or not is_unread(around.program, load):
+        return ""
+    return removal(around.traffic, load, operation.queue)
 
 
 def _path(program: Program, fault: Fault) -> tuple[Instruction, ...]:

@@ -21,6 +21,7 @@ from acoviz.checker.judgments.overlap import (
     needed_by,
     pass_by,
 )
+from acoviz.checker.judgments.repeated import WAIT_REPEATED, hoists
 from acoviz.checker.model.queues import CheckWaits
 from acoviz.checker.repair.patching import Patch, address_sequence_start
 from acoviz.checker.reports.findings import Finding
@@ -33,17 +34,19 @@ from acoviz.paths.ways import instructions_between
 from acoviz.queues.ages import Flight
 from acoviz.queues.model import Finished
 from acoviz.queues.operations import Operation, is_coherent, is_full_wait
+from acoviz.queues.traffic import Traffic
 from acoviz.wording import name_lines, plural
 
 WAITS_FOR_NOTHING = "waits-for-nothing"
 STRICTER_THAN_NEEDED = "stricter-than-needed"
-RULES = WAITS_FOR_NOTHING, STRICTER_THAN_NEEDED, NEEDLESS_BARRIER
+RULES = WAITS_FOR_NOTHING, STRICTER_THAN_NEEDED, WAIT_REPEATED, NEEDLESS_BARRIER
 
 
 class Saving(Protocol):
     """A change that makes code wait less."""
 
-    wait: Instruction
+    @property
+    def wait(self) -> Instruction: ...
 
     def apply(self, patch: Patch) -> Finding: ...
 
@@ -136,41 +139,54 @@ class _Search:
         self._block = 0
         self._code: Sequence[Instruction] = ()
 
-    def relaxations(self) -> Iterator[Relaxation]:
+    def savings(self, traffic: Traffic) -> Iterator[Saving]:
+        waits = list(self._waits())
+        finished = {
+            wait.id: done
+            for _, _, wait, done in waits
+            if not self._silence.covers(wait, WAIT_REPEATED, "needless-wait")
+        }
+        for hoist in hoists(self._program, traffic, finished) if not self._program.target.has.store_counter else ():
+            self._relaxed.update(each.id for each in (hoist.first, *hoist.repeats))
+            self._fixed.update(each.id for each in (hoist.first, *hoist.repeats, *hoist.relied_on))
+            yield hoist
+        for block, position, wait, done in waits:
+            self._block, self._code = block, self._record.history[block][-1].code
+            if wait.id not in self._fixed:
+                yield from self._relax(position, done)
+
+    def _waits(self) -> Iterator[tuple[int, int, Instruction, Finished]]:
+        """Those that may be changed, each with its block and position."""
         for block in self._program.flow.order:
             visit = self._record.history[block][-1]
-            self._block, self._code = block, visit.code
             for position, edits in visit.edits.items():
-                wait, retirement = self._code[position], edits[0].reasons[0].evidence_of(Finished)
+                wait, done = visit.code[position], edits[0].reasons[0].evidence_of(Finished)
                 has_counts = wait.opcode.is_counter_wait or wait.name == EXPERT_WAIT
                 if (
-                    retirement
+                    done
                     and has_counts
                     and wait.id not in self._fixed
                     and not is_full_wait(wait, self._program.generation)
                 ):
-                    yield from self._relax(position, retirement)
+                    yield block, position, wait, done
 
-    def _relax(self, position: int, retirement: Finished) -> Iterator[Relaxation]:
+    def _relax(self, position: int, done: Finished) -> Iterator[Relaxation]:
         wait, *following = _fillers_from(self._code, position)
         giver, inherited = self._inherited.pop(wait.id, (None, []))
-        finished = self._youngest([*retirement.flights, *inherited])
+        finished = self._youngest([*done.flights, *inherited])
         plans: dict[Counter, _Plan] = {}
-        for counter, count in retirement.counts.items():
+        for counter, count in done.counts.items():
             # Compilers write the largest count where they would need a larger one.
-            if (
-                counter not in retirement.ordering_left | retirement.already_repaired
-                and count < self._limits[counter] - 1
-            ):
+            if counter not in done.ordering_left | done.already_repaired and count < self._limits[counter] - 1:
                 flights = [flight for flight in finished if flight.operation.queue.counter == counter]
                 if flights and any(self._counts(each).get(counter) == count for each in following):
                     continue  # of two equal waits in a row, the second is the needless one
                 if plan := self._plan(position, counter, count, flights):
                     plans[counter] = plan
         # A store that has finished has read its data, which the counter of the data alone does not show.
-        if not plans or any(f.operation.holds and f.operation.queue.counter not in retirement.counts for f in finished):
+        if not plans or any(f.operation.holds and f.operation.queue.counter not in done.counts for f in finished):
             return
-        relaxation = self._combined(position, dict(retirement.counts), plans, giver)
+        relaxation = self._combined(position, dict(done.counts), plans, giver)
         is_silenced = self._silence.covers(wait, relaxation.rule, "needless-wait")
         is_fence = bool(following) and _is_fence(following[-1], plans)
         if is_silenced or is_fence or address_sequence_start(self._code, position) is not None:
@@ -269,7 +285,7 @@ def savings(record: PassTrace, repairs: Patch, silence: Silence) -> list[Saving]
     """The waits that `repairs` tightens are left alone."""
     around = cast(CheckWaits, record.analysis).around
     barriers = idle_barriers(around.races, around.traffic, silence) if around.shares_lds and not repairs else ()
-    return [*_Search(record, repairs, silence).relaxations(), *barriers]
+    return [*_Search(record, repairs, silence).savings(around.traffic), *barriers]
 
 
 def patch_of(program: Program, chosen: Sequence[Saving]) -> tuple[list[Finding], Patch]:

@@ -1,4 +1,4 @@
-"""Finds barriers that separate nothing. It speaks only where every address is known, and no global memory is at stake."""
+"""Finds barriers that separate nothing. It speaks only if every address is known, and no memory is at stake."""
 
 from __future__ import annotations
 
@@ -64,12 +64,15 @@ def idle_barriers(races: Races, traffic: Traffic, silence: Silence) -> Iterator[
 
 def may_order_memory(program: Program, traffic: Traffic, barrier: Instruction, gone: set[int]) -> bool:
     """Whether it may keep a store of one wave apart from another wave's access, or keep the waves in step for speed."""
-    before = list(_around(program, traffic, barrier, None, backward=True))
-    after = list(_around(program, traffic, barrier, None, backward=False))
-    if any(map(_stores, before)) and any(map(_uses_memory, after)):
+
+    def is_other_barrier(event: Event) -> bool:
+        other = event.instruction
+        return other is not barrier and other.id not in gone and matches(other.name, BARRIER_ARRIVALS)
+
+    if any(map(_stores, traffic.around(barrier, backward=True))) and any(map(_uses_memory, traffic.around(barrier))):
         return True
-    near_before = _around(program, traffic, barrier, gone, backward=True)
-    near_after = _around(program, traffic, barrier, gone, backward=False)
+    near_before = traffic.around(barrier, backward=True, until=is_other_barrier)
+    near_after = traffic.around(barrier, until=is_other_barrier)
     loads = any(_uses_memory(event) or Queue.MEMORY.counter in event.counts for event in near_before)
     return (loads and any(map(_stores, near_after))) or any(each.name == "s_setprio" for each in program.instructions)
 
@@ -83,28 +86,3 @@ def _stores(event: Event) -> bool:
     """Or does anything else to memory but load from it. An invalidation is part of every barrier on some chips."""
     traits = event.instruction.opcode.traits
     return _uses_memory(event) and "cache" not in traits and ("atomic" in traits or "load" not in traits)
-
-
-def _around(
-    program: Program, traffic: Traffic, barrier: Instruction, gone: set[int] | None, *, backward: bool
-) -> Iterator[Event]:
-    """What can come before or after a barrier. With `gone`, only as far as another barrier that is not among those."""
-    first, position = program.places[barrier.id]
-    work = [(first, traffic.before(first, position) if backward else traffic.between(first, position + 1, None))]
-    seen: set[int] = set()
-    for block, events in work:
-        for event in events:
-            other = event.instruction
-            if (
-                gone is not None
-                and other is not barrier
-                and other.id not in gone
-                and matches(other.name, BARRIER_ARRIVALS)
-            ):
-                break
-            yield event
-        else:
-            for each in program.blocks[block].linear_preds if backward else program.flow.linear_succs[block]:
-                if each not in seen:
-                    seen.add(each)
-                    work.append((each, traffic.before(each, None) if backward else traffic.between(each, 0, None)))

@@ -13,7 +13,7 @@ from acoviz.checker.repair.patching import Patch
 from acoviz.checker.reports.findings import Finding, LineEdit
 from acoviz.checker.silencing import Silence
 from acoviz.dataflow import Reason, ReasonRole
-from acoviz.ir import Instruction
+from acoviz.ir import Instruction, Operand
 from acoviz.ir.instruction import build
 from acoviz.ir.waits import build_waits
 from acoviz.isa.counters import Counter
@@ -60,8 +60,5 @@ def _barrier(races: Races, found: Meeting, place: Place) -> list[Instruction]:
                 counts[flight.operation.queue.counter] = 0
             elif access is found.older:
                 counts[flight.operation.queue.counter] = flight.count
-    names = ("s_barrier_signal", "s_barrier_wait") if generation.has.split_barriers else ("s_barrier",)
-    return [
-        *build_waits(counts, generation),
-        *(build(name, imm=WORKGROUP_BARRIER * (len(names) - 1)) for name in names),
-    ]
+    halves = build("s_barrier_signal", [], [Operand(constant="-1")]), build("s_barrier_wait", imm=WORKGROUP_BARRIER)
+    return [*build_waits(counts, generation), *(halves if generation.has.split_barriers else [build("s_barrier")])]

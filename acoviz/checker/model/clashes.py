@@ -15,7 +15,7 @@ from acoviz.checker.model.conflicts import (
     Conflict,
 )
 from acoviz.ir import Instruction, Program
-from acoviz.isa.counters import EXPERT_COUNTERS
+from acoviz.isa.counters import VA_VDST
 from acoviz.isa.opcodes import matches
 from acoviz.isa.queues import USES_ALL_LANES, Queue
 from acoviz.isa.registers import VECTOR_MASK, RegisterMask
@@ -27,15 +27,16 @@ from acoviz.queues.operations import BOTH_HALVES, Operation, Role, halves_read, 
 FLAT_ADDRESS = "the text does not show whether the FLAT address is in LDS"
 OTHER_LANES = "exec has changed since, and the two may have no lane in common"
 _OTHER_CALLER = "the caller may wait for it, though the calling convention leaves that to the callee"
+_UNKNOWN_JUMP = "the text does not show where the jump goes, and the code there may wait for it"
 _EXCUSES = {
     Role.REPLAY: "LLVM takes the access to be over, since a later load overwrites a source of it or of a younger one",
     Role.LATE_READ: "a wait for xcnt or for a younger access lies between the two, and some compilers rely on that",
 }
 
 _PREFETCH = "a prefetch from a wrong address changes no result, and shipped kernels rely on that"
-_FAR_APART = "no counter says so, but other instructions lie between the two, and shipped kernels rely on that time"
+_FAR_APART = "the VALU takes a fixed time, other instructions lie between the two, and shipped kernels rely on that"
 _NEAR = 4
-"""In expert scheduling mode, reports show faults between neighbours. From so many instructions apart, none does."""
+"""In expert scheduling mode, reports show faults of va_vdst between neighbours, and none from so far apart."""
 
 
 class Clash(NamedTuple):
@@ -118,7 +119,7 @@ def _just_before(program: Program, block: int, position: int, reach: int) -> Ite
 def _doubt_of_timing(flight: Flight, consumer: Instruction, program: Program) -> str:
     if all("prefetch" in each.opcode.traits for each in flight.producers):
         return _PREFETCH
-    if flight.operation.queue.counter not in EXPERT_COUNTERS:
+    if flight.operation.queue.counter is not VA_VDST:  # memory can read its sources any time later
         return ""
     near = {each.id for each in _just_before(program, *program.places[consumer.id], _NEAR)}
     return _FAR_APART if near.isdisjoint(each.id for each in flight.producers) else ""
@@ -148,9 +149,9 @@ def register_conflicts(state: InFlight, instruction: Instruction, program: Progr
                 yield Conflict(clash.rule, key, flight, clash.registers, doubt, by_lane=bool(lane))
 
 
-def return_conflicts(state: InFlight) -> Iterator[Conflict]:
+def return_conflicts(state: InFlight, *, to_caller: bool) -> Iterator[Conflict]:
     for key, entry, younger in state.unfinished():
         operation = key[0]
         if operation.writes and operation.role is not Role.VALU_RESULT:
             flight = Flight(operation, entry.producers, younger)
-            yield Conflict(LOAD_AT_RETURN, key, flight, operation.writes, _OTHER_CALLER)
+            yield Conflict(LOAD_AT_RETURN, key, flight, operation.writes, _OTHER_CALLER if to_caller else _UNKNOWN_JUMP)

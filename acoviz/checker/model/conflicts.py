@@ -26,6 +26,12 @@ REFILL_UNDER_READ = "refill-under-read"
 LDS_WRITE_AT_BARRIER = "lds-write-at-barrier"
 STORE_AT_BARRIER = "store-at-barrier"
 WRITEBACK_IN_FLIGHT = "writeback-in-flight"
+FLAG_IN_FLIGHT = "flag-in-flight"
+STORE_UNDER_SCALAR_LOAD = "store-under-scalar-load"
+STORE_AT_WRITEBACK = "store-at-writeback"
+STORE_AT_MESSAGE = "store-at-message"
+ACCESS_AT_BARRIER = "access-at-barrier"
+GDS_IN_FLIGHT = "gds-in-flight"
 LOAD_AT_RETURN = "load-at-return"
 MISSING_BARRIER = "missing-barrier"
 UNPAIRED_BARRIER = "unpaired-barrier"
@@ -42,7 +48,13 @@ _STORIES = {
     LDS_WRITE_AT_BARRIER: "{consumer} lets other waves read LDS, which {producers} may still be writing",
     STORE_AT_BARRIER: "{consumer} lets other waves load from memory, which {producers} may still be storing to",
     WRITEBACK_IN_FLIGHT: "{consumer} can be seen in memory before {producers} has written the cache back",
-    LOAD_AT_RETURN: "{consumer} returns with {registers}, which {producers} may still be loading",
+    FLAG_IN_FLIGHT: "{consumer} invalidates the cache before the load at {producers} is back",
+    STORE_UNDER_SCALAR_LOAD: "{consumer} stores to memory that the scalar load at {producers} may not have read yet",
+    STORE_AT_WRITEBACK: "{consumer} writes the scalar cache back before the store at {producers} has reached it",
+    STORE_AT_MESSAGE: "{consumer} says that the wave is done, while {producers} may still be storing",
+    ACCESS_AT_BARRIER: "{producers} is in flight at {consumer}, where this chip cannot take an exception",
+    GDS_IN_FLIGHT: "{consumer} can overtake the GDS access at {producers}",
+    LOAD_AT_RETURN: "{consumer} leaves with {registers}, which {producers} may still be loading",
 }
 RULES = *_STORIES, MISSING_BARRIER, UNPAIRED_BARRIER
 
@@ -64,6 +76,8 @@ class Conflict(NamedTuple):
     """Whether it needs a lane that is active at both."""
     route: Route | None = None
     """A path to it, once one has been looked for."""
+    strict: bool = False
+    """Whether only a compiler guards against it."""
 
     def story(self, consumer: Instruction) -> str:
         registers, producers = describe_registers(self.registers), name_lines(self.flight.producers, "or")
@@ -73,11 +87,13 @@ class Conflict(NamedTuple):
         return _STORIES[self.rule].format(consumer=subject, registers=registers, producers=producers)
 
 
-def why_that_count(flight: Flight) -> str:
+def why_that_count(flight: Flight, *, is_straight: bool) -> str:
     if not flight.operation.queue.in_order:
         return f"{flight.operation.queue.title} finish in any order"
     if not flight.count:
-        return "no younger operation is sure to be behind it, so the count must be 0"
+        return (
+            "nothing younger is in flight behind it" if is_straight else "on one way to it, nothing younger follows it"
+        )
     if flight.count == 1:
         return "one younger operation may stay in flight"
     return f"{flight.count} younger operations may stay in flight"
@@ -112,10 +128,16 @@ class Fault(Evidence):
         state.wait(self.counts)
         state.already_repaired = state.already_repaired.union(self.counts)
 
+    def assume_gone(self, state: InFlight) -> None:
+        """Only its own operations, so that a later fault shows which the repair would end too."""
+        for conflict in self.conflicts:
+            state.pending.pop(conflict.key, None)
+
     def __call__(self) -> str:
         first = self.deciding[0]
         stories = "; ".join(dict.fromkeys(conflict.story(self.consumer) for conflict in self.deciding))
         place = " before the barrier" if first.beyond else ""
-        need = f"It needs {describe_counts(self.counts, self.generation)}{place}: {why_that_count(first.flight)}."
+        why = why_that_count(first.flight, is_straight=not (first.route and len(first.route.path) > 2))
+        need = f"It needs {describe_counts(self.counts, self.generation)}{place}: {why}."
         doubt = f"This is not certain: {self.doubt}." if self.doubt else ""
         return " ".join(filter(None, [f"{capitalized(stories)}.", need, first.remark, doubt]))

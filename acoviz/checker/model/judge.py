@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from acoviz.checker.model import memory_order
 from acoviz.checker.model.clashes import OTHER_LANES, register_conflicts, return_conflicts
 from acoviz.checker.model.conflicts import LDS_WRITE_AT_BARRIER, Conflict
+from acoviz.checker.model.guards import guards_of
 from acoviz.checker.model.surroundings import Surroundings
 from acoviz.ir import Entry, Instruction
 from acoviz.isa.opcodes import Opcode, matches
 from acoviz.isa.queues import BARRIER_ARRIVALS
-from acoviz.isa.registers import span
+from acoviz.isa.registers import RETURN_ADDRESS
 from acoviz.paths.answers import Answer
 from acoviz.queues.in_flight import InFlight
 from acoviz.queues.operations import issues_operations
 
-_RETURN_ADDRESS = span(30, 2)
 _NO_READER = (
     "no access to those addresses follows before the next barrier, but other waves may be elsewhere in the code"
 )
@@ -41,7 +41,8 @@ class Judge:
                 Judge._in_lds: self._around.loads_into_lds and (is_barrier or issues),
                 Judge._at_barrier: is_barrier and self._program.workgroup_size > self._program.wave_size,
                 Judge._at_release: self._around.writes_back and issues,
-                Judge._at_return: "indirect_jump" in code.traits and self._program.entry is Entry.FUNCTION,
+                Judge._at_return: "indirect_jump" in code.traits,
+                Judge._guarded: bool(guards_of(code, self._program.target)),
             }
             self._questions[code] = [question for question in applies if applies[question]]
         return self._questions[code]
@@ -93,14 +94,20 @@ class Judge:
 
     def _at_barrier(self, state: InFlight, barrier: Instruction) -> Iterator[Conflict]:
         yield from memory_order.lds_writes_at_barrier(state)
-        if stores := list(memory_order.stores_at_barrier(state)):
-            block, position = self._program.places[barrier.id]
-            if memory_order.acquire_follows(self._program.blocks[block].instructions, position):
-                yield from stores
+        stores = list(memory_order.stores_at_barrier(state))
+        if stores and memory_order.acquire_follows(self._around.traffic, barrier):
+            yield from stores
 
     def _at_release(self, state: InFlight, instruction: Instruction) -> Iterable[Conflict]:
         return memory_order.writebacks_in_flight(state) if memory_order.may_release(instruction) else ()
 
     def _at_return(self, state: InFlight, jump: Instruction) -> Iterable[Conflict]:
         """By the calling convention, a function waits for its loads before it returns."""
-        return return_conflicts(state) if jump.operand_reads == _RETURN_ADDRESS else ()
+        if self._program.entry is Entry.FUNCTION and jump.operand_reads == RETURN_ADDRESS and not jump.targets:
+            return return_conflicts(state, to_caller=True)
+        is_unknown = any(jump is each for each in self._program.unknown_jumps)
+        return return_conflicts(state, to_caller=False) if is_unknown else ()
+
+    def _guarded(self, state: InFlight, instruction: Instruction) -> Iterator[Conflict]:
+        for guard in guards_of(instruction.opcode, self._program.target):
+            yield from guard(self._around, state, instruction)

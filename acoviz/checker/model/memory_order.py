@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from acoviz.checker.model.clashes import FLAT_ADDRESS
 from acoviz.checker.model.conflicts import LDS_WRITE_AT_BARRIER, STORE_AT_BARRIER, WRITEBACK_IN_FLIGHT, Conflict
@@ -13,12 +14,10 @@ from acoviz.isa.queues import BARRIER_ARRIVALS, CACHE_INVALIDATIONS, COHERENCE_M
 from acoviz.queues.ages import Flight
 from acoviz.queues.in_flight import EXCUSED, InFlight
 from acoviz.queues.operations import PRIVATE, Role
+from acoviz.queues.traffic import Event, Traffic
 from acoviz.wording import name_lines
 
 MEMORY_ORDER = "memory-order"
-_FARTHEST_BARRIER = 256
-_NEAREST_ACQUIRE = 32
-"""How many instructions after a barrier an invalidation is taken to belong to it."""
 _SAME_ADDRESS = "the cache is invalidated after the barrier, but the text does not show what is then loaded"
 _FLAG = "the text does not show whether another wave takes this store as a sign that the data is ready"
 
@@ -32,7 +31,7 @@ def lds_writes_at_barrier(state: InFlight) -> Iterator[Conflict]:
 
 
 def barrier_after(code: Sequence[Instruction], position: int) -> Instruction | None:
-    following = (each for each in code[position : position + _FARTHEST_BARRIER] if "barrier" in each.opcode.traits)
+    following = (each for each in islice(code, position, None) if "barrier" in each.opcode.traits)
     return next((each for each in following if matches(each.name, BARRIER_ARRIVALS)), None)
 
 
@@ -44,11 +43,15 @@ def ordered_in_cu_mode(writes: tuple[Instruction, ...], code: Sequence[Instructi
     return Reason(MEMORY_ORDER, words, barrier or wait, writes)
 
 
-def acquire_follows(code: Sequence[Instruction], position: int) -> bool:
-    """Whether the next use of vector memory after a barrier invalidates a cache."""
-    following = code[position + 1 : position + 1 + _NEAREST_ACQUIRE]
-    first = next((each for each in following if each.opcode.is_vmem or each.opcode.is_flat), None)
-    return first is not None and matches(first.name, CACHE_INVALIDATIONS)
+def acquire_follows(traffic: Traffic, barrier: Instruction) -> bool:
+    """Whether, on some path, the next use of vector memory after a barrier invalidates a cache."""
+
+    def ends_search(event: Event) -> bool:
+        other = event.instruction
+        return other.opcode.is_vmem or other.opcode.is_flat or matches(other.name, BARRIER_ARRIVALS)
+
+    following = traffic.around(barrier, until=ends_search)
+    return any(matches(event.instruction.name, CACHE_INVALIDATIONS) for event in following)
 
 
 def stores_at_barrier(state: InFlight) -> Iterator[Conflict]:

@@ -12,7 +12,7 @@ path can run, and notes the faults.
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from acoviz.checker.model import memory_order
 from acoviz.checker.model.conflicts import Conflict, Fault
@@ -30,19 +30,27 @@ if TYPE_CHECKING:
     from acoviz.checker.accounts.explaining import CheckedReasons
 
 
+class WaitRules(NamedTuple):
+    """How a run treats what it finds."""
+
+    silence: Silence = Silence()
+    strict: bool = False
+    repair_warnings: bool = False
+    assume_repairs: bool = True
+    """If not, it also notes the faults that the repair of an earlier one would end."""
+
+
 class CheckWaits(FollowQueues):
     name = "check_waits"
 
-    def __init__(
-        self, around: Surroundings, silence: Silence, suspects: Collection[Operation] | None, *, repair_warnings: bool
-    ):
+    def __init__(self, around: Surroundings, rules: WaitRules, suspects: Collection[Operation] | None):
         """`suspects` is None for the first run, and what that one `met` for the second."""
         super().__init__(around.program, suspects or ())
-        self.around = around
-        self.silence = silence
-        self.repair_warnings = repair_warnings
+        self.around, self.rules = around, rules
         self.judge = Judge(around)
-        self.met: set[Operation] = set()
+        self.met: set[Operation] = set(suspects or ())
+        self.left_out: set[int] = set()
+        """The ids of the instructions at which strict mode may find more."""
         self._is_first_run = suspects is None
         self._explainer: CheckedReasons | None = None
 
@@ -52,7 +60,11 @@ class CheckWaits(FollowQueues):
     def step(self, state: InFlight, instruction: Instruction, site: Site) -> None:
         if done := self.model.before(state, instruction):
             site.note(Reason("retires", done, instruction, done.producers, evidence=done, role=ReasonRole.FINISHES))
-        if conflicts := self.judge.conflicts(state, instruction):
+        conflicts = self.judge.conflicts(state, instruction)
+        if conflicts and not self.rules.strict and any(each.strict for each in conflicts):
+            conflicts = [each for each in conflicts if not each.strict]
+            self.left_out.add(instruction.id)
+        if conflicts:
             if self._is_first_run:
                 self.met.update(conflict.flight.operation for conflict in conflicts)
             else:
@@ -65,13 +77,17 @@ class CheckWaits(FollowQueues):
 
     def _report(self, state: InFlight, instruction: Instruction, site: Site, conflicts: list[Conflict]) -> None:
         """A warning finishes nothing, so that it cannot hide an error further on."""
-        conflicts = [each for each in conflicts if not self.silence.covers(instruction, each.rule, "missing-wait")]
+        rules = self.rules
+        conflicts = [each for each in conflicts if not rules.silence.covers(instruction, each.rule, "missing-wait")]
         heard = list(filter(None, [self.judge.weighed(state, each, instruction) for each in conflicts]))
-        at_fault = {each.flight.producers[0].id for each in heard if self.repair_warnings or not each.doubt}
+        at_fault = {each.flight.producers[0].id for each in heard if rules.repair_warnings or not each.doubt}
         errors = tuple(conflict for conflict in heard if conflict.flight.producers[0].id in at_fault)
         if errors:
             fault = Fault(instruction, errors, self.program.generation)
-            fault.assume_repaired(state)
+            if rules.assume_repairs:
+                fault.assume_repaired(state)
+            else:
+                fault.assume_gone(state)
             site.note(_as_reason(fault))
         doubted = [(each, state.pending.get(each.key)) for each in heard if each.doubt]
         if fresh := tuple(each for each, entry in doubted if (not entry.marks & WARNED if entry else not errors)):
@@ -87,14 +103,14 @@ class CheckWaits(FollowQueues):
         return self._explainer.reasons(instruction)
 
 
-def check_waits(program: Program, silence: Silence, *, repair_warnings: bool, checkpoints: bool) -> PassTrace:
+def check_waits(program: Program, rules: WaitRules, *, checkpoints: bool) -> PassTrace:
     around = Surroundings(program)
-    first = CheckWaits(around, silence, None, repair_warnings=repair_warnings)
+    first = CheckWaits(around, rules, None)
     record = solve(first, checkpoints=checkpoints)
     if not first.met:
         return record
     del record
-    return solve(CheckWaits(around, silence, first.met, repair_warnings=repair_warnings), checkpoints=checkpoints)
+    return solve(CheckWaits(around, rules, first.met), checkpoints=checkpoints)
 
 
 def _as_reason(fault: Fault) -> Reason:

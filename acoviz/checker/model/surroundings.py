@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from acoviz.checker.model.conflicts import Conflict
 from acoviz.checker.races.lds_map import LdsMap, map_of_clash
 from acoviz.ir import Instruction, Program
+from acoviz.ir.neighbours import Neighbours
 from acoviz.isa.opcodes import matches
 from acoviz.isa.queues import CACHE_WRITEBACKS, EXPERT_SCHEDULING, MANY_REPLAY_GROUPS
 from acoviz.queues.modes import new_setting, sets_mode
@@ -33,6 +34,7 @@ class Surroundings:
         writes_lds = any(code.is_ds and not code.traits.isdisjoint(("store", "atomic")) for code in opcodes)
         self.shares_lds = (writes_lds or self.loads_into_lds) and program.workgroup_size > program.wave_size
         """Whether waves could race in it."""
+        self._calls = any("call" in code.traits for code in opcodes)
         self.writes_back = any(matches(code.name, CACHE_WRITEBACKS) for code in opcodes)
         setters = (
             [each for each in program.instructions if each.name.startswith("s_setreg")]
@@ -40,6 +42,10 @@ class Surroundings:
             else []
         )
         self._setters = setters
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        return Neighbours(self.program)
 
     @cached_property
     def reach(self) -> Reach:
@@ -69,6 +75,9 @@ class Surroundings:
         """What could not be looked at."""
         if self.shares_lds or self.loads_into_lds:
             yield from self.races.notes()
+        if self._calls:
+            calls = name_lines(each for each in self.program.instructions if "call" in each.opcode.traits)
+            yield f"the code that is called at {calls} was not followed, and is taken to wait for everything"
         modes = {EXPERT_SCHEDULING: "expert scheduling mode"}
         modes |= {MANY_REPLAY_GROUPS: "the replay mode"} if self.program.generation.has.replay_counter else {}
         for mode, name in modes.items():

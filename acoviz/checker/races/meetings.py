@@ -68,7 +68,7 @@ def _where(access: Access) -> str:
 
 
 def meeting(run: Run, older: Access, newer: Access, waves: int, *, across: bool, own: WaveSet = -1) -> Meeting | None:
-    """In two different waves if `across`, otherwise in one. Only the first `waves` count, and for `older` only `own`."""
+    """In two waves if `across`, otherwise in one. Only the first `waves` count, and for `older` only `own`."""
     a, b = older.footprint, newer.footprint
     if not (a and b and a.lowest < b.end and b.lowest < a.end):
         return None

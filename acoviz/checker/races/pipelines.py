@@ -39,7 +39,7 @@ class Pipelines:
                         self._overlapped.add(access.instruction.id)
 
     def describe(self, wait: Instruction, counter: Counter, count: int) -> str:
-        """Empty unless the wait is for a loop's loads into LDS. An unrolled loop has a trip for each of its barriers."""
+        """Empty unless the wait is for a loop's loads into LDS. An unrolled loop has a trip for each barrier."""
         block = self._program.places[wait.id][0]
         bodies = sorted((body for body in self._program.flow.loops.values() if block in body), key=len)
         events = [event for each in (bodies[0] if bodies else ()) for event in self._traffic[each]]

@@ -76,6 +76,8 @@ class Finding:
     """For a missing wait: how the branches that bear on it go, from the program's entry."""
     lds_map: LdsMap | None = field(default=None, compare=False)
     """For a race in LDS: which waves touch which words around it. A verdict does not keep it."""
+    better: str = ""
+    """What to do in place of its edits, where that takes more than a wait or a nop."""
     occurrence: int = 0
     """In a verdict: its instruction is the nth of the program with that text. Edits elsewhere leave this as it is."""
 
@@ -99,7 +101,8 @@ class Finding:
 
     @property
     def advice(self) -> str:
-        return "; ".join(map(str, self.edits))
+        edits = "; ".join(map(str, self.edits))
+        return f"{self.better}. To keep it, {edits}" if self.better else edits
 
     @property
     def fingerprint(self) -> str:

@@ -26,6 +26,7 @@ RULES: tuple[type[Rule], ...] = (
     valu_results.VALUWriteVGPRThenDPPOperand,
     hardware_registers.SetTrapStatusThenReturn,
     memory.GWSWithoutWait,
+    memory.ScalarStoreWithoutWriteback,
     vccz.SMEMCorruptsVCCZ,
     vccz.StaleVCCZ,
     replay.XNACKClauseReplay,

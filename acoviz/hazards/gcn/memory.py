@@ -7,8 +7,8 @@ from acoviz.hazards.engine.hazard import Hazard, nops, strict_only, too_close, w
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import Rule, checks, ends, starts
 from acoviz.hazards.gcn.valu_results import VECTOR_ALU, GcnRule
-from acoviz.hazards.sources import ACO, ONLY_ACO, cite
-from acoviz.ir import Instruction
+from acoviz.hazards.sources import ACO, ONLY_ACO, ONLY_COMPILERS, cite
+from acoviz.ir import Instruction, build
 from acoviz.ir.waits import counts_of
 from acoviz.isa.counters import EXP, LGKM, VM
 from acoviz.isa.opcodes import Format
@@ -166,3 +166,32 @@ class GWSWithoutWait(Rule):
             return None
         doubt = "it waits for the sync's own counter, but AMD's guides ask for all" if counts.get(LGKM) == 0 else ""
         return Hazard(self.waitcnt(vmcnt=0, expcnt=0, lgkmcnt=0), self.sync.chain(), "comes next", doubt=doubt)
+
+
+class ScalarStoreWithoutWriteback(Rule):
+    generations = (GFX8, GFX9, GFX10)
+    in_pass = False
+    strict = ONLY_COMPILERS
+    trigger = "A wave ends after a scalar store, which then stays in the scalar cache and can land on later data."
+    mitigation = "`lgkmcnt(0)`, and then `s_dcache_wb`."
+    caution = "ACO emits no scalar stores."
+    source = "LLVM's SIInsertWaitcnts.cpp"
+    example = """
+        s_store_dword s4, s[0:1], 0x0
+        s_endpgm
+    """
+
+    dirty = Flag("stored into the scalar cache")
+
+    @starts("s_store_* s_buffer_store_* s_scratch_store_*")
+    def store(self, instruction: Instruction) -> None:
+        self.dirty.set(instruction)
+
+    @ends("s_dcache_wb")
+    def write_back(self, instruction: Instruction) -> None:
+        self.dirty.clear()
+
+    @checks("s_endpgm")
+    def end(self, instruction: Instruction, past: Past) -> Hazard | None:
+        repair = *self.waitcnt(lgkmcnt=0), build("s_dcache_wb")
+        return Hazard(repair, self.dirty.chain(), "ends the wave") if self.dirty else None

@@ -30,6 +30,7 @@ TRAITS = {
     "jump": "always goes to its label",
     "conditional_jump": "may go to its label",
     "call": "goes elsewhere and comes back",
+    "local_call": "a call of a subroutine in the same program: readers give it, with `jump`, in place of `call`",
     "indirect_jump": "goes to an address that the text does not show",
     "end": "ends the wave",
     "barrier": "meets the workgroup's other waves",

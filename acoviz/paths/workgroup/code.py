@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from acoviz.ir import Instruction, Operand, Program
 from acoviz.isa.opcodes import Format, Opcode, matches
-from acoviz.isa.queues import BARRIER_ARRIVALS, BARRIER_DEPARTURES, HIDES_REGISTERS, WORKGROUP_BARRIER
+from acoviz.isa.queues import BARRIER_ARRIVALS, BARRIER_DEPARTURES, WORKGROUP_BARRIER
 from acoviz.isa.registers import (
     AGPR0,
     BANK_SIZE,
@@ -25,6 +25,7 @@ from acoviz.isa.registers import (
     register_name,
     registers_in,
 )
+from acoviz.paths.slices import may_write_anything
 from acoviz.paths.workgroup.accesses import Addressing, Kind, addressing_of, kind_of
 from acoviz.paths.workgroup.assignments import Assignment, Source, assignments_of, constant, guessed_mask
 from acoviz.paths.workgroup.inputs import Inputs, InputSet, Origin
@@ -80,11 +81,6 @@ def is_named_barrier(instruction: Instruction) -> bool:
         return False
     number = instruction.operands[0].value if instruction.operands else instruction.imm
     return number is None or number & 0xFFFF != WORKGROUP_BARRIER
-
-
-@cache
-def _hides_results(code: Opcode) -> bool:
-    return not code.known or "call" in code.traits or matches(code.name, HIDES_REGISTERS)
 
 
 @cache
@@ -196,7 +192,11 @@ class Code:
     def _branch(self, block: int) -> Branch | None:
         program = self.program
         successors = program.flow.linear_succs[block]
-        if len(successors) < 2 or not any(self.matters[each] for each in successors):
+        if (
+            len(successors) < 2
+            or (block, successors[0]) in program.returns
+            or not any(self.matters[each] for each in successors)
+        ):
             return None
         code = program.blocks[block].instructions
         jump = next((each for each in reversed(code) if "conditional_jump" in each.opcode.traits), None)
@@ -220,7 +220,7 @@ class Code:
         code = self.program.blocks[block].instructions
         for position in range(len(code) - 1, -1, -1):
             instruction = code[position]
-            number, is_hidden = instruction.id, _hides_results(instruction.opcode)
+            number, is_hidden = instruction.id, may_write_anything(instruction.opcode)
             if not (instruction.writes & live or number in events or number in spills or is_hidden):
                 continue
             made = self._made_by(instruction, live & ~EXEC_MASK if is_hidden else 0, live)

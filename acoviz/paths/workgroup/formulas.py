@@ -1,4 +1,4 @@
-"""The opcodes that can be followed only on numbers, besides those of `arithmetic`: pairs, halves, carries and floats."""
+"""The opcodes that are followed only on numbers, besides those of `arithmetic`: pairs, halves, carries and floats."""
 
 from __future__ import annotations
 

@@ -39,7 +39,7 @@ class Launch(NamedTuple):
     """The number of each input that has none in `chosen`."""
     chosen: Mapping[Input, int] = {}
     forced: frozenset[Edge] | None = None
-    """Edges to take whatever the condition is. A launch that has this also leaves a long loop, and does not end there."""
+    """Edges to take whatever the condition is. Such a launch also goes on behind a loop that is too long."""
 
     def number_of(self, source: Input) -> int:
         return self.chosen.get(source, 0 if source.starts_at_zero else self.usual)
@@ -177,13 +177,20 @@ class Run:
             if branch := code.branches.get(block):
                 machine, following = self._turn(machine, track, branch, block)
             elif self._flow.linear_succs[block]:
-                following = self._flow.linear_succs[block][0]
+                following = self._onward(track, block)
             else:
                 return
             if following is None or self.steps > self._most_steps:
                 track.is_cut = True
                 return
             block = following
+
+    def _onward(self, track: Track, block: int) -> int:
+        """From a block without a branch. A subroutine returns behind the call that was passed last."""
+        successors = self._flow.linear_succs[block]
+        if len(successors) == 1:
+            return successors[0]
+        return next((each + 1 for each in reversed(track.blocks) if each + 1 in successors), successors[0])
 
     def _enter(self, track: Track, block: int) -> None:
         if block in self._flow.loops:

@@ -1,4 +1,4 @@
-"""The workgroup to run a program with, where its text may not say, and how many of its waves the layout has room for."""
+"""The workgroup to run a program with, where its text may not say, and how many waves its LDS has room for."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def is_exact(program: Program) -> bool:
 
 
 def is_known_size(program: Program) -> bool:
-    """Whether the kernel is meant for `workgroup_size` work-items. The largest of all is only the compilers' default."""
+    """Whether the kernel is meant for `workgroup_size` work-items. The largest of all is only a default."""
     return is_exact(program) or program.workgroup_size < _LARGEST_WORKGROUP
 
 

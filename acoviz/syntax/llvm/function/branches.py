@@ -9,9 +9,11 @@ from functools import cached_property
 
 from acoviz.errors import ReadError
 from acoviz.ir import Instruction, Operand
+from acoviz.isa.opcodes import local_call, opcode
 from acoviz.syntax.llvm.expressions import SYMBOL
 from acoviz.syntax.llvm.function.gaps import ENCODED
 from acoviz.syntax.llvm.function.lines import Label, Lines
+from acoviz.syntax.llvm.function.subroutines import returns_of
 from acoviz.syntax.llvm.objdump import branch_destination
 
 ADDRESS = re.compile(r"//\s*([0-9A-Fa-f]{8,16}):")
@@ -35,6 +37,7 @@ class Branches:
         self.whole = whole
         self.counted = counted
         self.notes: list[str] = []
+        self._calls: list[int] = []
         self._labels: dict[str, Label] = {}
         self._numbered: dict[str, list[Label]] = {}
         for label in lines.labels:
@@ -50,10 +53,39 @@ class Branches:
         code = self.lines.instructions
         branch = code[position]
         if "call" in branch.opcode.traits:
+            if (name := self._subroutine(position)) is not None and position + 1 < len(code):
+                code[position] = branch._replace(opcode=local_call(branch.name), targets=(name,))
+                self._calls.append(position)
             return
         name = self._direct(position) if branch.targets else self._long(position)
         if name is not None and (name,) != branch.targets:
             code[position] = branch._replace(targets=(name,))
+
+    def link_returns(self) -> None:
+        """Once all else is resolved. A subroutine that is not seen to return is left as a call of unknown code."""
+        code, positions = self.lines.instructions, {label.name: label.position for label in self.lines.labels}
+        found = {call: list(returns_of(code[call], code, positions)) for call in self._calls}
+        for call, returns in found.items():
+            if not returns:
+                code[call] = code[call]._replace(opcode=opcode(code[call].name))
+            for position in returns:
+                name = self._label_at(call + 1, f"L_after_{code[call].line}_{call}")
+                code[position] = code[position]._replace(targets=(*code[position].targets, name))
+
+    def _subroutine(self, position: int) -> str | None:
+        call = self.lines.instructions[position]
+        if not call.targets:
+            return self._long(position)
+        written = call.targets[0].strip('"')
+        if _OFFSET.fullmatch(written):
+            return self._at_offset(position, branch_destination(0, int(written, 16 if "x" in written.lower() else 10)))
+        return written if written in self._labels and written not in self.functions else None
+
+    def _label_at(self, position: int, new_name: str) -> str:
+        if position not in self._name_at:
+            self.lines.labels.append(Label(new_name, self.lines.instructions[position].line, position, ""))
+            self._name_at[position] = new_name
+        return self._name_at[position]
 
     def _direct(self, position: int) -> str | None:
         branch = self.lines.instructions[position]
@@ -124,11 +156,7 @@ class Branches:
             return None
         while position and self._addresses[position - 1] is None and position not in self._name_at:
             position -= 1  # over what was inserted after the addresses were printed
-        if position not in self._name_at:
-            label = Label(f"L_{start + distance:x}", self.lines.instructions[position].line, position, "")
-            self.lines.labels.append(label)
-            self._name_at[position] = label.name
-        return self._name_at[position]
+        return self._label_at(position, f"L_{start + distance:x}")
 
     @cached_property
     def _addresses(self) -> list[int | None]:

@@ -86,6 +86,7 @@ def read_program(text: str, settings: Settings, numbers: Iterable[int], around: 
         for position in positions:
             if "end" not in code[position].opcode.traits:
                 branches.resolve(position)
+        branches.link_returns()
         blocks, footer = build_blocks(lines, positions)
     is_shader = blocks[0].label == "BB0" and bool(ENCODING.search(code[0].layout.trailer))  # as RADV prints it
     ends = any("end" in each.traits for each in control)
