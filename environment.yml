@@ -26,5 +26,6 @@ dependencies:
   - tqdm>=4.66
   - zstandard>=0.22
   - pip:
+      - pycxxfilt>=1.0
       - vulkan>=1.3
       - z3-solver>=4.13

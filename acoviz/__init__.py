@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from acoviz.checker import Finding, Group, LineEdit, Repair, Report, Verdict, Verdicts, check, fix
     from acoviz.comparison import Comparison, compare
     from acoviz.compilers import compile
-    from acoviz.costs import Stall, StallComparison, Stalls, stalls
+    from acoviz.costs import Advice, Leaderboard, LoopCost, Resources, Stall, StallComparison, Stalls, rank, stalls
     from acoviz.dataflow import Trace
     from acoviz.errors import AcovizError, AcovizWarning
     from acoviz.ir import Instruction, Program
@@ -29,16 +29,20 @@ if TYPE_CHECKING:
 __all__ = [
     "AcovizError",
     "AcovizWarning",
+    "Advice",
     "Comparison",
     "Finding",
     "Group",
     "Instruction",
+    "Leaderboard",
     "LineEdit",
+    "LoopCost",
     "Pipeline",
     "Program",
     "Programs",
     "Repair",
     "Report",
+    "Resources",
     "Stall",
     "StallComparison",
     "Stalls",
@@ -65,6 +69,7 @@ __all__ = [
     "load_ipython_extension",
     "parse",
     "passes",
+    "rank",
     "run",
     "stalls",
     "stats",
@@ -76,7 +81,7 @@ _HOMES = {
     "checker": ("Finding", "Group", "LineEdit", "Repair", "Report", "Verdict", "Verdicts", "check", "fix"),
     "comparison": ("Comparison", "compare"),
     "compilers": ("compile",),
-    "costs": ("Stall", "StallComparison", "Stalls", "stalls"),
+    "costs": ("Advice", "Leaderboard", "LoopCost", "Resources", "Stall", "StallComparison", "Stalls", "rank", "stalls"),
     "dataflow": ("Trace",),
     "errors": ("AcovizError", "AcovizWarning"),
     "ir": ("Instruction", "Program"),

@@ -34,6 +34,7 @@ class Views(Protocol):
     comparison_plot: Callable[..., Drawn]
     demand_plot: Callable[..., Drawn]
     lane_picture: Callable[..., Drawn]
+    leaderboard_plot: Callable[..., Drawn]
     moves: Callable[..., Drawn]
     stall_timeline: Callable[..., Drawn]
     timeline: Callable[..., Drawn]

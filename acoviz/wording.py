@@ -72,3 +72,26 @@ def shorten(text: str, width: int) -> str:
     """One line of at most `width` characters."""
     line = printable(text).replace("\n", " ")
     return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def readable_name(symbol: str) -> str:
+    """`gemm<128, 64>` for a C++ symbol: without its parameters. Any other name stays as it is."""
+    if not symbol.startswith("_Z"):
+        return symbol
+    from pycxxfilt import demangle
+
+    try:
+        name = (demangle(symbol) or symbol).removeprefix("void ")
+    except ValueError:
+        return symbol
+    depth = 0
+    for place in reversed(range(len(name))) if name.endswith(")") else ():
+        depth += (name[place] == ")") - (name[place] == "(")
+        if not depth:
+            return name[:place]
+    return name
+
+
+def is_named(symbol: str, wanted: str | None) -> bool:
+    """Whether a user who asks for a name, or for none, means this program."""
+    return wanted is None or wanted == symbol or wanted == readable_name(symbol)

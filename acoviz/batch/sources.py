@@ -17,6 +17,7 @@ from acoviz.ir import Program
 from acoviz.syntax.files import read_source
 from acoviz.syntax.loading import Piece, load, pieces
 from acoviz.syntax.splitting import split
+from acoviz.wording import is_named, readable_name
 
 Source: TypeAlias = Program | str | os.PathLike[str]
 """A program, a file, a folder of files, or `-` for standard input."""
@@ -142,8 +143,8 @@ def programs_of(
             return [load(file, name=name, index=index, **reading_of_text(reading))]
         return [piece.read() for piece in pieces(file, **reading_of_text(reading))]
     programs = compile(Path(file), **reading)
-    named = [program for program in programs if name in (None, program.name)]
+    named = [program for program in programs if is_named(program.name, name)]
     if chosen := named if index is None else named[index:][:1] * (index >= -len(named)):
         return chosen
-    listed = ", ".join(f"{number} {program.name}" for number, program in enumerate(programs))
+    listed = ", ".join(f"{number} {readable_name(program.name)}" for number, program in enumerate(programs))
     raise ReadError("it has no such program", file=file, hint=f"It has: {listed or 'none'}.")

@@ -20,7 +20,7 @@ from acoviz.checker.repair.forcing import Forcing
 from acoviz.checker.repair.jumps import mend_jumps
 from acoviz.checker.repair.longer_nops import merged_nops
 from acoviz.checker.repair.patching import Patch, RepairWaits
-from acoviz.checker.reports.exposure import Ruler
+from acoviz.checker.reports.exposure import exposure_on
 from acoviz.checker.reports.findings import KINDS, SEVERITIES, Finding
 from acoviz.checker.reports.report import Repair, Report, Verdict
 from acoviz.checker.silencing import Silence, idle_comments
@@ -151,12 +151,14 @@ class Checker:
 
 def _in_context(findings: list[Finding], program: Program) -> tuple[Finding, ...]:
     """With what only the whole program can tell: each one's exposure, and the text of its source line."""
-    if not findings:
-        return ()
-    ruler = Ruler(program)
+    ruler = None
+    if any(finding.rule in _RACES_WITH_A_LOAD for finding in findings):
+        from acoviz.clock.ruler import Ruler  # clean code starts sooner without
+
+        ruler = Ruler(program)
 
     def completed(finding: Finding) -> Finding:
-        exposure = ruler.exposure(finding.path) if finding.rule in _RACES_WITH_A_LOAD else None
+        exposure = exposure_on(finding.path, ruler) if ruler and finding.rule in _RACES_WITH_A_LOAD else None
         text = program.source_text_at(finding.source)
         return replace(finding, exposure=exposure, source_text=text) if exposure or text else finding
 

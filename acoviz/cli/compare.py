@@ -24,6 +24,7 @@ from acoviz.display import views
 @click.option("--diff", is_flag=True, help="Show the most affected shader, or those of --top, side by side.")
 @click.option("--waits", is_flag=True, help="As --diff, with only the waits and the memory instructions.")
 @click.option("--stalls/--no-stalls", default=None, help="Compare what each wait costs. The default for thread traces.")
+@click.option("--trips", type=click.FloatRange(1), help="With --stalls: how often every loop runs.")
 @click.option("--no-check", is_flag=True, help="Do not look for new faults, which takes most of the time.")
 @reading_options
 @output_options
@@ -36,6 +37,7 @@ def command(
     diff: bool,
     waits: bool,
     stalls: bool | None,
+    trips: float | None,
     no_check: bool,
     style: str | None,
     output: str | None,
@@ -45,7 +47,7 @@ def command(
     """Report how the shaders of two files or folders differ, pairing them by source hash, name or likeness."""
     if before == after == "-":
         raise click.UsageError("only one side can be standard input")
-    result = compare(before, after, name=name, check=not no_check, stalls=stalls, **workers, **reading)
+    result = compare(before, after, name=name, check=not no_check, stalls=stalls, trips=trips, **workers, **reading)
     if not isinstance(result, Comparison) and (top or diff or waits):
         raise click.UsageError("--top, --diff and --waits need --no-stalls, since these are compared wait by wait")
     if output or style not in (None, "text"):  # CSV and JSON have no place for them, and a file may not be read

@@ -27,6 +27,7 @@ Version: TypeAlias = Source | Trace | Iterable[Source | Trace]
 class CompareOptions(Reading, total=False):
     name: str | None
     check: bool | None
+    trips: float | None
     jobs: int | None
     executor: Executor | None
     progress: bool | None
@@ -60,6 +61,7 @@ def compare(
     name: str | None = None,
     check: bool | None = None,
     stalls: bool | None = None,
+    trips: float | None = None,
     jobs: int | None = None,
     executor: Executor | None = None,
     progress: bool | None = None,
@@ -73,7 +75,7 @@ def compare(
     late passes to the old. The work goes to `jobs` processes, or to an `executor`.
 
     The result is a `Comparison`. Two thread traces, two results of `stalls`, or with `stalls` any two versions of a
-    kernel, give instead what each wait costs before and after.
+    kernel, give instead what each wait costs before and after. Their estimates take `trips`, as `stalls` does.
     """
     batch = {"reading": reading, "jobs": jobs, "executor": executor, "progress": progress}
     if after is not None:
@@ -86,7 +88,9 @@ def compare(
         raise AcovizError("compare needs a second pipeline", hint="Pass [] for the programs as they are.")
     old, new = _results(programs), _results(before)
     if are_about_stalls(old, new) if stalls is None else stalls:
-        return compare_wait_by_wait(old, new, reading, name=name, check=check is not False)
+        return compare_wait_by_wait(old, new, reading, name=name, check=check is not False, trips=trips)
+    if trips is not None:
+        raise AcovizError("trips is for a comparison of stalls", hint="Add stalls=True, or --stalls.")
     return compare_versions(old, new, batch, name=name, check=check is not False)
 
 

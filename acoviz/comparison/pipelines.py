@@ -19,7 +19,7 @@ from acoviz.errors import AcovizError, PassError
 from acoviz.gc_pause import gc_paused
 from acoviz.ir import Program
 from acoviz.passes.pipeline import Pass, Pipeline, late_pipeline, results_of
-from acoviz.wording import plural
+from acoviz.wording import is_named, plural
 
 AnyPipeline: TypeAlias = str | Iterable[Pass] | Callable[[Program], Trace | Program]
 _Side: TypeAlias = Pipeline | Callable[[Program], object] | None
@@ -62,7 +62,7 @@ class _Change:
 
     def effect(self, program: Program) -> _Effect | None:
         """None for a program that was not asked for."""
-        if self.name not in (None, program.name):
+        if not is_named(program.name, self.name):
             return None
         with gc_paused():
             (old, old_idle), (new, new_idle) = self.both(program)

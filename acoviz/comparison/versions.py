@@ -17,7 +17,7 @@ from acoviz.comparison.pairing import Identity, Pair, identity_of, pair_up
 from acoviz.comparison.totals import Comparison, Shader, figures_of, no_such_name, paired_figures
 from acoviz.errors import AcovizError
 from acoviz.ir import Program
-from acoviz.wording import plural
+from acoviz.wording import is_named, plural
 
 _GAPS = "Code that is left out or could not be decoded is in none of the figures, and may hide a difference."
 
@@ -58,7 +58,8 @@ def compare_versions(
     if name is not None:
         # After pairing, since a log's "fragment#2" may be "fragment#3" in the other.
         named_old, named_new = (
-            {index for index, each in enumerate(side) if name in (each.label, each.name)} for side in (old, new)
+            {index for index, each in enumerate(side) if name == each.label or is_named(each.name, name)}
+            for side in (old, new)
         )
         if not named_old and not named_new:
             raise no_such_name(name, [each.label for each in (*old, *new)])

@@ -8,6 +8,7 @@ from typing import Any
 
 from acoviz.batch import map_programs
 from acoviz.checker.reports.novelty import by_opcodes
+from acoviz.clock.frequencies import Trips
 from acoviz.comparison.faults import faults_brought, verdict_on, warning_of
 from acoviz.comparison.pairing import identity_of, pair_up
 from acoviz.comparison.totals import no_such_name
@@ -17,6 +18,7 @@ from acoviz.costs.ranking import Stalls
 from acoviz.errors import AcovizError
 from acoviz.ir import Program
 from acoviz.syntax.traces.folders import is_capture
+from acoviz.wording import is_named, readable_name
 
 
 def _is_measured(side: object) -> bool:
@@ -32,21 +34,21 @@ def are_about_stalls(before: object, after: object) -> bool:
 
 
 def compare_wait_by_wait(
-    before: Any, after: Any, reading: Mapping[str, Any], *, name: str | None, check: bool
+    before: Any, after: Any, reading: Mapping[str, Any], *, name: str | None, check: bool, trips: Trips
 ) -> StallComparison:
     old, new = _programs(before, reading), _programs(after, reading)
     pairs = [(old[p.old], new[p.new]) for p in pair_up(list(map(identity_of, old)), list(map(identity_of, new)))]
     if not pairs:
         raise AcovizError("no program of one side has a partner in the other", hint="Pass one program of each.")
-    names = [first.name for first, _ in pairs]
-    if name is not None and not (pairs := [pair for pair in pairs if any(each.name == name for each in pair)]):
+    names = [readable_name(first.name) for first, _ in pairs]
+    if name is not None and not (pairs := [pair for pair in pairs if any(is_named(each.name, name) for each in pair)]):
         raise no_such_name(name, names)
     if len(pairs) > 1:
         hint = f"Pick one with name= (--name on the command line): {', '.join(names[:12])}"
         raise AcovizError(f"waits are compared for one program, and there are {len(pairs)}", hint=hint)
     ((first, second),) = pairs
     result = compare_stalls(
-        before if isinstance(before, Stalls) else first, after if isinstance(after, Stalls) else second
+        before if isinstance(before, Stalls) else first, after if isinstance(after, Stalls) else second, trips
     )
     if not (check and (verdict := verdict_on(second))):
         result.notes.append("Not checked for new faults.")

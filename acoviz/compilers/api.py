@@ -67,9 +67,7 @@ def compile(
         return Programs([triton_kernels.read_assembly(triton_kernels.assembly_of(source), **reading)])
     if triton_kernels.is_function(source):
         chip = _find_chip(reading, "", "")
-        size = wave_size or min(chip.has.wave_sizes)
-        assembly = triton_kernels.compile_function(source, chip, signature, constants or {}, options, size)
-        return Programs([triton_kernels.read_assembly(assembly, **reading)])
+        return Programs(triton_kernels.compile_function(source, signature, constants or {}, options, chip, **reading))
     if signature or constants:
         raise CompileError("signature= and constants= are for Triton", hint='Define a macro with options="-DN=4".')
     code, file, language = _source_code(source, language)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from acoviz.compilers.running import CompileError, Job, Output, last_lines, refusal, run
 from acoviz.syntax.tools import find_tool
+from acoviz.wording import first_few, readable_name
 
 INCLUDE = Path(__file__).with_name("include")
 _ERROR = re.compile(
@@ -24,8 +25,13 @@ _UNKNOWN_CHIP = re.compile(
     re.MULTILINE,
 )
 _INSTALL = "Install clang-22 (Debian, Ubuntu), clang (Fedora, Arch) or ROCm's hipcc."
+_NEWER = 'Update ROCm, or name a newer clang, as in compiler="clang-22".'
 _UNKNOWN_NAME = "undeclared|unknown type|no matching f"
-_MAY_NEED_ROCM = re.compile(rf"{_UNKNOWN_NAME}|'(hip|roc)\S+' file not")
+_MAY_NEED_ROCM = re.compile(
+    rf"(?m)(?:{_UNKNOWN_NAME})[^'\n]*'(?:__|hip|roc|\w*[aA]tomic|cooperative_)\w*'$|'(hip|roc)\S+' file not"
+)
+"""Not where clang goes on with "did you mean"."""
+_NEEDS_PLAIN_VECTORS = re.compile("non-trivial|trivially copyable|implicitly deleted|constant expression|dynamic init")
 _LACKS_A_NAME = re.compile(rf"{_UNKNOWN_NAME}|namespace 'std'|undefined template|__device__ func")
 _NO_ROCM = "If that name is one of ROCm's, install ROCm: without it, acoviz supplies only the common ones."
 _DEFINES_ITS_OWN = re.compile(r"__attribute__\(\(global|#\s*define\s+__global__")
@@ -46,19 +52,15 @@ class Clang(NamedTuple):
 
 
 def find_clang(language: str, named: str = "", file: str = "") -> Clang:
-    """The newest on PATH. Of two that are equally new, hipcc, which brings ROCm's headers."""
+    """For HIP, hipcc, since it makes the code that will run. Otherwise the newest clang on PATH."""
     if named:
         if not (path := shutil.which(named)):
             raise CompileError(f"there is no compiler {named}", file=file)
-        found = [path]
-    else:
-        found = list(filter(None, [find_tool("hipcc") if language == "hip" else None, find_tool("clang")]))
-    if not found:
+    elif not (path := (language == "hip" and find_tool("hipcc")) or find_tool("clang")):
         raise CompileError("this needs clang, which is not on PATH", file=file, hint=_INSTALL)
-    newest = max((Clang(path, _version(path)) for path in found), key=lambda clang: clang.version[:1])
-    if not newest.version:
-        raise CompileError(f"{newest.path} is neither clang nor hipcc", file=file, hint=_INSTALL)
-    return newest
+    if not _version(path):
+        raise CompileError(f"{path} is neither clang nor hipcc", file=file, hint=_INSTALL)
+    return Clang(path, _version(path))
 
 
 @cache
@@ -81,7 +83,7 @@ def compile_with_clang(job: Job) -> Output:
             done = run(command, job.file)
         messages = done.messages.replace(str(source), job.file)
         if unknown := _UNKNOWN_CHIP.search(messages):
-            hint = f"{last_lines(unknown[0])}\n{_INSTALL}"
+            hint = f"{last_lines(unknown[0])}\n{_NEWER if clang.is_hipcc else _INSTALL}"
             raise CompileError(f"{clang} cannot compile for {job.target}", file=job.file, hint=hint)
         if done.status or not assembly.exists():
             lacking = not has_rocm and _MAY_NEED_ROCM.search(messages)
@@ -100,6 +102,8 @@ def _stand_ins(messages: str, job: Job) -> set[str]:
 
     HIP's host API has hundreds of names, and the code that uses them is thrown away. Any declaration will do.
     """
+    if job.language == "hip" and _NEEDS_PLAIN_VECTORS.search(messages) and not _LACKS_A_NAME.search(messages):
+        return {"-DACOVIZ_PLAIN_VECTORS"}
     if job.language != "hip" or not _LACKS_A_NAME.search(messages):
         return set()
     missed = re.findall(r"(?:undeclared identifier|unknown type name) '(hip[A-Z]\w+)'", messages)
@@ -141,6 +145,7 @@ def arguments(job: Job, *, has_rocm: bool) -> list[str]:
             f"--offload-arch={job.target}",
             "-fuse-cuid=none",
             "-ferror-limit=0",
+            *("-mllvm", "-amdgpu-early-inline-all=true", "-mllvm", "-amdgpu-function-calls=false"),  # as hipcc does
         ]
         if not has_rocm:
             chosen += ["-nogpuinc", "-isystem", str(INCLUDE), f"-DACOVIZ_WAVE_SIZE={job.llvm_wave_size}"]
@@ -163,5 +168,5 @@ def _caveat(assembly: str) -> str:
     """Without ROCm's libraries, a function such as `tgamma` stays a call where it would have been inlined."""
     defined = set(re.findall(r"^([\w.$]+):", assembly, re.MULTILINE))
     absent = sorted(set(_CALLED.findall(assembly)) - defined)
-    listed = ", ".join(absent[:5]) + ", ..." * (len(absent) > 5)
+    listed = first_few(map(readable_name, absent), 5)
     return f"The source uses what it does not define, whose code is not shown: {listed}." if absent else ""

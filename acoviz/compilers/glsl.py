@@ -15,10 +15,13 @@ _ERROR = re.compile(
     re.MULTILINE,
 )
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_VERSION_AFTER_BLANKS = re.compile(r"\A(\s*\n)([ \t]*#[ \t]*version.*)")
+"""In OpenGL ES it must be on the first line. Moving it there leaves the other lines their numbers."""
 _SIGNS_OF_STAGE = (
     ("comp", r"\blocal_size_|\bgl_(?:(?:Global|Local)Invocation|WorkGroup)"),
     ("vert", r"\bgl_(?:Position|VertexIndex|InstanceIndex)\b"),
-    ("frag", r"\bgl_Frag|\bdiscard\b|\blocation\b[^;]*\bout\b"),
+    ("frag", r"\bgl_Frag|\bdiscard\b|\blocation\b[^;]*\bout\b|\bearly_fragment"),
+    ("comp", r"\)\s*in\s*;|\bshared\b"),  # with a slip in `local_size_x`, which glslang can then point to
 )
 """The first that fits counts."""
 
@@ -46,7 +49,7 @@ def to_spirv(job: Job) -> bytes:
         defaults += ["--glsl-version", "460"]
     with TemporaryDirectory(prefix="acoviz-") as folder:
         source, spirv = Path(folder, f"shader.{stage}"), Path(folder, "shader.spv")
-        source.write_bytes(job.code.encode(errors="replace"))
+        source.write_bytes(_VERSION_AFTER_BLANKS.sub(r"\2\1", job.code).encode(errors="replace"))
         # Resources without a binding or a location get one, so that a sketch in a cell need not number them.
         command = [glslang, "--auto-map-bindings", "--auto-map-locations", f"-I{Path(job.file).parent}", *defaults]
         done = run([*command, *job.options, "-o", str(spirv), str(source)], job.file)

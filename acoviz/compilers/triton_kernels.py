@@ -5,12 +5,13 @@ from __future__ import annotations
 import linecache
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from acoviz.compilers import running
 from acoviz.compilers.running import CompileError, last_lines
+from acoviz.compilers.triton_launches import is_of_triton, specialized, variants_of
 from acoviz.ir import Compilation, Program
 from acoviz.isa.targets import Target
 from acoviz.syntax.loading import parse
@@ -19,18 +20,14 @@ if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
 
-def _is_of_triton(subject: object, class_name: str) -> bool:
-    return any(kind.__name__ == class_name and kind.__module__.startswith("triton.") for kind in type(subject).__mro__)
-
-
 def is_kernel(subject: object) -> bool:
     """Whether it is what launching a Triton function, its `warmup`, or `triton.compile` returns."""
-    return _is_of_triton(subject, "CompiledKernel")
+    return is_of_triton(subject, "CompiledKernel")
 
 
 def is_function(subject: object) -> bool:
     """Also under `@triton.autotune` or `@triton.heuristics`."""
-    return _is_of_triton(subject, "KernelInterface")
+    return is_of_triton(subject, "KernelInterface")
 
 
 def as_program(subject: Any) -> Any:
@@ -57,21 +54,29 @@ def read_assembly(assembly: str, **reading: Any) -> Program:
 
 
 def compile_function(
-    function: Any, target: Target, signature: Any, constants: Mapping[str, Any], options: Any, wave_size: int
-) -> str:
+    function: Any, signature: Any, constants: Mapping[str, Any], options: Any, chip: Target, **reading: Any
+) -> Iterator[Program]:
+    """One program, or under `@triton.autotune` one for each configuration, which is then part of its name."""
+    if options and not isinstance(options, Mapping):
+        raise CompileError("Triton's options are a dictionary", hint='For instance options={"num_warps": 8}.')
+    wave_size = reading["wave_size"] or min(chip.has.wave_sizes)
+    jitted, variants = variants_of(function, constants, options or {})
+    for variant in variants:
+        source = specialized(jitted, signature, variant.constants)
+        program = read_assembly(_compile(source, chip, variant.options, wave_size), **reading)
+        yield replace(program, name=f"{program.name}[{variant.label}]") if len(variants) > 1 else program
+
+
+def _compile(source: Any, target: Target, options: Mapping[str, Any], wave_size: int) -> str:
     """In a forked child, which can be stopped, and which LLVM may abort without taking the notebook along."""
     import multiprocessing
     from tempfile import TemporaryFile
 
-    while not _is_of_triton(function, "JITFunction"):
-        function = function.fn
-    if options and not isinstance(options, Mapping):
-        raise CompileError("Triton's options are a dictionary", hint='For instance options={"num_warps": 8}.')
-    source = _specialized(function, signature, constants)
+    function = source.fn
     forking = multiprocessing.get_context("fork")
     receiver, sender = forking.Pipe(duplex=False)
     with receiver, TemporaryFile() as messages:
-        arguments = source, target, dict(options or {}), wave_size, sender, messages.fileno()
+        arguments = source, target, dict(options), wave_size, sender, messages.fileno()
         child = forking.Process(target=_compile_in_child, args=arguments)
         child.start()
         sender.close()
@@ -92,31 +97,6 @@ def compile_function(
         answer.hint = last_lines("\n".join(line for line in said.splitlines() if "error" in line.lower()))
         raise answer
     return str(answer)
-
-
-def _specialized(function: Any, signature: Any, constants: Mapping[str, Any]) -> Any:
-    """A type may end in `:16`, for an argument that is a multiple of 16. A launch finds that out from the values."""
-    from triton.compiler import ASTSource
-
-    defaults = {each.name: each.default for each in function.params if each.is_constexpr and each.has_default}
-    constants = {**defaults, **constants}
-    names = [each.name for each in function.params if each.name not in constants and not each.is_constexpr]
-    types = [part.strip() for part in signature.split(",")] if isinstance(signature, str) else signature or []
-    if not isinstance(types, Mapping) and len(types) == len(names):
-        types = dict(zip(names, types, strict=True))
-    unset = [each.name for each in function.params if each.is_constexpr and each.name not in constants]
-    if unset or constants.keys() - set(function.arg_names):
-        wanted = ", ".join(each.name for each in function.params if each.is_constexpr) or "none"
-        raise CompileError(f"constants= does not fit {function.__name__}", hint=f"Its constants are: {wanted}.")
-    if not isinstance(types, Mapping) or set(types) - set(constants) != set(names):
-        hint = f'Give a type for each of {", ".join(names)}, as in signature="*fp16:16, *fp32, i32".'
-        raise CompileError(f"signature= does not fit {function.__name__}", hint=hint)
-    full, attributes = {}, {}
-    for index, name in enumerate(function.arg_names):
-        full[name], _, multiple = ("constexpr" if name in constants else str(types[name])).partition(":")
-        if multiple.isdigit():
-            attributes[index,] = [["tt.divisibility", int(multiple)]]
-    return ASTSource(function, full, constants, attributes)
 
 
 def _compile_in_child(

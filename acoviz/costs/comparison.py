@@ -9,6 +9,7 @@ from acoviz.alignment import stretches
 from acoviz.batch import Exportable
 from acoviz.costs.ranking import Stalls
 from acoviz.costs.rows import Stall
+from acoviz.costs.speed import describe_change
 from acoviz.display import Shown, views
 from acoviz.errors import whole_number
 
@@ -46,6 +47,11 @@ class StallComparison(Exportable):
         self.pairs = sorted(pairs, key=lambda pair: -abs(pair.change))
         """The largest change first."""
 
+    @property
+    def verdict(self) -> str:
+        """Which is faster, for the work that it does."""
+        return describe_change(self.before, self.after)
+
     def table(self, top: int = 15) -> Shown:
         return views().stall_comparison(self, whole_number(top, "a count"))
 
@@ -69,7 +75,7 @@ class StallComparison(Exportable):
 
     def _beside_rows(self) -> dict[str, Any]:
         sides = {"before": self.before.summary(), "after": self.after.summary()}
-        return {"warnings": self.warnings, "notes": self.notes, **sides}
+        return {"verdict": self.verdict, "warnings": self.warnings, "notes": self.notes, **sides}
 
 
 def _in_text_order(ranking: Stalls) -> list[Stall]:

@@ -40,13 +40,10 @@ class Hoist(NamedTuple):
     """The arithmetic that moves with them."""
     distance: int
     """How many instructions the last load passes. 0 if it cannot move."""
-    before: Instruction | None
-    """Where they go."""
     obstacle: str
     """What keeps them from going farther, as a clause."""
     result: Program | None
-    recounted: tuple[Instruction, ...] = ()
-    """The waits that they pass, with their new counts."""
+    passed: Sequence[Instruction] = ()
 
 
 def _touches(instruction: Instruction, finishing: Finishing) -> tuple[Space, Space]:
@@ -195,17 +192,11 @@ def hoist(program: Program, finishing: Finishing, load: Instruction, wait: Instr
     loads = tuple(each for each in moving if each.id in finishing.operations)
     helpers = tuple(each for each in moving if each.id not in finishing.operations)
     if not distance:
-        return Hoist(loads, helpers, 0, None, obstacle, None)
+        return Hoist(loads, helpers, 0, obstacle, None)
     passed = list(_passed(program, finishing, code[place : position + 1], moving))
-    recounted = tuple(each for each in passed if each.id in finishing.counts and each != _original(program, each))
     new = _with_whole_clauses([*code[:place], *moving, *passed, *code[position + 1 :]], code)
     blocks = [new if index == block else each.instructions for index, each in enumerate(program.blocks)]
-    return Hoist(loads, helpers, distance, code[place], obstacle, program.with_code(blocks), recounted)
-
-
-def _original(program: Program, instruction: Instruction) -> Instruction:
-    block, position = program.places[instruction.id]
-    return program.blocks[block].instructions[position]
+    return Hoist(loads, helpers, distance, obstacle, program.with_code(blocks), passed)
 
 
 def _passed(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from acoviz.costs.steps import Kind, kind_of
+from acoviz.clock.steps import StallKind, kind_of
 from acoviz.ir import Instruction, Measurement, Program
 
 _NOT_RECORDED = Measurement(0, 0, 0, 0)
@@ -18,10 +18,10 @@ def measured_cost(
     own, kind = measurements.get(instruction.id, _NOT_RECORDED), kind_of(instruction.opcode)
     if not own.executions:
         return 0, 0
-    if kind is Kind.BARRIER and own.executions == 2 * block_hits:  # some traces count the arrival and the release
+    if kind is StallKind.BARRIER and own.executions == 2 * block_hits:  # some traces count the arrival and the release
         return own.latency / block_hits, block_hits
     cycles = own.latency / own.executions
-    if kind is Kind.WAIT and program.target.has.waits_traced_as_idle:
+    if kind is StallKind.WAIT and program.target.has.waits_traced_as_idle:
         following = measurements.get(instruction.id + 1, _NOT_RECORDED)
         cycles += following.idle / max(following.executions, own.executions)
     return cycles, own.executions

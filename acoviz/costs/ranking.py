@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, overload
 
 from acoviz.batch import Exportable
+from acoviz.clock.simulation import Estimate
+from acoviz.clock.steps import StallKind
 from acoviz.costs.advice import AdviceList, Adviser
+from acoviz.costs.loops import LoopCost, loop_costs, work_in
 from acoviz.costs.measured import measured_cost, measured_cycles, other_holdups
 from acoviz.costs.rows import Stall
-from acoviz.costs.simulation import Estimate
-from acoviz.costs.steps import Kind
 from acoviz.costs.stretches import estimated_stretch, recorded_stretch
 from acoviz.display import Drawn, Shown, views
 from acoviz.errors import AcovizError, whole_number
@@ -26,6 +28,8 @@ Where = Stall | Instruction | int
 
 _COSTLY = 0.02
 """The least share of a wave's time that is worth advice."""
+_HOT = 0.2
+"""The least share of a wave's time in a loop that stands for the kernel."""
 _ROWS_SHOWN = 15
 _WAYS_ON = ".advice() says what would help, and .timeline() draws the costliest wait."
 _COLUMNS = (
@@ -53,6 +57,9 @@ class Stalls(Sequence[Stall], Exportable):
         self._estimate = estimate
         self.program = estimate.program
         self.latencies = estimate.assumptions.latencies
+        self.resources = estimate.assumptions.resources
+        self.bank_conflicts = estimate.assumptions.conflicts
+        """By the id of each LDS access that has one: how many times as long it takes."""
         hits = estimate.assumptions.hits
         self.measured = hits is not None
         self.traced_waves = estimate.frequencies.waves if hits else 0
@@ -86,6 +93,32 @@ class Stalls(Sequence[Stall], Exportable):
         hint = f"The nearest is at line {nearest.line}." if nearest else ""
         raise AcovizError(f"there is no wait, barrier or nop at line {line}", file=self.program.file, hint=hint)
 
+    @cached_property
+    def loops(self) -> list[LoopCost]:
+        """The hottest first."""
+        estimate, hits = self._estimate, self._estimate.assumptions.hits
+        times = [runs * cycles for runs, cycles in zip(estimate.frequencies.runs, estimate.block_cycles, strict=True)]
+        if hits:
+            owns = ({each.id: hits[each.id] for each in b.instructions if each.id in hits} for b in self.program.blocks)
+            times = [measured_cycles(own) / self.traced_waves for own in owns]
+        return loop_costs(estimate, times, measured=self.measured)
+
+    @property
+    def hot_loop(self) -> LoopCost | None:
+        """None if the time goes elsewhere."""
+        return next((loop for loop in self.loops[:1] if loop.share >= _HOT), None)
+
+    @property
+    def rate(self) -> float | None:
+        """The flops for each cycle of a SIMD in the hot loop, or None if there is none that does arithmetic."""
+        return (self.hot_loop.rate or None) if self.hot_loop else None
+
+    @property
+    def byte_rate(self) -> float:
+        """The bytes that a SIMD moves to and from memory in a cycle, over a wave's whole time."""
+        moved = work_in(self._estimate, range(len(self.program.blocks))).bytes
+        return moved * self.resources.waves / (self.cycles or 1)
+
     @property
     def by_loop(self) -> list[Total]:
         """Each row counts for its innermost loop."""
@@ -113,15 +146,21 @@ class Stalls(Sequence[Stall], Exportable):
             unrecorded = sum(not row.executions for row in self)
             notes = ["Cycles are measured. A trace does not record returns, so the deciding operation is estimated."]
             notes += other_holdups(self.program, hits)
-            notes += [f"The trace has no record of {unrecorded:,} of the {plural(len(self), 'row')}."] * bool(
-                unrecorded
-            )
+            if unrecorded:
+                notes.append(f"The trace has no record of {unrecorded:,} of the {plural(len(self), 'row')}.")
         else:
-            loops = f" Loops run {self._estimate.assumptions.trips:g} times." * bool(self._estimate.frequencies.loops)
-            notes = [f"~ marks an estimate from the code alone.{loops} Latencies: {self.latencies.source}."]
+            notes = [f"~ marks an estimate from the code alone. Latencies: {self.latencies.source}."]
+            if assumed := [loop for loop in self.loops if loop.origin == "assumed"]:
+                first = f"the {assumed[0].name} is taken to run {assumed[0].trips:g} times"
+                notes.append(
+                    f"The code does not show the trips of {plural(len(assumed), 'loop')}: {first}. See trips=."
+                )
             if self.program.measurements and not any(each.executions for each in self.program.measurements.values()):
                 notes.append("No traced wave ran this kernel.")
-        waits = [row.instruction for row in self if row.kind is Kind.WAIT]
+        notes += self.resources.assumed
+        if unknown := self._estimate.assumptions.unknown_addresses:
+            notes.append(f"{plural(unknown, 'LDS access')} could not be checked for bank conflicts.")
+        waits = [row.instruction for row in self if row.kind is StallKind.WAIT]
         if unseen := sum(map(self._estimate.finishing.may_finish_unseen, waits)):
             notes.append(f"{plural(unseen, 'wait')} may also finish operations of code that is not in the text.")
         if not self.measured and any(row.counter is TENSOR for row in self):
@@ -132,10 +171,10 @@ class Stalls(Sequence[Stall], Exportable):
 
     def advice(self, where: Where | None = None, *, top: int = 5) -> AdviceList:
         """What would help one wait, or the `top` costliest. Each change that is offered has been checked."""
-        costly = [row for row in self if row.kind is Kind.WAIT and row.share >= _COSTLY]
+        costly = [row for row in self if row.kind is StallKind.WAIT and row.share >= _COSTLY]
         del costly[max(whole_number(top, "a count"), 1) :]
-        adviser = Adviser(self._estimate)
-        return AdviceList(each for row in (costly if where is None else [self.at(where)]) for each in adviser.on(row))
+        adviser, rows = Adviser(self._estimate), costly if where is None else [self.at(where)]
+        return AdviceList((each for row in rows for each in adviser.on(row)), self.resources.warnings)
 
     def timeline(
         self,
@@ -150,7 +189,7 @@ class Stalls(Sequence[Stall], Exportable):
         A capture's folder gives a real wave; `wave` picks it, and `start` and `end` choose other cycles of it.
         Anything else gives the estimate of one loop trip.
         """
-        costliest = next((row for row in self if row.kind is Kind.WAIT), None)
+        costliest = next((row for row in self if row.kind is StallKind.WAIT), None)
         row = costliest if where is None else self.at(where)
         if self.waves:
             return views().stall_timeline(recorded_stretch(self._estimate, row, wave, start, end), self.program)
@@ -212,6 +251,11 @@ class Stalls(Sequence[Stall], Exportable):
             "traced_waves": self.traced_waves,
             "cycles": round(self.cycles),
             "stalled": round(self.stalled),
+            "rate": self.rate,
+            "loops": [
+                asdict(loop) | {"rate": loop.rate, "busy": loop.busy, "bound": loop.bound} for loop in self.loops
+            ],
+            "resources": self.resources.as_json(),
             "latencies": self.latencies._asdict(),
             "notes": [*self.notes, *self.program.notes],
             **{key: {total.name: round(total.cycles) for total in each} for key, each in totals.items()},
@@ -223,7 +267,7 @@ class Stalls(Sequence[Stall], Exportable):
     def _counter_or_kind(self, row: Stall) -> str:
         if row.counter is not None:
             return counter_name(row.counter, self.program.generation)
-        return "waits with nothing in flight" if row.kind is Kind.WAIT else f"{row.kind}s"
+        return "waits with nothing in flight" if row.kind is StallKind.WAIT else f"{row.kind}s"
 
     def _totals(self, name_of: Callable[[Stall], str]) -> list[Total]:
         groups = defaultdict(list)

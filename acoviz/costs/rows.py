@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from acoviz.costs.frequencies import Loop
-from acoviz.costs.steps import Kind
+from acoviz.clock.frequencies import Loop
+from acoviz.clock.steps import StallKind
 from acoviz.ir import Instruction, SourceLine
 from acoviz.isa.counters import Counter
 from acoviz.wording import plural
@@ -16,6 +16,11 @@ def cycles_text(cycles: float, measured: bool) -> str:
     return f"{'' if measured else '~'}{cycles:,.0f}"
 
 
+def rate_text(rate: float) -> str:
+    """It rests on the number of waves, and so is an estimate even for a thread trace."""
+    return f"~{rate:,.{0 if rate >= 100 else 1 if rate >= 1 else 2}f}"
+
+
 def share_text(share: float, measured: bool) -> str:
     return f"{'' if measured else '~'}{share:.1%}"
 
@@ -23,7 +28,7 @@ def share_text(share: float, measured: bool) -> str:
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
 class Stall:
     instruction: Instruction
-    kind: Kind
+    kind: StallKind
     cycles: float
     """For one execution, with the cycles that it takes to issue."""
     executions: float
@@ -54,7 +59,7 @@ class Stall:
 
     @property
     def message(self) -> str:
-        subject = f"The {self.instruction.mnemonic if self.kind is Kind.NOP else self.kind} at line {self.line}"
+        subject = f"The {self.instruction.mnemonic if self.kind is StallKind.NOP else self.kind} at line {self.line}"
         if self.measured and not self.executions:
             return f"{subject} has no record in the trace."
         cost = f"{cycles_text(self.cycles, self.measured)} {'cycle' if round(self.cycles) == 1 else 'cycles'} each time"

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from numbers import Real
 from pathlib import Path
 
-from acoviz.costs.events import Flight, Pause, Stretch
-from acoviz.costs.frequencies import Loop
+from acoviz.clock.events import Pause, Stretch, Transit
+from acoviz.clock.frequencies import Loop
+from acoviz.clock.simulation import BlockRun, Estimate
+from acoviz.clock.steps import StallKind
 from acoviz.costs.rows import Stall
-from acoviz.costs.simulation import Estimate, Visit
-from acoviz.costs.steps import Access, Kind
 from acoviz.errors import AcovizError, whole_number
 from acoviz.ir import Instruction
-from acoviz.isa.counters import Counter
+from acoviz.queues.ages import Ages
 from acoviz.syntax.traces.waves import Execution, read_wave, wave_files
 
 _SHORT_WAVE = 1200
@@ -47,7 +46,7 @@ def estimated_stretch(estimate: Estimate, focus: Instruction | None) -> Stretch:
     return _cut(Stretch(f"{what}, estimated", start, end, *_sorted_out(events), False, focus, notes))
 
 
-def _ways_through(estimate: Estimate, block: int, loop: Loop | None) -> Iterator[list[Visit]]:
+def _ways_through(estimate: Estimate, block: int, loop: Loop | None) -> Iterator[list[BlockRun]]:
     """The last of them ends in the block itself, so one always passes through it."""
     flow, runs = estimate.program.flow, estimate.frequencies.runs
     if loop:
@@ -58,12 +57,12 @@ def _ways_through(estimate: Estimate, block: int, loop: Loop | None) -> Iterator
         yield from estimate.ways_to(end)
 
 
-def _last_trip(way: list[Visit], loop: Loop, block: int) -> list[Visit]:
+def _last_trip(way: list[BlockRun], loop: Loop, block: int) -> list[BlockRun]:
     trip = way[max((n for n, visit in enumerate(way) if visit.block == loop.header), default=0) :]
     return trip if any(visit.block == block for visit in trip) else []
 
 
-def _between_loops(way: list[Visit], estimate: Estimate, block: int) -> list[Visit]:
+def _between_loops(way: list[BlockRun], estimate: Estimate, block: int) -> list[BlockRun]:
     borders = [-1, *(n for n, visit in enumerate(way) if visit.block in estimate.frequencies.innermost), len(way)]
     pieces = (way[before + 1 : after] for before, after in pairwise(borders))
     return next((piece for piece in pieces if any(visit.block == block for visit in piece)), [])
@@ -144,53 +143,39 @@ def _around(estimate: Estimate, executions: Sequence[Execution], pause: Pause) -
     return "a part", executions[first].start if first else 0, executions[after].end
 
 
-def _replayed(estimate: Estimate, executions: Sequence[Execution]) -> Iterator[Flight | Pause]:
+def _replayed(estimate: Estimate, executions: Sequence[Execution]) -> Iterator[Transit | Pause]:
     """Follows the counters along the wave. An operation has returned, at the latest, when a wait for it ends."""
     steps = {step.instruction.id: step for steps in estimate.steps.values() for step in steps if step.instruction}
     stalls_as_idle = estimate.program.target.has.waits_traced_as_idle
     deciders = {number: estimate.typical(runs[0][1].instruction).decider for number, runs in estimate.pauses.items()}
-    pending: dict[Counter, list[tuple[Flight, Access]]] = defaultdict(list)
+    pending = Ages[frozenset[Transit]](estimate.program.generation)
     for ordinal, (instruction, start, end) in enumerate(executions):
         if (step := steps.get(instruction.id)) is None:
             continue
         for access in step.accesses:
             # Until a wait gives it a bound, its end is the estimate, by which the decider is picked.
-            flight = Flight(end + access.latency, end, instruction, access.counter, ordinal)
-            pending[access.counter].append((flight, access))
+            flight = Transit(end + access.latency, end, instruction, access.counter, ordinal)
+            pending.issue(access.queue, frozenset({flight}))
         if step.kind:
-            if step.kind is Kind.WAIT and stalls_as_idle and ordinal + 1 < len(executions):
+            if step.kind is StallKind.WAIT and stalls_as_idle and ordinal + 1 < len(executions):
                 end = max(end, executions[ordinal + 1].start)
             counts = estimate.finishing.counts.get(instruction.id, {})
-            finished = [flight for counter, count in counts.items() for flight in _take(pending[counter], count)]
+            finished = [flight for flights in pending.wait(counts) for flight in flights]
             decider = _decider(finished, deciders[instruction.id])
             yield from (flight._replace(end=end) for flight in finished)
             yield Pause(start, end, instruction, step.kind, ordinal, decider and decider._replace(end=end))
     last = max(each.end for each in executions)
-    yield from (flight._replace(end=last) for queue in pending.values() for flight, _ in queue)
+    yield from (flight._replace(end=last) for queue in pending.queues.values() for place in queue for flight in place)
 
 
-def _decider(finished: Sequence[Flight], in_table: Flight | None) -> Flight | None:
+def _decider(finished: Sequence[Transit], in_table: Transit | None) -> Transit | None:
     """The one that the ranking names, if it was in flight this time."""
     named = [flight for flight in finished if in_table and flight.instruction is in_table.instruction]
-    return max(named or finished, key=lambda flight: flight.end, default=None)
+    return max(named or finished, key=lambda flight: (flight.end, flight.ordinal), default=None)
 
 
-def _take(pending: list[tuple[Flight, Access]], count: int) -> list[Flight]:
-    """Removes what a wait for `count` is sure to have finished. Above 0, that needs a queue that keeps order."""
-    younger: dict[object, int] = defaultdict(int)
-    finished, left = [], []
-    for flight, access in reversed(pending):
-        if not count or (access.queue.in_order and younger[access.queue] >= count):
-            finished.append(flight)
-        else:
-            left.append((flight, access))
-        younger[access.queue] += 1
-    pending[:] = reversed(left)
-    return finished
-
-
-def _sorted_out(events: Sequence[Flight | Pause]) -> tuple[list[Flight], list[Pause]]:
-    flights = sorted((each for each in events if isinstance(each, Flight)), key=lambda flight: flight.ordinal)
+def _sorted_out(events: Sequence[Transit | Pause]) -> tuple[list[Transit], list[Pause]]:
+    flights = sorted((each for each in events if isinstance(each, Transit)), key=lambda flight: flight.ordinal)
     return flights, [each for each in events if isinstance(each, Pause)]
 
 

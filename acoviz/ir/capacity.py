@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from acoviz.ir.program import Program
 from acoviz.isa.generations import Simd
+from acoviz.isa.opcodes import Format
+from acoviz.isa.registers import AGPR0, FLAT_SCRATCH, SGPR_COUNT, VCC_MASK, VGPR0, VGPR_MASK, RegisterMask, span
 
 _WORKGROUPS_PER_CU = 16
 _MOST_SGPRS_ALLOTTED = 128
@@ -85,3 +87,25 @@ class Capacity:
     @property
     def _waves_per_workgroup(self) -> int:
         return divide_up(self.program.workgroup_size, self.program.wave_size)
+
+
+def registers_used(program: Program) -> Registers:
+    """Up to the highest that its code names. SGPRs count only where waves share a file of them."""
+    used = 0
+    for instruction in program.instructions:
+        used |= instruction.operand_reads | instruction.writes
+    return Registers(_vector_count(program, used), _scalar_count(program, used) if program.target.has.simd.sgprs else 0)
+
+
+def _vector_count(program: Program, used: RegisterMask) -> int:
+    """CDNA1 has a file of AGPRs beside the VGPRs. Later ones put the AGPRs after the VGPRs in one file."""
+    vgprs, agprs = ((used & VGPR_MASK) >> VGPR0).bit_length(), (used >> AGPR0).bit_length()
+    return round_up(vgprs, 4) + agprs if agprs and program.target.unified_vgpr_file else max(vgprs, agprs)
+
+
+def _scalar_count(program: Program, used: RegisterMask) -> int:
+    """Before GFX10, vcc and flat_scratch take the last registers of a wave's share."""
+    extra = 2 if used & VCC_MASK else 0
+    if used & span(FLAT_SCRATCH, 2) or any(each.opcode.format is Format.SCRATCH for each in program.instructions):
+        extra = program.target.has.reserved_sgprs
+    return (used & span(0, SGPR_COUNT)).bit_length() + extra

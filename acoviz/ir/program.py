@@ -123,6 +123,8 @@ class Declared(NamedTuple):
     """A launch may have fewer work-items."""
     id_dimensions: int | None = None
     """How many of its ids x, y and z a work-item is given."""
+    group_size_offset: int | None = None
+    """Where among its arguments the runtime puts the workgroup's size, which HIP calls `blockDim`."""
 
 
 class Block(NamedTuple):

@@ -70,6 +70,8 @@ class Features:
     lds_per_cu: int = 32 << 10
     """The bytes of LDS that a CU's workgroups can share out. Each takes a multiple of `lds_granule`."""
     lds_granule: int = 256
+    lds_banks: int = 32
+    """Each gives one word in a cycle."""
     named_sgprs: int = 104
     """The numbers above these belong to flat_scratch and xnack_mask, where those are SGPRs."""
     reserved_sgprs: int = 4
@@ -286,6 +288,7 @@ _GFX12 = replace(
 )
 _GFX12_5 = replace(
     _GFX12,
+    lds_banks=64,
     counter_bits={"dscnt": 6, "loadcnt": 6, "storecnt": 6, "kmcnt": 5, "xcnt": 6, "asynccnt": 6, "tensorcnt": 6},
     replay_counter=True,
     simd=Simd(waves=16, vgprs=512, vgpr_granule=8, sgprs=0, sgpr_granule=108, per_cu=4),

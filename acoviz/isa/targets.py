@@ -63,13 +63,11 @@ class Target:
     def __post_init__(self) -> None:
         has = self.generation.has
         if self.cdna:
-            has = replace(
-                has, hazard_families=("gcn", "cdna"), memory_model="CDNA4" if self.cdna == 4 else "unmeasured"
-            )
+            has = replace(has, hazard_families=("gcn", "cdna"), memory_model="CDNA4" if self.cdna == 4 else "CDNA")
         if self.cdna >= 2:
             has = replace(has, barrier_backs_off=True)
         if self.cdna == 4:
-            has = replace(has, lds_per_cu=160 << 10, lds_granule=1280)
+            has = replace(has, lds_per_cu=160 << 10, lds_granule=1280, lds_banks=64)
         object.__setattr__(self, "has", has)
 
     @property
@@ -83,11 +81,6 @@ class Target:
 
     @property
     def mfma(self) -> bool:
-        return self.cdna >= 1
-
-    @property
-    def fast_doubles(self) -> bool:
-        """ACO's costs are for graphics chips, whose doubles are slower."""
         return self.cdna >= 1
 
     @property

@@ -16,11 +16,12 @@ from typing import NamedTuple
 
 from acoviz.ir import Instruction, Program
 from acoviz.ir.capacity import round_up
+from acoviz.ir.halves import issues_twice
 from acoviz.isa.counters import Counter, Counts
 from acoviz.isa.registers import EVERY_REGISTER, NULL_MASK, RegisterMask
 from acoviz.isa.timing.costs import Unit
 from acoviz.statistics.registers import Occupancy
-from acoviz.statistics.timing import Timings, cost_on_gds, issues_twice, memory_latencies, timings_of, waits_of
+from acoviz.statistics.timing import Timings, cost_on_gds, memory_latencies, timings_of, waits_of
 
 _GCN_TURN = 4
 """Before GFX10, a SIMD gets to issue every fourth cycle."""

@@ -6,14 +6,14 @@ from functools import cache
 from typing import NamedTuple
 
 from acoviz.ir import Instruction
+from acoviz.ir.halves import passes_of
 from acoviz.ir.images import uses_sampler
 from acoviz.ir.memory_latency import EXPORT_READ, LDS_ACCESS, LDS_DIRECT, VECTOR_MEMORY, scalar_latency
 from acoviz.ir.waits import waited_for
 from acoviz.isa.counters import ASYNC, BVH, EXP, KM, LGKM, SAMPLE, TENSOR, VM, VS, Counter, Counts, counter_limits
-from acoviz.isa.opcodes import Format, Opcode, matches
-from acoviz.isa.registers import VGPR0
+from acoviz.isa.opcodes import Format, Opcode
 from acoviz.isa.targets import Generation, Target
-from acoviz.isa.timing.costs import EXPORT, LDS, Cost, Unit, cost_of, has_second_alu, issues_in_order
+from acoviz.isa.timing.costs import EXPORT, LDS, Cost, Unit, cost_of, issues_in_order
 
 
 class Timing(NamedTuple):
@@ -39,7 +39,7 @@ class Timings(dict[Opcode, Timing | None]):
     def __missing__(self, code: Opcode) -> Timing | None:
         is_alu = (code.is_salu or code.is_valu) and code.format is not Format.VINTERP_INREG
         is_counted = not is_alu or code.is_counter_wait or code.name == "s_endpgm"
-        passes = _passes(code, self.target.generation) if self.in_halves else 1
+        passes = passes_of(code, self.target.generation) if self.in_halves else 1
         timing = Timing(*cost_of(code, self.target), passes, is_counted, "barrier" in code.traits)
         return self.setdefault(code, None if code.is_pseudo else timing)
 
@@ -50,43 +50,6 @@ timings_of = cache(Timings)
 def cost_on_gds(code: Opcode, target: Target) -> Cost:
     cost = cost_of(code, target)
     return cost._replace(uses=tuple((EXPORT if unit is LDS else unit, cycles) for unit, cycles in cost.uses))
-
-
-@cache
-def _halves_side_by_side(code: Opcode, generation: Generation) -> bool | None:
-    """None where the operands decide."""
-    if not generation.has.second_alu or not code.is_valu:
-        return False
-    if matches(code.name, "v_fma_mix*"):
-        return None
-    if code.format is Format.VINTERP_INREG:
-        return generation.has.second_alu_interpolates
-    if code.format is Format.VOPC:
-        return generation.has.second_alu_compares and code.cost == "valu32"
-    return has_second_alu(code)
-
-
-def _is_for_whole_wave(code: Opcode) -> bool:
-    return code.is_salu or code.cost in ("smem", "other", "wmma", "valu_pseudo_scalar_trans")
-
-
-def _passes(code: Opcode, generation: Generation) -> int:
-    together = _is_for_whole_wave(code) or _halves_side_by_side(code, generation)
-    return 0 if together is None else 1 if together else 2
-
-
-def issues_twice(instruction: Instruction, generation: Generation) -> bool:
-    """Whether a wave64 on a 32-lane SIMD takes two passes over it."""
-    code = instruction.opcode
-    if _is_for_whole_wave(code):
-        return False
-    together = _halves_side_by_side(code, generation)
-    if together is None:
-        *_, addend = operands = instruction.operands
-        half_addend, half_result = not addend.mods.isdisjoint(("lo", "hi")), code.name != "v_fma_mix_f32"
-        vgprs = {(operand.reg, operand.byte) for operand in operands if (operand.reg or 0) >= VGPR0}
-        together = half_addend == half_result and len(vgprs) < 3
-    return not together or (bool(instruction.modifiers) and instruction.is_dpp)
 
 
 def memory_latencies(instruction: Instruction, generation: Generation) -> dict[Counter, int]:

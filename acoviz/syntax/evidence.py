@@ -34,6 +34,8 @@ _SETTING = re.compile(r"\.amdhsa_(\w+)[ \t]+(\d{1,9})[ \t]*(?=[\n;/#])", re.IGNO
 _XNACK = re.compile(r"gfx[\w-]+(?::sramecc[-+])?:xnack([-+])", re.IGNORECASE)
 _KERNEL_ENTRY = re.compile(r"\n {0,2}- (?=\.)")
 _ENTRY_FIELD = re.compile(r"\.(symbol|\w+_size|\w+_count):([ \t]*\S*\.kd\b|[^.#]*)", re.IGNORECASE)
+_GROUP_SIZE = "hidden_group_size_x"
+_SIZE_OFFSET = re.compile(rf"\.offset: +(\d{{1,9}})\s+\.size: +2\s+\.value_kind: +{_GROUP_SIZE}")
 METADATA_KEYS = {
     "vgprs": ".vgpr_count",
     "agprs": ".agpr_count",
@@ -85,7 +87,8 @@ def launches(text: str) -> dict[str, Launch]:
         fields = {f".{key.lower()}": value for key, value in _ENTRY_FIELD.findall(entry)}
         name = fields.get(".symbol", "").removesuffix(".kd").strip(" \t\n'\"")
         numbers = {key: [int(n) for n in re.findall(r"\b\d{1,9}\b", value)] for key, value in fields.items()}
-        metadata = {key: each[0] if len(each) == 1 else each for key, each in numbers.items() if each}
+        metadata: dict[str, Any] = {key: each[0] if len(each) == 1 else each for key, each in numbers.items() if each}
+        metadata[".args"] = [{".offset": int(each), ".value_kind": _GROUP_SIZE} for each in _SIZE_OFFSET.findall(entry)]
         found[name] = with_metadata(found.get(name, Launch()), metadata)
     if pal := ".amdgpu_pal_metadata" in text and _PAL_METADATA.search(text):
         import yaml
@@ -127,7 +130,10 @@ def with_metadata(launch: Launch, metadata: Mapping[str, Any]) -> Launch:
         if isinstance(count, int) and (field == "sgprs" or getattr(launch.declared, field) is None)
     }
     required = tuple(shape[:3]) if isinstance(shape, list) and all(shape) else None
-    declared = launch.declared._replace(**counts, workgroup_shape=required)
+    offset = next(
+        (each.get(".offset") for each in metadata.get(".args", ()) if each.get(".value_kind") == _GROUP_SIZE), None
+    )
+    declared = launch.declared._replace(**counts, workgroup_shape=required, group_size_offset=offset)
     size = prod(required) if required else declared.largest_workgroup or 0
     wave_size = metadata.get(".wavefront_size")
     return launch._replace(

@@ -19,7 +19,7 @@ from acoviz.isa.targets import Target
 from acoviz.syntax.files import Source, read_source
 from acoviz.syntax.piece import Piece
 from acoviz.syntax.splitting import Reading, split
-from acoviz.wording import first_few, plural
+from acoviz.wording import first_few, is_named, plural, readable_name
 
 __all__ = ["Piece", "Programs", "Reading", "iter_programs", "load", "load_all", "parse", "pieces"]
 
@@ -103,7 +103,7 @@ def pieces(path: str | os.PathLike[str], **reading: Unpack[Reading]) -> Iterator
 def _pick(found: Iterable[Piece], name: str | None, index: int | str | None) -> Piece:
     index = None if index is None else whole_number(index, "an index")
     offered = list(found)
-    named = [piece for piece in offered if name in (None, piece.name)]
+    named = [piece for piece in offered if is_named(piece.name, name)]
     if index is None and len(named) == 1:
         return named[0]
     if index is not None and -len(named) <= index < len(named):
@@ -114,6 +114,8 @@ def _pick(found: Iterable[Piece], name: str | None, index: int | str | None) -> 
         trouble = f"there are {len(named)} programs"
     else:
         trouble = f"there is no program at index {index}"
-    listed = first_few((f"{i} {piece.name or '(no name)'}" for i, piece in enumerate(offered)), _NAMES_SHOWN)
+    listed = first_few(
+        (f"{i} {readable_name(piece.name) or '(no name)'}" for i, piece in enumerate(offered)), _NAMES_SHOWN
+    )
     hint = f"Pick one with name= or index= (--name or --index on the command line), or use `load_all`: {listed}"
     raise ReadError(trouble, file=offered[0].settings.file if offered else "", hint=hint)

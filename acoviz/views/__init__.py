@@ -26,6 +26,8 @@ _HOMES = {
     "group_view": "reports.report",
     "instruction_html": "code.explanation",
     "lane_picture": "charts.dpp_lanes",
+    "leaderboard_plot": "stalls.leaderboard",
+    "leaderboard_table": "stalls.leaderboard",
     "listing": "code.program_listing",
     "moves": "charts.block_moves",
     "program_list": "code.programs",

@@ -19,6 +19,7 @@ LAYERS = [
     {"views"},
     {"history", "comparison", "statistics", "checker", "costs", "encodings", "testing"},
     {"batch", "packaged"},
+    {"clock"},
     {"queues"},
     {"paths"},
     {"passes", "hazards"},

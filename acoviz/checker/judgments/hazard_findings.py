@@ -53,8 +53,8 @@ def _findings(record: PassTrace) -> list[Finding]:
 def _line_edit(record: PassTrace, edit: Edit, consumer: Instruction) -> LineEdit:
     new, places = edit.instruction, record.result.places
     if edit.before:
-        return LineEdit("replace", new.line, new.text, edit.before)
+        return LineEdit("replace", new.line, new.text, edit.before, new)
     if forms := lengthened(record.result, new):
-        return LineEdit("replace", forms[0].line, forms[1].text, forms[0])
+        return LineEdit("replace", forms[0].line, forms[1].text, *forms)
     goes_behind = places[new.id] > places[consumer.id]
-    return LineEdit("insert", new.line + goes_behind, new.text, consumer)
+    return LineEdit("insert", new.line + goes_behind, new.text, consumer, new)

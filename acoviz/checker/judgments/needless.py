@@ -284,7 +284,7 @@ class _Search:
 def savings(record: PassTrace, repairs: Patch, silence: Silence) -> list[Saving]:
     """The waits that `repairs` tightens are left alone."""
     around = cast(CheckWaits, record.analysis).around
-    barriers = idle_barriers(around.races, around.traffic, silence) if around.shares_lds and not repairs else ()
+    barriers = idle_barriers(around, silence) if around.shares_lds and not repairs else ()
     return [*_Search(record, repairs, silence).savings(around.traffic), *barriers]
 
 

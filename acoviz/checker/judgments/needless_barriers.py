@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from acoviz.checker.model.surroundings import Surroundings
 from acoviz.checker.repair.patching import Patch
 from acoviz.checker.reports.findings import Finding
 from acoviz.checker.silencing import Silence
@@ -15,9 +15,6 @@ from acoviz.isa.opcodes import Format, matches
 from acoviz.isa.queues import BARRIER_ARRIVALS, Queue
 from acoviz.queues.traffic import Event, Traffic
 
-if TYPE_CHECKING:
-    from acoviz.checker.races.analysis import Races
-
 NEEDLESS_BARRIER = "needless-barrier"
 
 
@@ -25,23 +22,21 @@ NEEDLESS_BARRIER = "needless-barrier"
 class IdleBarrier:
     wait: Instruction
     halves: Sequence[Instruction]
+    cycles: float
 
     def apply(self, patch: Patch) -> Finding:
-        from acoviz.costs.simulation import default_estimate
-
-        cycles = default_estimate(patch.program).cycles_of(self.wait)
         message = (
             f"The barrier at {self.wait.where} separates nothing: no two waves touch the same LDS on its two sides, "
-            f"and no store to memory crosses it. It costs ~{cycles:,.0f} cycles each time (an estimate)."
+            f"and no store to memory crosses it. It costs ~{self.cycles:,.0f} cycles each time (an estimate)."
         )
         reason = Reason(NEEDLESS_BARRIER, message, self.wait)
         edits = tuple(patch.replace(each, None, reason) for each in self.halves)
         return Finding("needless-wait", "note", NEEDLESS_BARRIER, message, self.wait, (), (), edits)
 
 
-def idle_barriers(races: Races, traffic: Traffic, silence: Silence) -> Iterator[IdleBarrier]:
+def idle_barriers(around: Surroundings, silence: Silence) -> Iterator[IdleBarrier]:
     """Each is judged with the earlier ones gone, so that all the notes can be followed together."""
-    workgroup, gone = races.workgroup, set[int]()
+    races, traffic, workgroup, gone = around.races, around.traffic, around.races.workgroup, set[int]()
     if not workgroup.is_fully_known() or races.unordered.races or races.conflicts:
         return
     track = max((each for run in workgroup.runs for each in run.tracks), key=lambda each: len(each.departures))
@@ -59,7 +54,7 @@ def idle_barriers(races: Races, traffic: Traffic, silence: Silence) -> Iterator[
             workgroup.program, traffic, signal, gone
         ):
             gone.add(signal.id)
-            yield IdleBarrier(wait, halves)
+            yield IdleBarrier(wait, halves, around.estimate.cycles_of(wait))
 
 
 def may_order_memory(program: Program, traffic: Traffic, barrier: Instruction, gone: set[int]) -> bool:

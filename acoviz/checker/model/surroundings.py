@@ -18,6 +18,7 @@ from acoviz.wording import name_lines
 
 if TYPE_CHECKING:
     from acoviz.checker.races.analysis import Races
+    from acoviz.clock.simulation import Estimate
     from acoviz.queues.reach import Reach
 
 _TRANSFERS = "to_lds", "into_lds", "from_lds"
@@ -58,6 +59,14 @@ class Surroundings:
         from acoviz.checker.races.analysis import Races
 
         return Races(self.program, self.traffic)
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        from acoviz.clock.assumptions import assumptions_for
+        from acoviz.clock.simulation import Estimate
+
+        workgroup = self.races.workgroup if self.shares_lds else None
+        return Estimate(self.program, assumptions_for(self.program, workgroup))
 
     def lds_conflicts(self, instruction: Instruction) -> Iterable[Conflict]:
         return self.races.conflicts.get(instruction.id, ()) if self.loads_into_lds else ()

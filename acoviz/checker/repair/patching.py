@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
 from acoviz.checker.reports.findings import LineEdit
-from acoviz.dataflow import Analysis, Fact, Reason, Site, State
+from acoviz.dataflow import Analysis, Fact, Reason, Site, State, solve
 from acoviz.ir import Instruction, Program
 from acoviz.ir.waits import build_waits, counts_of
 from acoviz.isa.counters import EXPERT_WAIT, Counts, decode_wait, encode_wait, wait_fields
@@ -34,7 +34,7 @@ class Patch:
     def _put(self, new: Sequence[Instruction], before: Instruction, reason: Reason) -> list[LineEdit]:
         spelled = [self.program.spell(each) for each in new]
         self.inserted.setdefault(before.id, []).extend((each, reason) for each in spelled)
-        return [LineEdit("insert", before.line, each.text, before) for each in spelled]
+        return [LineEdit("insert", before.line, each.text, before, each) for each in spelled]
 
     def pad(self, padding: Sequence[Instruction], before: Instruction, reason: Reason) -> list[LineEdit]:
         """Put instructions before another, or as near to it as a clause or an address sequence allows."""
@@ -45,7 +45,7 @@ class Patch:
 
     def replace(self, old: Instruction, new: Instruction | None, reason: Reason) -> LineEdit:
         self.replaced[old.id] = new, reason
-        return LineEdit("replace" if new else "remove", old.line, self.program.spell(new).text if new else "", old)
+        return LineEdit("replace" if new else "remove", old.line, self.program.spell(new).text if new else "", old, new)
 
     def recount(self, wait: Instruction, counts: Counts, reason: Reason) -> LineEdit:
         """Give a wait other counts. If it then waits for nothing, it goes."""
@@ -139,3 +139,17 @@ class RepairWaits(Analysis[Stateless]):
                 site.replace(changed, reason)
             else:
                 site.remove(reason)
+
+
+def patched(program: Program, edits: Iterable[LineEdit]) -> Program:
+    """With the edits of some of its findings made."""
+    patch = Patch(program)
+    for action, line, _, at, new in edits:
+        reason = Reason("edit", "A finding asks for it.", at)
+        if action != "insert":
+            patch.replace(at, new and new._replace(id=at.id), reason)
+        elif new:
+            block, position = program.places[at.id]
+            behind = program.blocks[block].instructions[position + 1 : position + 2] if line > at.line else ()
+            patch.inserted.setdefault((*behind, at)[0].id, []).append((new, reason))
+    return solve(RepairWaits(patch), checkpoints=False).result

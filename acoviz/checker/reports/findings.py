@@ -35,6 +35,8 @@ class LineEdit(NamedTuple):
     text: str
     at: Instruction
     """The instruction that is changed, or that an insertion stands next to."""
+    new: Instruction | None = None
+    """What `text` spells."""
 
     def __str__(self) -> str:
         side, place = "before", f"line {self.line}"

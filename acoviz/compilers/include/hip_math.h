@@ -80,3 +80,10 @@ ACOVIZ_INLINE float __int_as_float(int a) { return __builtin_bit_cast(float, a);
 ACOVIZ_INLINE float __uint_as_float(unsigned a) { return __builtin_bit_cast(float, a); }
 ACOVIZ_INLINE long long __double_as_longlong(double a) { return __builtin_bit_cast(long long, a); }
 ACOVIZ_INLINE double __longlong_as_double(long long a) { return __builtin_bit_cast(double, a); }
+
+// For the headers of the 16-bit types.
+#define ACOVIZ_HALF_ARITHMETIC(T, end)                               \
+  ACOVIZ_INLINE T __hadd##end(T __a, T __b) { return __a + __b; }    \
+  ACOVIZ_INLINE T __hsub##end(T __a, T __b) { return __a - __b; }    \
+  ACOVIZ_INLINE T __hmul##end(T __a, T __b) { return __a * __b; }    \
+  ACOVIZ_INLINE T __hfma##end(T __a, T __b, T __c) { return __a * __b + __c; }

@@ -3,9 +3,33 @@
 
 template <class T, int N> struct HIP_vector_type;
 template <class T> struct HIP_vector_type<T, 1> { T x; };
-template <class T> struct alignas(2 * sizeof(T)) HIP_vector_type<T, 2> { T x, y; };
 template <class T> struct HIP_vector_type<T, 3> { T x, y, z; };
-template <class T> struct alignas(4 * sizeof(T)) HIP_vector_type<T, 4> { T x, y, z, w; };
+
+// A plain struct is copied as bytes, which keeps arrays of it in scratch memory. These are copied as one vector.
+// Code that needs a trivial copy, as in a union, gets the plain ones.
+#ifdef ACOVIZ_PLAIN_VECTORS
+#define ACOVIZ_COPY(N)
+#else
+#define ACOVIZ_COPY(N)                                                                        \
+  typedef T Native __attribute__((ext_vector_type(N), may_alias));                            \
+  ACOVIZ_ANYWHERE HIP_vector_type(const HIP_vector_type &other) { *this = other; } \
+  ACOVIZ_ANYWHERE HIP_vector_type &operator=(const HIP_vector_type &other) {        \
+    *(Native *)this = *(const Native *)&other;                                                \
+    return *this;                                                                             \
+  }
+#endif
+template <class T> struct [[clang::trivial_abi]] alignas(2 * sizeof(T)) HIP_vector_type<T, 2> {
+  T x, y;
+  HIP_vector_type() = default;
+  ACOVIZ_ANYWHERE constexpr HIP_vector_type(T x, T y = T()) : x(x), y(y) {}
+  ACOVIZ_COPY(2)
+};
+template <class T> struct [[clang::trivial_abi]] alignas(4 * sizeof(T)) HIP_vector_type<T, 4> {
+  T x, y, z, w;
+  HIP_vector_type() = default;
+  ACOVIZ_ANYWHERE constexpr HIP_vector_type(T x, T y = T(), T z = T(), T w = T()) : x(x), y(y), z(z), w(w) {}
+  ACOVIZ_COPY(4)
+};
 
 #define ACOVIZ_VECTOR HIP_vector_type<T, N>
 #define ACOVIZ_OPERATOR(op)                                                                              \

@@ -140,3 +140,27 @@ def cost_of(code: Opcode, target: Target) -> Cost:
 def has_second_alu(code: Opcode) -> bool:
     """From GFX11, whether both of a SIMD's ALUs can do it, so that the halves of a wave64 go side by side."""
     return matches(code.name, _ONE_PASS_IN_WAVE64)
+
+
+def vector_peak(code: Opcode, flops_of_a_lane: int, target: Target) -> float:
+    """The flops that a SIMD can do in a cycle on such numbers as the opcode's, with fused and packed instructions."""
+    lanes = 16 if issues_in_order(target) else 32
+    if code.name.endswith("f64"):
+        return 2 * lanes / {0: 16, 1: 2}.get(target.cdna, 1)
+    is_doubled = target.has.dual_issue or target.cdna >= 2 or code.name.endswith("f16")
+    return lanes * max(flops_of_a_lane, 4 if is_doubled else 2)
+
+
+_ON_CDNA = {
+    "valu_double": (8, 4, 4, 4),
+    "valu_double_add": (8, 4, 4, 4),
+    "valu64": (8, 4, 4, 4),
+    "valu_quarter_rate32": (16, 4, 4, 4),
+    "valu_transcendental32": (16, 16, 16, 8),
+}
+"""On CDNA1 to CDNA4: from LLVM's scheduling models, and for CDNA4 from thread traces."""
+
+
+def cycles_on_cdna(code: Opcode, target: Target) -> int | None:
+    """Where they are fewer than on the graphics chips that ACO's figures are for."""
+    return _ON_CDNA[code.cost][target.cdna - 1] if target.cdna and code.cost in _ON_CDNA else None

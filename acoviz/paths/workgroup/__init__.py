@@ -11,13 +11,10 @@ from math import prod
 
 from acoviz.ir import Entry, Instruction, Program
 from acoviz.paths.workgroup import shapes
-from acoviz.paths.workgroup.accesses import kind_of
 from acoviz.paths.workgroup.code import Code
 from acoviz.paths.workgroup.inputs import Inputs
 from acoviz.paths.workgroup.run import Access, Launch, Run
 from acoviz.paths.workgroup.search import LARGE, Search
-
-LaneAddresses = tuple[int | None, ...]
 
 
 class Workgroup:
@@ -49,6 +46,13 @@ class Workgroup:
         if shapes.is_exact(self.program):
             return self._first.numbers.waves
         return shapes.waves_with_room(self.code, self._first)
+
+    def lds_in_use(self) -> int:
+        """The end of the highest address that does not depend on arguments."""
+        waves, others = range(min(self.waves, self.runs[0].numbers.waves)), ~self.inputs.ids
+        accesses = (each for run in self.runs for each in run.accesses if not each.address_inputs & others)
+        footprints = {each.footprint for each in accesses if each.footprint}
+        return max((each.of_wave(wave).bit_length() for each in footprints for wave in waves), default=0)
 
     def unknown_accesses(self) -> list[Instruction]:
         """Those with an address that is data, or was not worked out."""
@@ -90,23 +94,3 @@ class Workgroup:
                 if access.footprint and (not best or access.lanes.bit_count() > best[1].lanes.bit_count()):
                     found[access.instruction.id] = run, access
         return found
-
-
-def typical_addresses(program: Program) -> dict[int, tuple[LaneAddresses, ...] | None]:
-    """By the id of each LDS access: for each of its offsets, the byte address of each lane of one wave.
-
-    A lane that is off has None, as has an access whose addresses are data.
-    """
-    found: dict[int, tuple[LaneAddresses, ...] | None] = {
-        each.id: None for each in program.instructions if kind_of(each)
-    }
-    workgroup = Workgroup(program) if found else None
-    for number, (run, access) in workgroup.typical.items() if workgroup else ():
-        size = program.wave_size
-        first = next(run.waves_of(access.lanes)) * size
-        lanes = list(enumerate(run.numbers.by_lane(access.address)[first : first + size], first))
-        found[number] = tuple(
-            tuple((address + offset) % 2**32 if access.lanes >> item & 1 else None for item, address in lanes)
-            for offset in access.addressing.offsets
-        )
-    return found

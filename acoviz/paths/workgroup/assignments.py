@@ -12,7 +12,7 @@ from acoviz.ir import Instruction, Operand
 from acoviz.isa.opcodes import Format, Opcode, matches
 from acoviz.isa.registers import EXEC, EXECZ, NULL, SCC, VCC, VCCZ
 from acoviz.paths import arithmetic
-from acoviz.paths.arithmetic import ONES, RELATIONS, Formula
+from acoviz.paths.arithmetic import ONES, RELATIONS, SIGN, Formula
 from acoviz.paths.lanes import mask_form
 from acoviz.paths.workgroup import formulas
 from acoviz.paths.workgroup.inputs import Input
@@ -28,6 +28,7 @@ _SELECTION = re.compile(r"([su])(byte|word)(\d)")
 _FOLLOWED_MODIFIERS = frozenset({"bitop3", "e64", "dst_sel", "src0_sel", "src1_sel", "op_sel"})
 _AND, _OR, _XOR = 0b1000, 0b1110, 0b0110
 _PLAIN_MODS = frozenset({"hi", "lo", "sext"})
+_SIGN_MODS = frozenset({"abs", "neg"})
 
 
 class Assignment(NamedTuple):
@@ -81,7 +82,8 @@ class _Operands:
             extends = instruction.name.endswith("i32") and instruction.imm & 0x8000
             return constant(instruction.imm | 0xFFFF0000 if extends else instruction.imm & 0xFFFF)
         operand = instruction.operands[slot]
-        if not operand.mods <= _PLAIN_MODS or operand.reg in (VCCZ, EXECZ):
+        mods = _PLAIN_MODS | _SIGN_MODS if instruction.name.endswith("_f32") else _PLAIN_MODS
+        if not operand.mods <= mods or operand.reg in (VCCZ, EXECZ):
             raise _NotFollowed
         if operand.reg is not None:
             return constant(0) if operand.reg == NULL else operand.reg + word
@@ -113,6 +115,9 @@ class _Operands:
         return on_parts
 
     def _part(self, operand: Operand, modifier: str) -> Callable[[Numbers, Number], Number] | None:
+        if operand.mods & _SIGN_MODS:
+            kept, flipped = ONES - SIGN * ("abs" in operand.mods), SIGN * ("neg" in operand.mods)
+            return lambda m, word: m.xor(m.both(word, kept), flipped)
         selection = _SELECTION.fullmatch(self.instruction.modifiers.get(modifier, ""))
         if not (selection or operand.byte):
             return None
@@ -252,6 +257,13 @@ def _compare(relation: str, is_signed: bool, bits: int, operands: _Operands) -> 
         yield from operands.masks(operands.instruction.definitions, sources, operands.selecting(truth), compares=True)
 
 
+def _compare_remainder(operands: _Operands) -> Iterator[Assignment]:
+    if "abs" not in operands.instruction.operands[0].mods:
+        raise _NotFollowed
+    truth = operands.selecting(formulas.is_at_least)
+    return operands.masks(operands.instruction.definitions, operands.first_words(2), truth)
+
+
 def _first_lane(operands: _Operands) -> Iterator[Assignment]:
     high = EXEC + 1 if 1 in operands.halves else constant(0)
     yield Assignment((operands.target,), (operands.word(0), EXEC, high), Numbers.in_first_lane)
@@ -281,6 +293,8 @@ def _maker_of(code: Opcode, floats: bool) -> _Maker | None:
         return maker
     if found := _COMPARISON.fullmatch(name):
         return partial(_compare, found[1], found[2] == "i", int(found[3]))
+    if floats and name == "v_cmp_ge_f32":
+        return _compare_remainder
     for table in arithmetic.FORMULAS, formulas.FIRST_WORDS, formulas.DIVISION if floats else {}:
         if formula := _row_of(name, table):
             return partial(_plain, name, formula)

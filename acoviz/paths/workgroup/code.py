@@ -28,7 +28,7 @@ from acoviz.isa.registers import (
 from acoviz.paths.slices import may_write_anything
 from acoviz.paths.workgroup.accesses import Addressing, Kind, addressing_of, kind_of
 from acoviz.paths.workgroup.assignments import Assignment, Source, assignments_of, constant, guessed_mask
-from acoviz.paths.workgroup.inputs import Inputs, InputSet, Origin
+from acoviz.paths.workgroup.inputs import Input, Inputs, InputSet, Origin
 from acoviz.paths.workgroup.numbers import Number, Numbers
 
 FIRST_SLOT = AGPR0 + BANK_SIZE
@@ -59,7 +59,7 @@ class Branch(NamedTuple):
     if_zero: int
 
 
-class Loop(NamedTuple):
+class LoopSize(NamedTuple):
     header: int
     steps: int
     has_events: bool
@@ -97,9 +97,12 @@ def _mixed(salt: int, across_lanes: bool, m: Numbers, *words: Number) -> Number:
 
 
 class Code:
-    """`with_data`, it also works out what the stores write: as a checksum, where that is data."""
+    """`with_data`, it also works out what the stores write: as a checksum, where that is data.
 
-    def __init__(self, program: Program, inputs: Inputs, *, with_data: bool = False):
+    With `only_branches`, it leaves LDS out, and goes on to the program's end.
+    """
+
+    def __init__(self, program: Program, inputs: Inputs, *, with_data: bool = False, only_branches: bool = False):
         self.program, self.inputs = program, inputs
         self._with_data = with_data
         self._assignments: dict[int, tuple[RegisterMask, list[Assignment]]] = {}
@@ -114,6 +117,9 @@ class Code:
         self.matters = [False] * len(program.blocks)
         """Whether an access or a barrier can still follow."""
         self._find_events()
+        if only_branches:
+            self.events, self.matters = {}, [True] * len(program.blocks)
+        self.only_branches = only_branches
         self.branches = {block: branch for block in range(len(program.blocks)) if (branch := self._branch(block))}
         self.steps: list[list[Step]] = [[] for _ in program.blocks]
         self._live = [(0, 0)] * len(program.blocks)
@@ -123,12 +129,12 @@ class Code:
                 work.add(*program.blocks[block].linear_preds)
 
     @cached_property
-    def loops_kept(self) -> dict[tuple[int, int], Loop]:
+    def loops_kept(self) -> dict[tuple[int, int], LoopSize]:
         """For each edge that stays in a loop while the other edge of its branch leaves: the innermost such loop."""
         found = {}
         for header, body in sorted(self.program.flow.loops.items(), key=lambda item: -len(item[1])):
             steps = [step for block in body for step in self.steps[block]]
-            loop = Loop(header, len(steps) + len(body), any(step.event for step in steps))
+            loop = LoopSize(header, len(steps) + len(body), any(step.event for step in steps))
             for block in body & self.branches.keys():
                 inside = {self.branches[block].if_set, self.branches[block].if_zero} & body
                 if len(inside) == 1:
@@ -267,13 +273,18 @@ class Code:
             return
         for register in registers_in(results):
             if (place := self._argument_place(instruction, register)) is not None:
-                name = f"{register_name(register)} at line {instruction.line}"
-                yield Assignment((register,), (inputs.named(("argument", place), Origin.ARGUMENT, name),))
+                yield Assignment((register,), (self._argument(instruction, register, place),))
             else:
                 source = inputs.named((instruction.id, register), origin)
                 if instruction.id in self.events and not code.name.startswith("ds_cmpst"):
                     self.read_from_lds[instruction.id] = self.read_from_lds.get(instruction.id, 0) | source.bit
                 yield Assignment((register,), (source,), (lambda m, number: number & 1) if register == SCC else None)
+
+    def _argument(self, load: Instruction, register: int, place: tuple[int | None, int]) -> Input:
+        first = self.program.declared.group_size_offset
+        if first is not None and place[1] in (first, first + 4):
+            return self.inputs.group_size[place[1] != first]
+        return self.inputs.named(("argument", place), Origin.ARGUMENT, f"{register_name(register)} at line {load.line}")
 
     def _argument_place(self, load: Instruction, register: int) -> tuple[int | None, int] | None:
         """For a scalar load through a pointer that the kernel started with: that pointer and the offset."""

@@ -98,8 +98,19 @@ DIVISION: dict[str, Formula] = {
     "[sv]_cvt_i32_f32": _by_lane(lambda a: _whole(a, -SIGN, SIGN - 1)),
     "v_rcp_f32 v_rcp_iflag_f32 v_s_rcp_f32": _on_floats(lambda a: 1 / a if a else math.inf),
     "[sv]_mul_f32": _on_floats(operator.mul),
+    "[sv]_trunc_f32": _on_floats(lambda a: math.modf(a)[1]),
+    "v_fma_f32 v_mad_f32": _on_floats(lambda a, b, c: a * b + c),
 }
 """The chips divide integers by way of floats."""
+
+
+def is_at_least(m: Numbers, a: Number, b: Number) -> Number:
+    """Of floats, as in the last step of such a division."""
+    return m.each(_is_at_least, a, b)
+
+
+def _is_at_least(a: int, b: int) -> int:
+    return int(_float(a) >= _float(b))
 
 
 class Pairs(NamedTuple):

@@ -48,6 +48,8 @@ class Inputs:
         self.unknown: InputSet = 0
         """The data and what is not followed: their numbers are only stand-ins."""
         self.ids = self.named("ids", Origin.ID, "the ids").bit
+        self.group_size = Input(self.ids, Origin.ID, "x and y"), Input(self.ids, Origin.ID, "z")
+        """The two words in which a kernel is told its workgroup's size."""
 
     def named(self, key: Hashable, origin: Origin, name: str = "", *, starts_at_zero: bool = False) -> Input:
         if key not in self._by_key:

@@ -23,12 +23,15 @@ from acoviz.paths.workgroup.numbers import LaneSet, Number, Numbers, numbers_for
 from acoviz.paths.workgroup.start import Shape, first_values, input_at_entry
 
 Edge = tuple[int, int]
+LaneAddresses = tuple[int | None, ...]
+"""None for a lane that is off."""
 Moment = tuple[int, int]
 """How many blocks a wave has been through, and its position in the next."""
 
 _TRIPS = 6
 """Of a loop whose count an input decides: enough to go round five buffers."""
 _TRIPS_WITHOUT_EVENTS = 40
+_TRIPS_OF_A_SHORT_LOOP = 64
 _STEPS_IN_A_FIXED_LOOP = 40_000
 _STEPS, _STEPS_PER_INSTRUCTION = 60_000, 8
 
@@ -130,6 +133,10 @@ def machine_for(code: Code, launch: Launch) -> Machine:
 
     registers = Registers(first_value)
     registers.update(first_values(code, numbers, launch.shape).items())
+    x, y, z = launch.shape
+    registers.update(
+        zip(code.inputs.group_size, (Word(x | y << 16, code.inputs.ids), Word(z, code.inputs.ids)), strict=True)
+    )
     return Machine(numbers, code.inputs, registers, (1 << size) - 1)
 
 
@@ -148,6 +155,8 @@ class Run:
         self.branch_inputs: dict[int, InputSet] = {}
         self.long_loops: InputSet = 0
         """The inputs that made a loop too long to follow."""
+        self.left_early: set[int] = set()
+        """The headers of those loops."""
         self.steps = 0
         self._code, self._flow = code, code.program.flow
         self._most_steps = _STEPS + _STEPS_PER_INSTRUCTION * len(code.program.instructions)
@@ -161,6 +170,12 @@ class Run:
     def waves_of(self, items: LaneSet) -> Iterator[int]:
         size = self.numbers.wave_size
         return (wave for wave in range(self.numbers.waves) if items >> wave * size & (1 << size) - 1)
+
+    def addresses_in_a_wave(self, access: Access) -> LaneAddresses:
+        """In the first that makes the access, before its offsets."""
+        first = next(self.waves_of(access.lanes)) * self.numbers.wave_size
+        addresses = enumerate(self.numbers.by_lane(access.address)[first : first + self.numbers.wave_size], first)
+        return tuple(address if access.lanes >> item & 1 else None for item, address in addresses)
 
     def _follow(self, machine: Machine, track: Track, start: int) -> None:
         code, block = self._code, start
@@ -247,6 +262,7 @@ class Run:
             self.edges.update([] if track.is_forced else [(block, other)])
         elif self._is_too_long(track, block, following, inputs):
             self.long_loops |= inputs
+            self.left_early.add(self._code.loops_kept[block, following].header)
             track.is_forced = True
             return machine, None if self.launch.forced is None else other
         elif inputs and (edge := (block, other)) in (self.launch.forced or ()) and edge not in track.forced_edges:
@@ -263,4 +279,6 @@ class Run:
         most = (
             (_TRIPS if loop.has_events else _TRIPS_WITHOUT_EVENTS) if inputs else _STEPS_IN_A_FIXED_LOOP // loop.steps
         )
+        if self._code.only_branches:
+            most = _TRIPS if inputs else _TRIPS_OF_A_SHORT_LOOP
         return track.trips.get(loop.header, 0) >= max(most, _TRIPS)

@@ -36,6 +36,12 @@ class Heat(NamedTuple):
     """Of the wave's time, by instruction id."""
     measured: bool
     most: float
+    conflicts: Mapping[int, float]
+    """How many times as long some LDS accesses take, by id."""
+
+    def conflict_at(self, instruction: Instruction) -> str:
+        factor = self.conflicts.get(instruction.id)
+        return f"bank conflict: ~{factor:.2g} times as slow" if factor else ""
 
     @property
     def legend(self) -> str:
@@ -71,4 +77,4 @@ def heat_of(program: Program, choice: HeatChoice) -> Heat | None:
             raise AcovizError("these stalls are of another program", text=str(row.instruction), hint="Give heat=True.")
     shares = {row.instruction.id: row.share for row in rows}
     measured = all(row.measured for row in rows) if rows else program.measurements is not None
-    return Heat(shares, measured, max(shares.values(), default=0))
+    return Heat(shares, measured, max(shares.values(), default=0), getattr(choice, "bank_conflicts", {}))

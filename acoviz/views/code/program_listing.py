@@ -11,7 +11,7 @@ from acoviz.ir.waits import is_filler
 from acoviz.isa.opcodes import Format
 from acoviz.views.code.code_rows import Code, CodeRow, RowKind, block_row, instruction_row, remark_on
 from acoviz.views.code.heat import Heat, HeatChoice, heat_of
-from acoviz.views.core.header import describe_settings, describe_size, program_name, reader_warnings
+from acoviz.views.core.header import compiler_notes, describe_settings, describe_size, program_name, reader_warnings
 from acoviz.views.core.window import Lines, block_at, block_starts, how_to_move, program_of, select
 from acoviz.wording import name_lines, noun_for, plural, shorten
 
@@ -50,7 +50,10 @@ def listing(
         title=program_name(program),
         heading=[*heading, costs.legend] if costs else heading,
         warnings=reader_warnings(program) + (doubts(trace) if trace else []),
-        notes=how_to_move(program, start, stop, "listing", chosen=stop == wanted and asked),
+        notes=[
+            *compiler_notes(program),
+            *how_to_move(program, start, stop, "listing", chosen=stop == wanted and asked),
+        ],
     )
 
 
@@ -133,7 +136,9 @@ def _rows(program: Program, trace: Trace | None, start: int, stop: int, heat: He
         before = None
         for instruction in program.instructions[max(starts[block], start) : min(starts[block + 1], stop)]:
             yield from (instruction_row(each, program, "removed") for each in markers.get(instruction.id, ()))
-            remark = remark_on(instruction, program, before)
+            remark = " · ".join(
+                filter(None, [heat and heat.conflict_at(instruction), remark_on(instruction, program, before)])
+            )
             yield _row(instruction, program, trace)._replace(
                 remark=remark, warmth=heat.at(instruction) if heat else None
             )

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from acoviz.ir import Program
-from acoviz.wording import plural, shorten
+from acoviz.wording import plural, readable_name, shorten
 
 _MOST_NOTES = 5
 
 
 def program_name(program: Program) -> str:
-    return shorten(program.name or program.file or "program", 100)
+    return shorten(readable_name(program.name) or program.file or "program", 100)
 
 
 def describe_settings(program: Program) -> str:

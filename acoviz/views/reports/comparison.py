@@ -12,7 +12,7 @@ from acoviz.views.core.base import View
 from acoviz.views.core.table import Table
 from acoviz.views.core.tokens import Token
 from acoviz.views.reports.statistics import error_notes, shader_label
-from acoviz.wording import plural, shorten
+from acoviz.wording import plural, readable_name, shorten
 
 if TYPE_CHECKING:
     from acoviz.comparison import Comparison, Shader
@@ -73,7 +73,7 @@ def warning_lines(comparison: Comparison) -> list[str]:
     for shader in comparison.faulty[:_MOST_FAULTY]:
         first, *others = shader.new_faults or ()
         more = f" (and {len(others):,} more)" * bool(others)
-        name = shorten(shader.name or shader.file or "unnamed", 100)
+        name = shorten(readable_name(shader.name) or shader.file or "unnamed", 100)
         lines.append(f"  {name}, line {first.line}: {first.severity}: {shorten(first.message, 300)}{more}")
     left_out = len(comparison.faulty) - _MOST_FAULTY
     return lines + [f"  … and {plural(left_out, 'more shader')}."] * (left_out > 0)

@@ -15,7 +15,7 @@ from acoviz.views.core.header import describe_settings, describe_size, program_n
 from acoviz.views.reports.report_findings import FindingCard, finding_card
 from acoviz.views.reports.report_groups import count_left_out, fit_groups, group_line
 from acoviz.views.reports.report_summary import count_all, count_findings, is_clean, not_checked, strict_line
-from acoviz.wording import capitalized, name_lines, plural, shorten
+from acoviz.wording import capitalized, name_lines, plural, readable_name, shorten
 
 if TYPE_CHECKING:
     from acoviz.checker import Repair, Report, Verdict
@@ -132,7 +132,7 @@ def report_view(report: Report) -> FindingList:
 
 
 def verdict_view(verdict: Verdict) -> FindingList:
-    name = ": ".join(dict.fromkeys(filter(None, [verdict.file, verdict.name]))) or "program"
+    name = ": ".join(dict.fromkeys(filter(None, [verdict.file, readable_name(verdict.name)]))) or "program"
     return _finding_list(shorten(name, 200), [verdict.target], verdict)
 
 

@@ -10,7 +10,7 @@ from acoviz.checker.reports.report import Verdict
 from acoviz.checker.reports.verdicts import Verdicts
 from acoviz.views.reports.report_groups import fit_groups, group_line
 from acoviz.views.reports.report_summary import count_all, is_clean, not_checked, strict_line
-from acoviz.wording import noun_for, plural, printable, shorten
+from acoviz.wording import noun_for, plural, printable, readable_name, shorten
 
 Paint = Callable[[str], str]
 """Gives the label of a severity."""
@@ -52,7 +52,7 @@ def _ending(verdicts: Verdicts) -> Iterator[str]:
 def every_finding(verdicts: Verdicts, paint: Paint) -> Iterator[str]:
     for verdict in verdicts:
         if verdict.findings and verdict.name:
-            yield _one_line(f"{verdict.file}: in {verdict.name}:")
+            yield _one_line(f"{verdict.file}: in {readable_name(verdict.name)}:")
         for finding in verdict.findings:
             yield from _entry(verdict, finding, paint)
     yield from _ending(verdicts)
@@ -66,7 +66,7 @@ def findings_by_cause(verdicts: Verdicts, paint: Paint) -> Iterator[str]:
     def in_full(index: int) -> list[str]:
         example = groups[index].example
         home = homes[id(example)]
-        named = [f"  in {shorten(home.name, 200)}"] * (bool(home.name) and len(verdicts) > 1)
+        named = [f"  in {shorten(readable_name(home.name), 200)}"] * (bool(home.name) and len(verdicts) > 1)
         return [*_entry(home, example, paint), *named, *_others(groups[index], homes)]
 
     def in_brief(index: int) -> str:

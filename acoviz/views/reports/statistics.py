@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from acoviz.errors import AcovizError
 from acoviz.ir import Stage
 from acoviz.views.core.table import Table
-from acoviz.wording import plural, shorten
+from acoviz.wording import plural, readable_name, shorten
 
 if TYPE_CHECKING:
     from acoviz.statistics import Statistics, StatisticsList
@@ -37,6 +37,7 @@ _LIST_COLUMNS = {
 
 def shader_label(name: str, file: str, *, with_file: bool = True) -> str:
     """A long path gives up its start, since the end says more."""
+    name = readable_name(name)
     label = f"{file}: {name}" if with_file and file and name and file != name else name or file or "program"
     return shorten(label if len(label) <= 70 else f"…{label[-69:]}", 70)
 

@@ -12,7 +12,7 @@ from acoviz.views.core.base import View
 from acoviz.views.core.sections import Sections
 from acoviz.views.core.table import Table
 from acoviz.views.core.tokens import Text, Token
-from acoviz.views.stalls.ranking import headline, instruction_cell
+from acoviz.views.stalls.ranking import Paragraphs, headline, instruction_cell, lead
 from acoviz.wording import plural, shorten
 
 _COLUMNS = "line", "before", "cycles", "new line", "after", "new cycles", "change in a wave"
@@ -42,10 +42,17 @@ def stall_comparison(comparison: StallComparison, top: int) -> View:
         notes=[f"No change in {plural(same, 'row')}."] * bool(same),
     )
     old, new = (cycles_text(each.cycles, comparison.measured) for each in (before, after))
-    title = f"A wave takes {old} → {new} cycles ({after.cycles / (before.cycles or 1) - 1:+.1%})"
-    notes = [f"Before: {headline(before)}", f"After: {headline(after)}", *comparison.notes]
+    sides = [
+        Paragraphs(f"{side}: {headline(each)}", list(lead(each)))
+        for side, each in (("Before", before), ("After", after))
+    ]
+    change = f"{after.cycles / (before.cycles or 1) - 1:+.1%}"
+    notes = [
+        f"A wave takes {old} → {new} cycles ({change}), which counts only if it does the same work.",
+        *comparison.notes,
+    ]
     notes.append("Waits are matched by their order and by what they finish.")
-    figures = Sections(title, [table], [*notes, *dict.fromkeys([before.notes[0], after.notes[0]])])
+    figures = Sections(comparison.verdict, [*sides, table], [*notes, *dict.fromkeys([before.notes[0], after.notes[0]])])
     return StallComparisonView([f"Warning: {shorten(each, 600)}" for each in comparison.warnings], figures)
 
 

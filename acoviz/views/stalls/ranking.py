@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import PurePath
 from textwrap import fill
 
+from acoviz.clock.steps import StallKind
 from acoviz.costs import Stall, Stalls
-from acoviz.costs.advice import Advice
+from acoviz.costs.advice import AdviceList
 from acoviz.costs.ranking import Total
 from acoviz.costs.rows import cycles_text, share_text
-from acoviz.costs.steps import Kind
-from acoviz.ir import Program, SourceLine
+from acoviz.ir import Instruction, Program, SourceLine
 from acoviz.views.core.base import View
 from acoviz.views.core.header import program_name, reader_notes
 from acoviz.views.core.sections import Sections
 from acoviz.views.core.table import Table
 from acoviz.views.core.tokens import Text, Token, brief, counter_token, highlight_text
-from acoviz.wording import plural, shorten
+from acoviz.wording import name_lines, plural, shorten
 
 _LONGEST_WAIT = 44
 _TOTALS_SHOWN = 6
@@ -39,8 +39,13 @@ def stall_report(ranking: Stalls, top: int, *more_notes: str) -> View:
         notes=_rest(rows[max(top, 0) :], ranking.measured) if rows else ["There are no waits, barriers or nops."],
     )
     totals = {"loop": ranking.by_loop, "counter": ranking.by_counter, "source line": ranking.by_source * with_source}
-    parts = [table, *(_totals(by, each, ranking.measured) for by, each in totals.items() if each)]
-    return Sections(headline(ranking), parts, [*ranking.notes, *reader_notes(ranking.program), *more_notes])
+    parts: list[View] = [table, *_conflicts(ranking)]
+    parts += (_totals(by, each, ranking.measured) for by, each in totals.items() if each)
+    return Sections(
+        headline(ranking),
+        [Paragraphs("", list(lead(ranking))), *parts],
+        [*ranking.notes, *reader_notes(ranking.program), *more_notes],
+    )
 
 
 def headline(ranking: Stalls) -> str:
@@ -51,6 +56,28 @@ def headline(ranking: Stalls) -> str:
     return f"{program_name(ranking.program)} · {ranking.program.target} · {how}: {time}"
 
 
+def lead(ranking: Stalls) -> Iterator[str]:
+    """What matters before any single wait."""
+    yield from ranking.resources.warnings
+    if loop := ranking.hot_loop:
+        yield f"Hot {loop!r}."
+    yield f"{ranking.resources!r}."
+
+
+def _conflicts(ranking: Stalls) -> Iterator[Table]:
+    program, factors = ranking.program, ranking.bank_conflicts
+    alike: dict[tuple[float, str, SourceLine | None], list[Instruction]] = {}
+    for each in (each for each in program.instructions if each.id in factors):
+        alike.setdefault((factors[each.id], each.mnemonic, each.source), []).append(each)
+    rows: Iterator[list[Text]] = (
+        [mnemonic, f"~{factor:.2g}", name_lines(accesses), _source(source)]
+        for (factor, mnemonic, source), accesses in sorted(alike.items(), key=lambda item: -item[0][0] * len(item[1]))
+    )
+    if alike:
+        columns = "bank conflicts", "times as slow", "at", ""
+        yield Table(columns, rows, right=columns[1:2], code=columns[:1], limit=_TOTALS_SHOWN)
+
+
 def instruction_cell(row: Stall, program: Program) -> Text:
     return highlight_text(shorten(brief(row.instruction, program), _LONGEST_WAIT))
 
@@ -58,7 +85,7 @@ def instruction_cell(row: Stall, program: Program) -> Text:
 def _cells(row: Stall, ranking: Stalls, largest: float) -> list[Text]:
     per_wave = row.executions / (ranking.traced_waves or 1)
     runs = f"{per_wave:,.{2 if row.measured or per_wave < 1 else 1}f}".rstrip("0").rstrip(".")
-    decider = Token("" if row.kind is Kind.WAIT else f"({row.kind})", "muted")
+    decider = Token("" if row.kind is StallKind.WAIT else f"({row.kind})", "muted")
     if row.decider:
         decider = Token(f"{row.decider.line}: {row.decider.mnemonic}", title=brief(row.decider, ranking.program))
     finished = Token(str(len(row.operations)), title=f"lines {', '.join(str(i.line) for i in row.operations[:40])}")
@@ -69,7 +96,7 @@ def _cells(row: Stall, ranking: Stalls, largest: float) -> list[Text]:
         runs if row.measured else f"~{runs}",
         share_text(row.share, row.measured),
         _bar(row.share / (largest or 1)),
-        finished if row.kind is Kind.WAIT else "",
+        finished if row.kind is StallKind.WAIT else "",
         decider,
         "" if row.between is None else f"{row.between:,}",
     ]
@@ -109,14 +136,14 @@ def _totals(by: str, totals: Sequence[Total], measured: bool) -> Table:
     return Table(columns, rows, right=columns[1:], limit=_TOTALS_SHOWN)
 
 
-def stall_advice(advice: Sequence[Advice]) -> View:
-    parts = []
+def stall_advice(advice: AdviceList) -> View:
+    parts = [Paragraphs("Before any wait", advice.warnings)] if advice.warnings else []
     for row, own in groupby(advice, key=lambda each: each.stall):
         cost = f"{cycles_text(row.cycles, row.measured)} cycles, {share_text(row.share, row.measured)} of the time"
         title = f"Line {row.line}, {shorten(brief(row.instruction), _LONGEST_WAIT)}: {cost}"
         parts.append(Paragraphs(title, [shorten(each.message, 1000) for each in own]))
-    if not parts:
-        return Sections("", [], ["No single wait takes 2% of the time. Name a line to get advice on a smaller one."])
+    if not advice:
+        return Sections("", parts, ["No single wait takes 2% of the time. Name a line to get advice on a smaller one."])
     return Sections("", parts, ["Savings are estimates for one execution. Each is for that change alone."])
 
 
@@ -128,4 +155,4 @@ class Paragraphs(View):
 
     def text(self) -> str:
         items = (fill(each, 110, initial_indent="- ", subsequent_indent="  ") for each in self.paragraphs)
-        return "\n".join([self.title, *items])
+        return "\n".join(filter(None, [self.title, *items]))

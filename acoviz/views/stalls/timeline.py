@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from acoviz.costs.events import Flight, Pause, Stretch
+from acoviz.clock.events import Pause, Stretch, Transit
+from acoviz.clock.steps import StallKind
 from acoviz.costs.rows import cycles_text, share_text
-from acoviz.costs.steps import Kind
 from acoviz.ir import Program
 from acoviz.isa.counters import Counter, counter_name
 from acoviz.views.core import palette
@@ -37,7 +37,7 @@ _WORK, _HELD_UP = "#3d4651", "#9aa3ad"
 
 
 class Bar(NamedTuple):
-    flight: Flight
+    flight: Transit
     middle: float
     height: float
 
@@ -65,7 +65,7 @@ class StallTimeline(Plot):
             if flight := pause.decider:
                 issued = f"issued at cycle {flight.start - self._origin:,.0f}"
                 line += f", on the {flight.instruction.mnemonic} at line {flight.instruction.line}, {issued}"
-            lines.append(line if flight or pause.kind is Kind.WAIT else f"{line} ({pause.kind})")
+            lines.append(line if flight or pause.kind is StallKind.WAIT else f"{line} ({pause.kind})")
         return "\n".join([*lines, *self.notes])
 
     def _notes(self) -> Iterator[str]:
@@ -85,7 +85,7 @@ class StallTimeline(Plot):
 
     def _laid_out(self) -> tuple[list[Bar], dict[Counter, tuple[float, float]], float]:
         """The bars, the top and bottom of each counter's band, and the height of it all."""
-        by_counter: dict[Counter, list[Flight]] = {}
+        by_counter: dict[Counter, list[Transit]] = {}
         for flight in self._stretch.flights[:_MOST_FLIGHTS]:
             by_counter.setdefault(flight.counter, []).append(flight)
         stalled = dict.fromkeys(sorted(by_counter), 0.0)
@@ -129,7 +129,7 @@ class StallTimeline(Plot):
         self._label_gaps(axes)
         self._draw_legend(figure)
 
-    def _x(self, event: Flight | Pause) -> tuple[float, float]:
+    def _x(self, event: Transit | Pause) -> tuple[float, float]:
         """Its left end and its width, within what is shown."""
         left, right = max(event.start, self._stretch.start), min(event.end, self._stretch.end)
         return left - self._origin, right - left
@@ -182,7 +182,7 @@ class StallTimeline(Plot):
             zorder=2.2,
         )
 
-    def _label_bar(self, axes: Axes, flight: Flight, middle: float, *, is_lit: bool) -> None:
+    def _label_bar(self, axes: Axes, flight: Transit, middle: float, *, is_lit: bool) -> None:
         left, width = self._x(flight)
         instruction, per_pixel = flight.instruction, self._span / _PLOT
         short = f"{'◂ ' * (flight.start < self._stretch.start)}{instruction.line}"
@@ -233,9 +233,9 @@ class StallTimeline(Plot):
         figure.legend(handles=handles, loc="lower center", ncols=len(handles), handlelength=1.5, fontsize=8)
 
 
-def _packed(flights: Sequence[Flight], margin: float) -> list[list[Flight]]:
+def _packed(flights: Sequence[Transit], margin: float) -> list[list[Transit]]:
     """Each goes into the first lane that is free. What finds none among the most lanes is left out."""
-    lanes: list[list[Flight]] = []
+    lanes: list[list[Transit]] = []
     for flight in flights:
         if lane := next((lane for lane in lanes if lane[-1].end + margin <= flight.start), None):
             lane.append(flight)
@@ -247,7 +247,7 @@ def _packed(flights: Sequence[Flight], margin: float) -> list[list[Flight]]:
 def _colour(pause: Pause) -> str:
     if pause.decider:
         return palette.COUNTER_COLOURS[pause.decider.counter]
-    return palette.HAZARD if pause.kind is Kind.BARRIER else palette.RULE
+    return palette.HAZARD if pause.kind is StallKind.BARRIER else palette.RULE
 
 
 def _is_dark(colour: str) -> bool:

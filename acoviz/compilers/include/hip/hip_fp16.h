@@ -19,10 +19,4 @@ ACOVIZ_ANYWHERE half2 __float22half2_rn(float2 __a) { return {half(__a.x), half(
 ACOVIZ_ANYWHERE float2 __half22float2(half2 __a) { return {__a.x, __a.y}; }
 ACOVIZ_ANYWHERE float __low2float(half2 __a) { return __a.x; }
 ACOVIZ_ANYWHERE float __high2float(half2 __a) { return __a.y; }
-
-#define ACOVIZ_HALF(T, end)                                          \
-  ACOVIZ_INLINE T __hadd##end(T __a, T __b) { return __a + __b; }    \
-  ACOVIZ_INLINE T __hsub##end(T __a, T __b) { return __a - __b; }    \
-  ACOVIZ_INLINE T __hmul##end(T __a, T __b) { return __a * __b; }    \
-  ACOVIZ_INLINE T __hfma##end(T __a, T __b, T __c) { return __a * __b + __c; }
-ACOVIZ_HALF(half, ) ACOVIZ_HALF(half2, 2)
+ACOVIZ_HALF_ARITHMETIC(half, ) ACOVIZ_HALF_ARITHMETIC(half2, 2)

@@ -4,47 +4,49 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from enum import Enum, StrEnum, auto
+from enum import StrEnum
 from functools import cache, reduce
 from operator import or_
 from typing import NamedTuple
 
-from acoviz.costs.frequencies import Loop
+from acoviz.clock.arithmetic import bytes_of_a_lane
+from acoviz.clock.frequencies import Loop
 from acoviz.ir import Instruction, Program
-from acoviz.isa.access_widths import access_bytes
+from acoviz.ir.halves import issues_twice
 from acoviz.isa.cdna.matrix import is_mfma, matrix_op
 from acoviz.isa.counters import EXP, LGKM, Counter, X
 from acoviz.isa.opcodes import Format, Opcode
 from acoviz.isa.queues import Queue
 from acoviz.isa.registers import RegisterMask
 from acoviz.isa.targets import Target
-from acoviz.isa.timing.costs import cost_of, issues_in_order
+from acoviz.isa.timing.costs import cost_of, cycles_on_cdna, issues_in_order
 from acoviz.isa.timing.latencies import Latencies
 from acoviz.queues.finishing import Finishing
 from acoviz.queues.operations import Operation
-from acoviz.statistics.timing import issues_twice
 
 _CACHE_LINE = 64
 _CYCLES_PER_PASS = 4
 _SLEEP_UNIT = 64
 
 
-class Kind(StrEnum):
+class StallKind(StrEnum):
     WAIT = "wait"
     BARRIER = "barrier"
     NOP = "nop"
     """Also `s_waitcnt_depctr`, which like a nop is there for a hazard and not for memory."""
 
 
-class Pipe(Enum):
-    """A unit that takes a wave's operations one after another."""
+class Pipe(StrEnum):
+    """A unit that the waves of a SIMD take turns at."""
 
-    VECTOR = auto()
-    LDS = auto()
-    MATRIX = auto()
+    VECTOR = "vector"
+    MATRIX = "matrix"
+    SCALAR = "scalar"
+    LDS = "LDS"
+    MEMORY = "memory"
 
 
-class Access(NamedTuple):
+class Transfer(NamedTuple):
     """One operation's way through memory."""
 
     counter: Counter
@@ -57,27 +59,29 @@ class Access(NamedTuple):
     """For a scalar load from a fixed address. Once the line has been loaded, it is a hit."""
 
 
-class Step(NamedTuple):
+class Stop(NamedTuple):
     """An instruction that is more than work, or None for the end of the block."""
 
     instruction: Instruction | None
     position: int
     work: float
-    """The cycles of the plain instructions since the step before."""
+    """The cycles of the plain instructions since the stop before, for a wave that is alone."""
+    issuing: tuple[float, float, float]
+    """How many of those go to the vector unit, to the scalar unit, and to anything else but waiting for results."""
     cycles: float = 0
     """Its own, when nothing holds it up."""
-    kind: Kind | None = None
-    accesses: tuple[Access, ...] = ()
+    kind: StallKind | None = None
+    accesses: tuple[Transfer, ...] = ()
     matrix_cycles: float = 0
 
 
 @cache
-def kind_of(code: Opcode) -> Kind | None:
+def kind_of(code: Opcode) -> StallKind | None:
     if code.is_counter_wait or code.name == "s_wait_idle":
-        return Kind.WAIT
+        return StallKind.WAIT
     if code.name in ("s_barrier", "s_barrier_wait"):
-        return Kind.BARRIER
-    return Kind.NOP if code.name in ("s_nop", "v_nop", "s_waitcnt_depctr") else None
+        return StallKind.BARRIER
+    return StallKind.NOP if code.name in ("s_nop", "v_nop", "s_waitcnt_depctr") else None
 
 
 @cache
@@ -88,15 +92,14 @@ def _plain_cost(code: Opcode, target: Target) -> tuple[int, int]:
     cost = cost_of(code, target)
     if not issues_in_order(target):
         return cost.uses[0][1] if cost.uses else 1, cost.latency
-    # ACO's costs are for graphics chips, whose doubles are slow.
-    return 8 if target.fast_doubles and code.cost in ("valu_double", "valu_double_add") else cost.latency, 0
+    return cycles_on_cdna(code, target) or cost.latency, 0
 
 
 class Costing:
-    """Makes the steps of a program's blocks. `delays` adds cycles to the latency of some instructions, by id."""
+    """Makes the steps of a program's blocks. `conflicts` has the factors by which LDS accesses are slower, by id."""
 
-    def __init__(self, program: Program, finishing: Finishing, latencies: Latencies, delays: Mapping[int, float]):
-        self._program, self._finishing, self._latencies, self._delays = program, finishing, latencies, delays
+    def __init__(self, program: Program, finishing: Finishing, latencies: Latencies, conflicts: Mapping[int, float]):
+        self._program, self._finishing, self._latencies, self._conflicts = program, finishing, latencies, conflicts
         self._slot = 4 if issues_in_order(program.target) else 1
         self._two_halves = program.target.has.wave32 and program.wave_size == 64
         self._last_writer: dict[RegisterMask, int] = {}
@@ -105,22 +108,23 @@ class Costing:
         self._loop: Loop | None = None
         self._written_in: dict[Loop, RegisterMask] = {}
 
-    def steps(self, block: int, loop: Loop | None) -> Iterator[Step]:
+    def steps(self, block: int, loop: Loop | None) -> Iterator[Stop]:
         """Ask for the blocks in a forward order, each with its innermost loop."""
         self._loop = loop
-        program, finishing, slowdown = self._program, self._finishing, self._latencies.slowdown
+        program, finishing = self._program, self._finishing
         code = program.blocks[block].instructions
-        clock = counted = 0
+        clock = counted = vector = scalar = other = 0
         results: list[tuple[RegisterMask, int]] = []
         for position, instruction in enumerate(code):
             opcode, number = instruction.opcode, instruction.id
-            kind = Kind.WAIT if finishing.counts.get(number) else kind_of(opcode)
+            kind = StallKind.WAIT if finishing.counts.get(number) else kind_of(opcode)
             if kind or number in finishing.operations or is_mfma(opcode):
-                step = Step(instruction, position, (clock - counted) * slowdown, self._slot, kind)
+                step = Stop(instruction, position, clock - counted, (vector, scalar, other), self._slot, kind)
                 if instruction.name == "s_waitcnt_depctr":
                     step = step._replace(cycles=max([self._slot, *(ready - clock for _, ready in results)]))
                 yield self._completed(step, instruction)
                 clock = counted = clock + self._slot
+                vector = scalar = other = 0
                 results.clear()
             else:
                 issue, latency = _plain_cost(opcode, program.target)
@@ -130,28 +134,34 @@ class Costing:
                     results = [each for each in results if each[1] > clock]
                     clock = max([clock, *(ready for written, ready in results if written & instruction.reads)])
                     results.append((instruction.writes, clock + latency))
-                clock += _SLEEP_UNIT * instruction.imm if opcode.name == "s_sleep" else issue
+                if opcode.is_valu:
+                    vector += issue
+                elif opcode.cost == "salu":
+                    scalar += issue
+                else:
+                    issue = _SLEEP_UNIT * instruction.imm if opcode.name == "s_sleep" else issue
+                    other += issue
+                clock += issue
             if instruction.writes & self._address_registers:
                 self._last_writer |= {mask: number for mask in self._last_writer if mask & instruction.writes}
-        yield Step(None, len(code), (clock - counted) * slowdown)
+        yield Stop(None, len(code), clock - counted, (vector, scalar, other))
 
-    def _completed(self, step: Step, instruction: Instruction) -> Step:
+    def _completed(self, step: Stop, instruction: Instruction) -> Stop:
         if is_mfma(instruction.opcode):
             passes = matrix_op(instruction.opcode, instruction.modifiers, self._program.target.cdna).passes
-            return step._replace(matrix_cycles=passes * _CYCLES_PER_PASS * self._latencies.slowdown)
+            return step._replace(matrix_cycles=passes * _CYCLES_PER_PASS)
         if instruction.name == "s_nop":
             return step._replace(cycles=self._slot * (instruction.imm % self._program.target.has.longest_nop + 1))
         if operations := self._finishing.operations.get(instruction.id):
             return step._replace(accesses=tuple(self._access(instruction, each) for each in operations))
         return step
 
-    def _access(self, instruction: Instruction, operation: Operation) -> Access:
+    def _access(self, instruction: Instruction, operation: Operation) -> Transfer:
         code, queue, figures = instruction.opcode, operation.queue, self._latencies
-        access = Access(queue.counter, queue, self._delays.get(instruction.id, 0))
 
-        def taking(latency: float, pipe: Pipe | None = None, per_kib: float = 0) -> Access:
-            service = per_kib * self._program.wave_size * _bytes_per_lane(instruction) / 1024 if pipe else 0
-            return access._replace(latency=access.latency + latency, pipe=pipe, service=service)
+        def taking(latency: float, pipe: Pipe | None = None, per_kib: float = 0) -> Transfer:
+            service = per_kib * self._program.wave_size * bytes_of_a_lane(instruction) / 1024 if pipe else 0
+            return Transfer(queue.counter, queue, latency, pipe, service)
 
         if queue.counter is X:  # only the translation of the address
             return taking(figures.scalar_hit)
@@ -162,10 +172,10 @@ class Costing:
         if queue.counter is EXP:
             return taking(figures.lds if code.format is Format.LDSDIR else figures.export)
         if code.is_ds:
-            return taking(figures.lds, Pipe.LDS, figures.lds_per_kib)
+            return taking(figures.lds, Pipe.LDS, figures.lds_per_kib * self._conflicts.get(instruction.id, 1))
         if queue.counter is LGKM:  # the half of a FLAT access that asks whether the address is in LDS
             return taking(figures.lds)
-        return taking(figures.vector, Pipe.VECTOR, figures.vector_per_kib)
+        return taking(figures.vector, Pipe.MEMORY, figures.vector_per_kib)
 
     def _cache_line(self, load: Instruction) -> tuple[int, ...] | None:
         """None if the address changes from trip to trip."""
@@ -183,9 +193,3 @@ class Costing:
 
 def _number(text: str) -> int:
     return int(text, 0) if re.fullmatch(r"0x[0-9a-fA-F]+|[1-9]\d*", text) else 0
-
-
-def _bytes_per_lane(instruction: Instruction) -> int:
-    code = instruction.opcode
-    addresses = 2 if "two_offsets" in code.traits else 1
-    return 4 * instruction.writes.bit_count() or addresses * max(access_bytes(code), 4)

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
 
-from acoviz.costs.events import Flight, Pause
-from acoviz.costs.frequencies import Frequencies, Loop, Part
-from acoviz.costs.steps import Access, Costing, Kind, Pipe, Step
-from acoviz.ir import Instruction, Measurement, Program
-from acoviz.isa.counters import Counter, Counts, counter_limits
+from acoviz.clock.assumptions import Assumptions
+from acoviz.clock.crowding import ALONE, Crowd, Factors, Spent
+from acoviz.clock.events import Pause, Transit
+from acoviz.clock.frequencies import Frequencies, Loop, Part
+from acoviz.clock.steps import Costing, Pipe, StallKind, Stop, Transfer
+from acoviz.ir import Instruction, Program
+from acoviz.isa.counters import counter_limits
 from acoviz.isa.queues import Queue
-from acoviz.isa.timing.latencies import Latencies, latencies_of
+from acoviz.queues.ages import Ages
 from acoviz.queues.finishing import Finishing
 from acoviz.queues.traffic import Traffic
 
@@ -22,64 +24,101 @@ _MOST_WAYS = 3
 """At a join, the likeliest few ways to it are followed on, each with what it has in flight."""
 _TRIPS_RUN = 3, 2, 2
 """By a loop's height. The last trip that is run stands for all the rest. Loops around these are run once."""
-_end = attrgetter("end")
+_MOST_ROUNDS = 8
+"""Of the search for how much the waves slow each other down."""
 
 
-class Assumptions(NamedTuple):
-    latencies: Latencies
-    trips: float
-    hits: Mapping[int, Measurement] | None = None
-    """By instruction id. They give the trips of each loop and the way of each branch."""
-    delays: Mapping[int, float] = {}
-    """Cycles to add to the latency of some instructions, by id."""
-
-
-class Visit(NamedTuple):
+class BlockRun(NamedTuple):
     """One run through a block."""
 
     block: int
     start: float
     end: float
-    events: Sequence[Flight | Pause]
+    events: Sequence[Transit | Pause]
 
 
 @dataclass(slots=True)
 class Wave:
     """A wave that came by one way."""
 
+    in_flight: Ages[Transit]
     chance: float = 1
     now: float = 0
     ordinal: int = 0
     last_barrier: float = 0
-    in_flight: dict[Counter, tuple[Flight, ...]] = field(default_factory=dict)
     busy_until: dict[Pipe | Queue, float] = field(default_factory=dict)
     last_visit: int = -1
     """Its number among all visits."""
 
     def branch(self, chance: float) -> Wave:
-        own = dict(self.in_flight), dict(self.busy_until)
-        return Wave(self.chance * chance, self.now, self.ordinal, self.last_barrier, *own, self.last_visit)
+        times = self.now, self.ordinal, self.last_barrier, dict(self.busy_until)
+        return Wave(self.in_flight.copy(), self.chance * chance, *times, self.last_visit)
 
 
 class Estimate:
     def __init__(self, program: Program, assumptions: Assumptions):
         self.program, self.assumptions = program, assumptions
         self.finishing = Finishing(program, Traffic(program))
-        self.frequencies = Frequencies(program, assumptions.trips, assumptions.hits)
-        costing = Costing(program, self.finishing, assumptions.latencies, assumptions.delays)
+        self.frequencies = Frequencies(program, assumptions.typical, assumptions.trips, assumptions.hits)
+        costing = Costing(program, self.finishing, assumptions.latencies, assumptions.conflicts)
         innermost = self.frequencies.innermost
         self.steps = {block: list(costing.steps(block, innermost.get(block))) for block in program.flow.order}
+        self._limits = counter_limits(program.generation)
+        self._factors = [ALONE] * len(program.blocks)
+        if (slowdown := assumptions.latencies.slowdown) is None:
+            self._run_in_a_crowd()
+        else:
+            fixed = {**ALONE, **dict.fromkeys((Pipe.VECTOR, Pipe.MATRIX, Pipe.SCALAR), slowdown)}
+            self._factors = [fixed] * len(program.blocks)
+            self._run_all()
+
+    def _run_all(self) -> None:
         self.pauses: dict[int, list[tuple[float, Pause]]] = defaultdict(list)
         """By instruction id: each time that it was run, with the share of its executions which that stands for."""
-        self.block_cycles = [0.0] * len(program.blocks)
+        self.block_cycles = [0.0] * len(self.program.blocks)
         """For one execution."""
-        self._visits: list[Visit] = []
+        self._block_idle = [0.0] * len(self.program.blocks)
+        self._visits: list[BlockRun] = []
         self._before: list[int] = []
         """For each visit, the one that its wave made before."""
-        self._limits = counter_limits(program.generation)
         self._leaving: dict[int, list[Wave]] = {}
         self._cached: set[tuple[int, ...]] = set()
         self._run(self.frequencies.outline, 1, None)
+
+    def _run_in_a_crowd(self) -> None:
+        resources, runs = self.assumptions.resources, self.frequencies.runs
+        crowds = []
+        for blocks in self.frequencies.phases():
+            meets = any(step.kind is StallKind.BARRIER for block in blocks for step in self.steps[block])
+            in_step = min(resources.capacity.workgroup_share, resources.waves) if meets else 1
+            crowds.append((blocks, Crowd(self.demands(blocks), resources.waves, in_step)))
+        self._run_all()
+        for _ in range(_MOST_ROUNDS):
+            has_changed = False
+            for blocks, crowd in crowds:
+                spent = (
+                    sum(runs[each] * times[each] for each in blocks) for times in (self.block_cycles, self._block_idle)
+                )
+                has_changed |= crowd.adjust(Spent(*spent))
+                for block in blocks:
+                    self._factors[block] = crowd.factors
+            if not has_changed:
+                return
+            self._run_all()
+
+    def demands(self, blocks: Iterable[int]) -> dict[Pipe, float]:
+        """The cycles for which one wave keeps each unit busy in some blocks, over all their runs."""
+        found = dict.fromkeys(Pipe, 0.0)
+        for block in blocks:
+            runs = self.frequencies.runs[block]
+            for step in self.steps[block]:
+                found[Pipe.VECTOR] += runs * (step.issuing[0] + (step.cycles if step.matrix_cycles else 0))
+                found[Pipe.SCALAR] += runs * step.issuing[1]
+                found[Pipe.MATRIX] += runs * step.matrix_cycles
+                for access in step.accesses:
+                    if access.pipe:
+                        found[access.pipe] += runs * access.service
+        return found
 
     @property
     def cycles(self) -> float:
@@ -94,7 +133,11 @@ class Estimate:
         """The execution that accounts for most of its time."""
         return max(reversed(self.pauses[instruction.id]), key=lambda each: each[0] * (each[1].end - each[1].start))[1]
 
-    def ways_to(self, block: int) -> Iterator[list[Visit]]:
+    def last_runs(self) -> list[BlockRun]:
+        """Of each block, by the likeliest way to it."""
+        return [self._visits[self._leaving[block][0].last_visit] for block in range(len(self.program.blocks))]
+
+    def ways_to(self, block: int) -> Iterator[list[BlockRun]]:
         """The ways from the start of the wave to the end of the block's last run, the likeliest first."""
         for wave in self._leaving[block]:
             way, index = [], wave.last_visit
@@ -129,7 +172,7 @@ class Estimate:
         if len(waves) > 1:
             alike: dict[frozenset[tuple[int, int]], Wave] = {}
             for wave in sorted(waves, key=_precedence, reverse=True):
-                key = frozenset((len(queue), queue[-1].instruction.id) for queue in wave.in_flight.values() if queue)
+                key = frozenset((len(each), each[0].instruction.id) for each in wave.in_flight.queues.values() if each)
                 if alike.setdefault(key, wave) is not wave:
                     alike[key].chance += wave.chance
             waves = sorted(alike.values(), key=_precedence, reverse=True)[:_MOST_WAYS]
@@ -137,13 +180,16 @@ class Estimate:
         total = sum(wave.chance for wave in waves)
         for wave in waves:
             wave.chance /= total
-        return waves or [Wave()]
+        return waves or [Wave(Ages(self.program.generation))]
 
     def _visit(self, block: int, wave: Wave, share: float) -> None:
-        start, first = wave.now, wave.ordinal
-        events: list[Flight | Pause] = []
+        start, first, factors = wave.now, wave.ordinal, self._factors[block]
+        by_vector, by_scalar, by_matrix = factors[Pipe.VECTOR], factors[Pipe.SCALAR], factors[Pipe.MATRIX]
+        events: list[Transit | Pause] = []
         for step in self.steps[block]:
-            wave.now += step.work
+            if step.work:  # other waves take their turns while this one waits for its results
+                vector, scalar, other = step.issuing
+                wave.now += max(step.work, vector * by_vector + scalar * by_scalar + other)
             wave.ordinal = first + step.position
             if (instruction := step.instruction) is None:
                 break
@@ -151,38 +197,41 @@ class Estimate:
                 pause = self._pause(wave, step, step.kind, instruction)
                 self.pauses[instruction.id].append((share, pause))
                 events.append(pause)
+                if step.kind is StallKind.BARRIER or (pause.decider and not pause.decider.instruction.opcode.is_ds):
+                    self._block_idle[block] += share * (pause.end - wave.now)
                 wave.now = pause.end
-                continue
-            if step.matrix_cycles:
+            elif step.matrix_cycles:
                 wave.now = max(wave.now, wave.busy_until.get(Pipe.MATRIX, 0))
-                wave.busy_until[Pipe.MATRIX] = wave.now + step.matrix_cycles
-            events += [self._issue(wave, instruction, access) for access in step.accesses]
-            wave.now += step.cycles
+                wave.busy_until[Pipe.MATRIX] = wave.now + step.matrix_cycles * by_matrix
+                wave.now += step.cycles * by_vector
+            else:
+                events += [self._issue(wave, instruction, access, factors) for access in step.accesses]
+                wave.now += step.cycles
         self.block_cycles[block] += share * (wave.now - start)
         self._before.append(wave.last_visit)
         wave.last_visit = len(self._visits)
-        self._visits.append(Visit(block, start, wave.now, events))
+        self._visits.append(BlockRun(block, start, wave.now, events))
 
-    def _pause(self, wave: Wave, step: Step, kind: Kind, instruction: Instruction) -> Pause:
+    def _pause(self, wave: Wave, step: Stop, kind: StallKind, instruction: Instruction) -> Pause:
         end, decider = wave.now + step.cycles, None
-        if kind is Kind.WAIT:
-            decider = _finish(wave, self.finishing.counts[instruction.id])
+        if kind is StallKind.WAIT:
+            decider = _last(wave.in_flight.wait(self.finishing.counts[instruction.id]))
             end = max(end, decider.end) if decider else end
-        elif kind is Kind.BARRIER:
+        elif kind is StallKind.BARRIER:
             if self.program.workgroup_size > self.program.wave_size:
                 figures = self.assumptions.latencies
                 end += min(figures.barrier_skew * (wave.now - wave.last_barrier), figures.vector)
             wave.last_barrier = end
         return Pause(wave.now, end, instruction, kind, wave.ordinal, decider)
 
-    def _issue(self, wave: Wave, instruction: Instruction, access: Access) -> Flight:
+    def _issue(self, wave: Wave, instruction: Instruction, access: Transfer, factors: Factors) -> Transit:
         counter, busy_until = access.counter, wave.busy_until
-        limit = self._limits.get(counter, 1)
-        if len(wave.in_flight.get(counter, ())) >= limit and (oldest := _finish(wave, {counter: limit - 1})):
-            wave.now = max(wave.now, oldest.end)  # a full counter holds the wave up until there is room
+        if wave.in_flight.is_full(access.queue):  # it holds the wave up until there is room
+            oldest = _last(wave.in_flight.wait({counter: self._limits.get(counter, 1) - 1}))
+            wave.now = max(wave.now, oldest.end) if oldest else wave.now
         end, latency = wave.now, access.latency
-        if access.pipe:
-            end = busy_until[access.pipe] = max(end, busy_until.get(access.pipe, 0)) + access.service
+        if pipe := access.pipe:
+            end = busy_until[pipe] = max(end, busy_until.get(pipe, 0)) + access.service * factors[pipe]
         if access.cache_line in self._cached:
             latency += self.assumptions.latencies.scalar_hit - self.assumptions.latencies.scalar_miss
         elif access.cache_line:
@@ -190,9 +239,9 @@ class Estimate:
         end += latency
         if access.queue.in_order:
             end = busy_until[access.queue] = max(end, busy_until.get(access.queue, 0))
-        flight = Flight(end, wave.now, instruction, counter, wave.ordinal)
-        wave.in_flight[counter] = (*wave.in_flight.get(counter, ()), flight)
-        return flight
+        transit = Transit(end, wave.now, instruction, counter, wave.ordinal)
+        wave.in_flight.issue(access.queue, transit)
+        return transit
 
 
 def _precedence(wave: Wave) -> tuple[float, int]:
@@ -200,18 +249,5 @@ def _precedence(wave: Wave) -> tuple[float, int]:
     return wave.chance, wave.ordinal
 
 
-def _finish(wave: Wave, counts: Counts) -> Flight | None:
-    """Lets each counter fall to its count, and gives the last operation that had to return for that."""
-    last = None
-    for counter, count in counts.items():
-        flights = wave.in_flight.get(counter, ())
-        if (finished := len(flights) - count) > 0:
-            by_return = sorted(flights, key=_end)
-            wave.in_flight[counter] = tuple(by_return[finished:])
-            if last is None or by_return[finished - 1].end > last.end:
-                last = by_return[finished - 1]
-    return last
-
-
-def default_estimate(program: Program) -> Estimate:
-    return Estimate(program, Assumptions(latencies_of(program.target), 8))
+def _last(transits: Iterable[Transit]) -> Transit | None:
+    return max(transits, key=attrgetter("end"), default=None)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from acoviz.costs.steps import Kind
+from acoviz.clock.steps import StallKind
 from acoviz.ir import Instruction
 from acoviz.isa.counters import Counter
 
 
-class Flight(NamedTuple):
+class Transit(NamedTuple):
     """A memory operation, from its issue to its return."""
 
     end: float
@@ -20,6 +20,10 @@ class Flight(NamedTuple):
     ordinal: int
     """How many instructions the wave had run before it."""
 
+    def __or__(self, other: Transit) -> Transit:
+        """Of operations that only finish together, the last to return stands for all."""
+        return self if self.end > other.end else other
+
 
 class Pause(NamedTuple):
     """One execution of a wait, a barrier or a nop."""
@@ -27,9 +31,9 @@ class Pause(NamedTuple):
     start: float
     end: float
     instruction: Instruction
-    kind: Kind
+    kind: StallKind
     ordinal: int
-    decider: Flight | None = None
+    decider: Transit | None = None
     """Of the operations that a wait finishes, the last to return."""
 
 
@@ -39,7 +43,7 @@ class Stretch(NamedTuple):
     title: str
     start: float
     end: float
-    flights: Sequence[Flight]
+    flights: Sequence[Transit]
     pauses: Sequence[Pause]
     measured: bool
     """A trace does not record returns. A flight then ends with the wait that finished it, which is only a bound."""
