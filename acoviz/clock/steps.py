@@ -27,6 +27,8 @@ from acoviz.queues.operations import Operation
 _CACHE_LINE = 64
 _CYCLES_PER_PASS = 4
 _SLEEP_UNIT = 64
+_STREAMING = 2
+"""On a full chip, data that is touched once comes so much slower than the tiles that workgroups share in a loop."""
 
 
 class StallKind(StrEnum):
@@ -175,7 +177,8 @@ class Costing:
             return taking(figures.lds, Pipe.LDS, figures.lds_per_kib * self._conflicts.get(instruction.id, 1))
         if queue.counter is LGKM:  # the half of a FLAT access that asks whether the address is in LDS
             return taking(figures.lds)
-        return taking(figures.vector, Pipe.MEMORY, figures.vector_per_kib)
+        is_streamed = self._loop is None and figures.slowdown is None
+        return taking(figures.vector, Pipe.MEMORY, figures.vector_per_kib * (_STREAMING if is_streamed else 1))
 
     def _cache_line(self, load: Instruction) -> tuple[int, ...] | None:
         """None if the address changes from trip to trip."""

@@ -41,7 +41,7 @@ _CDNA = Latencies(
     lds_per_kib=16,
     export=16,
     slowdown=None,
-    barrier_skew=0.08,
+    barrier_skew=0.06,
     source="round figures from thread traces of 12 kernels on an MI350",
 )
 _RDNA = _CDNA._replace(
