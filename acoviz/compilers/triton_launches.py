@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import fields
-from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from acoviz.compilers.running import CompileError
@@ -54,6 +53,8 @@ def _option_names(options: Mapping[str, Any]) -> list[str]:
     known = [field.name for field in fields(HIPOptions)]
     for name in options:
         if name not in known:
+            from difflib import get_close_matches
+
             nearest = get_close_matches(str(name), known, n=1)
             hint = f"Did you mean {nearest[0]}?" if nearest else f"Its options: {', '.join(known)}."
             raise CompileError(f"Triton has no option {name!r}", hint=hint)

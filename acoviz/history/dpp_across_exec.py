@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from acoviz import Pipeline
+import acoviz
 from acoviz.dataflow import Instruction
 from acoviz.hazards import GFX10
 from acoviz.history.change import Change, Story
@@ -39,9 +39,9 @@ CHANGE = Change(
     ),
     figures="vega10: 1 of 63,053 shaders changed, from Cyberpunk 2077; instructions 542 to 570.",
     pass_name="combine_dpp",
-    before=Pipeline(IgnoringExec),
-    after=Pipeline(ByGeneration),
-    today=Pipeline("combine_dpp"),
+    before=acoviz.Pipeline(IgnoringExec),
+    after=acoviz.Pipeline(ByGeneration),
+    today=acoviz.Pipeline("combine_dpp"),
     example_text="""
         v1: %1:v[2] = v_mov_b32 %10:v[0] row_mirror bound_ctrl:1
         s2: %0:exec,  s1: %0:scc = s_not_b64 %0:exec

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from acoviz import Pipeline
+import acoviz
 from acoviz.history.change import Change, Story
 from acoviz.history.recorded import recorded_shader
 from acoviz.history.shared_entries import BlankedEntries, SharedEntries
@@ -25,9 +25,9 @@ CHANGE = Change(
     ),
     figures="gfx1100: 3,589 of 133,428 shaders changed; instructions -0.04%.",
     pass_name="insert_waitcnt",
-    before=Pipeline(replace=[BlankedEntries]),
-    after=Pipeline(replace=[SharedEntries]),
-    today=Pipeline(),
+    before=acoviz.Pipeline(replace=[BlankedEntries]),
+    after=acoviz.Pipeline(replace=[SharedEntries]),
+    today=acoviz.Pipeline(),
     example_text="""
         v_mov_b32 v0, 1.0
         exp mrtz v0, off, off, off

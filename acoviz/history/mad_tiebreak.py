@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from acoviz import Pipeline, example
+import acoviz
 from acoviz.history.change import Change, Story
 from acoviz.passes import Candidate, FormMad
 
@@ -28,9 +28,9 @@ CHANGE = Change(
     ),
     figures="GFX10.3: 84,981 of 146,267 shaders changed; VGPRs -0.25%, waves +0.33%, instructions +0.05%.",
     pass_name="form_mad",
-    before=Pipeline(FirstOperandWins),
-    after=Pipeline("form_mad"),
-    today=Pipeline("form_mad"),
+    before=acoviz.Pipeline(FirstOperandWins),
+    after=acoviz.Pipeline("form_mad"),
+    today=acoviz.Pipeline("form_mad"),
     example_text="""
         v1: %5 = v_mul_f32 %1, %2
         v1: %6 = v_mul_f32 %3, %4
@@ -38,5 +38,5 @@ CHANGE = Change(
         p_unit_test 0, %7
     """,
     example_target="gfx1030",
-    load_shader=lambda: example("skinning", "gfx900", stage="ssa"),
+    load_shader=lambda: acoviz.example("skinning", "gfx900", stage="ssa"),
 )

@@ -12,7 +12,7 @@ from functools import cached_property, reduce
 from operator import or_
 from typing import Self, cast
 
-from acoviz import run
+import acoviz
 from acoviz.dataflow import Counter, Fact, Instruction, Site, describe_registers, registers_in
 from acoviz.hazards import GFX11, VGPR_MASK
 from acoviz.passes import AluResults, Demand, Event, InsertDelayAlu, InsertWaitcnt, PendingRegisters, WaitState
@@ -82,7 +82,7 @@ class SharedEntries(InsertWaitcnt):
         """By instruction: the ALU results after it, and whether it is a delay or needs one. Empty before GFX11."""
         if self.program.generation < GFX11:
             return {}
-        record, found = run(self.program, ClearedByMemory).passes[0], {}
+        record, found = acoviz.run(self.program, ClearedByMemory).passes[0], {}
         for visit in record.visits:
             for position, state in record.replay(visit):
                 delayed = position in visit.edits or visit.code[position].name == "s_delay_alu"

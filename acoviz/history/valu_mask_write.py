@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from acoviz import Pipeline
+import acoviz
 from acoviz.dataflow import Instruction
 from acoviz.hazards import (
     EXEC_MASK,
@@ -84,9 +84,9 @@ CHANGE = Change(
     ),
     figures="gfx1100: 62,812 of 135,032 shaders changed; instructions +0.22%.",
     pass_name="insert_NOPs",
-    before=Pipeline(*_PASSES, without=[FirstWorkaround.name]),
-    after=Pipeline(*_PASSES, rules=[FirstWorkaround]),
-    today=Pipeline(*_PASSES),
+    before=acoviz.Pipeline(*_PASSES, without=[FirstWorkaround.name]),
+    after=acoviz.Pipeline(*_PASSES, rules=[FirstWorkaround]),
+    today=acoviz.Pipeline(*_PASSES),
     example_text="""
         v_cndmask_b32 v0, 0, 0, s[0:1]
         s_mov_b32 s1, 0

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from acoviz import Pipeline
+import acoviz
 from acoviz.dataflow import Instruction
 from acoviz.hazards import GFX10, NULL_MASK, SCALAR_MASK, Hazard, Past, Registers, Rule, build, checks, ends, starts
 from acoviz.history.change import Change, Story
@@ -63,9 +63,9 @@ CHANGE = Change(
     ),
     figures="Navi: 555 of 135,946 shaders changed; instructions -0.30%.",
     pass_name="insert_NOPs",
-    before=Pipeline(*_PASSES, rules=[BlindToWaits]),
-    after=Pipeline(*_PASSES, rules=[EndedByVmcnt]),
-    today=Pipeline(*_PASSES),
+    before=acoviz.Pipeline(*_PASSES, rules=[BlindToWaits]),
+    after=acoviz.Pipeline(*_PASSES, rules=[EndedByVmcnt]),
+    today=acoviz.Pipeline(*_PASSES),
     example_text="""
         buffer_load_dword v0, v1, s[0:3], 0 offen
         s_waitcnt vmcnt(0)

@@ -93,6 +93,10 @@ class Target:
         return self.cdna >= 2
 
     @property
+    def has_packed_f32(self) -> bool:
+        return self.cdna >= 2
+
+    @property
     def packs_ids(self) -> bool:
         return self.has.packed_ids or self.cdna >= 2
 

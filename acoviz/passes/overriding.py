@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import inspect
 from collections.abc import Iterator
-from difflib import get_close_matches
 from itertools import pairwise
 from textwrap import dedent
 from types import CodeType
@@ -89,9 +88,11 @@ def misspellings(kind: type) -> Iterator[str]:
     inherited = [name for base in kind.__mro__ if base not in own for name in vars(base)]
     functions = [value for base in own for value in vars(base).values() if inspect.isfunction(value)]
     used = {name for function in functions for name in _names_in(function.__code__)}
-    for name, value in defined.items():
-        is_idle = name not in inherited and name not in used and not hasattr(value, "hooks")
-        if is_idle and (meant := get_close_matches(name, inherited, n=1, cutoff=0.75)):
+    idle = [name for name, each in defined.items() if name not in {*inherited, *used} and not hasattr(each, "hooks")]
+    for name in idle:
+        from difflib import get_close_matches
+
+        if meant := get_close_matches(name, inherited, n=1, cutoff=0.75):
             yield f"{kind.__name__}.{name} overrides nothing, so it changes nothing. Did you mean {meant[0]}?"
 
 

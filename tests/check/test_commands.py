@@ -55,7 +55,7 @@ def test_text_is_in_the_style_of_a_compiler():
         f"  2   ,-- {LOAD}",
         "    + |   s_waitcnt vmcnt(0)",
         f"  3   `-> {USE}",
-        "  exposure: 1 instruction after the load, so it is likely to fail at once (an estimate)",
+        "  exposure: 1 instruction and ~4 cycles after the load, so it is likely to fail at once (an estimate)",
         "  fix: insert `s_waitcnt vmcnt(0)` before line 3",
     ]
     assert summary == "Checked 1 program: 1 error."
@@ -98,7 +98,7 @@ def test_one_file_loads_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-c", work], capture_output=True, text=True, check=True).stdout.split()
     assert "acoviz.checker" in loaded
     assert not {"loky", "cloudpickle", "multiprocessing", "tqdm", "jinja2", "matplotlib", "pandas"} & set(loaded)
-    assert not {"difflib", "acoviz.checker.lds", "acoviz.hazards.rdna"} & set(loaded)
+    assert not {"difflib", "acoviz.paths.workgroup", "z3", "acoviz.hazards.rdna"} & set(loaded)
 
 
 def test_the_pre_commit_hook_fails_on_errors_only():

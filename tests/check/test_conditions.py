@@ -51,7 +51,7 @@ def test_related_conditions_are_solved(square, found):
     related = "s_mul_i32 s6, s4, s4", f"s_cmp_eq_u32 s6, {square}"
     lines = LOAD, "s_cmp_lt_u32 s4, 9", "s_cbranch_scc0 b", *related, "s_cbranch_scc0 b", USE, "b:"
     turns = "It happens when the branch at line 3 is not taken and the one at line 6 is not taken"
-    assert [(each.severity, each.message.partition("be 0. ")[2]) for each in faults(kernel(*lines))] == [
+    assert [(each.severity, each.message.partition("behind it. ")[2]) for each in faults(kernel(*lines))] == [
         ("error", f"{turns}, as with {each}.") for each in found
     ]
 

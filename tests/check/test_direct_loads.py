@@ -70,10 +70,11 @@ def test_a_refill_under_a_pending_read():
     assert "lgkmcnt(0)" in finding.advice
 
 
-def test_a_missing_barrier_is_a_warning_without_a_repair():
+def test_a_missing_barrier_is_an_error_with_its_repair():
     lines = [*START, *fill(0), "s_waitcnt vmcnt(0)", "ds_read_b32 v4, v2"]
     (finding,) = faults(two_waves(*lines))
-    assert (finding.severity, finding.rule, finding.edits) == ("warning", "missing-barrier", ())
+    assert (finding.severity, finding.rule) == ("error", "missing-barrier")
+    assert [(each.text.strip(), each.line) for each in finding.edits] == [("s_barrier", finding.line)]
     assert not faults(two_waves(*lines[:-1], "s_barrier", lines[-1]))
     assert not faults(two_waves(*lines[:-1], "ds_read_b32 v4, v1"))
     assert not acoviz.check(two_waves(*lines), without="missing-barrier").findings
@@ -116,7 +117,7 @@ def test_addresses_that_cannot_be_compared_are_said():
     lines = *fill(0), *fill(1024), "s_waitcnt vmcnt(1)", "s_barrier", "ds_read_b32 v4, v7"
     report = acoviz.check(two_waves(*lines))
     assert not report.findings
-    assert "1 LDS access beside loads into LDS (line 9)" in report.notes[0]
+    assert "1 of 3 LDS accesses were not checked for races (line 9)" in report.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,11 @@
 """Which words of LDS an access touches, and when two accesses meet."""
 
-import random
-
 import pytest
 
 import acoviz
-from acoviz.checker.lds.accesses import Access, Pattern, meeting, waves_without_collision
-from acoviz.checker.lds.addresses import Kind, address_cases, kind_of
-from acoviz.checker.lds.open_accesses import Age
+from acoviz.paths.arithmetic import ONES
+from acoviz.paths.workgroup import Workgroup
+from acoviz.paths.workgroup.accesses import Kind, addressing_of, kind_of
 from tests.check.helpers import brief, faults, fragment, kernel
 
 READ = "read-after-load-into-lds"
@@ -17,34 +15,73 @@ UNKNOWN_FILL = "s_mov_b32 m0, s20", "s_nop 0", LOAD
 SUPPLIED = "ds_write_b32 v7, v5", "s_waitcnt lgkmcnt(0)", "s_barrier"
 
 
-def access(kind, by_wave, lowest=0):
-    every = 0
-    for words in by_wave:
-        every |= words
-    return Access(None, kind, None, base=frozenset(), lowest=lowest, pattern=Pattern(0, tuple(by_wave), every))
+def addresses(*lines, register, target="gfx950", threads=128, wave_size=64):
+    """What each work-item holds in a register at the end, seen as the address of a read."""
+    everyone = "s_mov_b64 exec, -1" if wave_size == 64 else "s_mov_b32 exec_lo, -1"
+    scalar = "s_cselect_b32 s40, 1, 0" if register == "scc" else f"s_mov_b32 s40, {register}"
+    is_vector = register[1].isdigit() and register[0] == "v"
+    copy = [everyone, f"v_mov_b32 v20, {register}"] if is_vector else [scalar, everyone, "v_mov_b32 v20, s40"]
+    program = kernel(*lines, *copy, "ds_read_b32 v21, v20", target=target, workgroup_size=threads, wave_size=wave_size)
+    run = Workgroup(program).runs[0]
+    return list(run.numbers.by_lane(run.accesses[-1].address))[:threads]
 
 
-def test_a_meeting_is_of_a_wave_with_itself_or_with_another():
-    pick = random.Random(1)
-    for _ in range(300):
-        old, new = ([1 << pick.randrange(6) for _ in range(4)] for _ in range(2))
-        shift, waves = pick.randrange(-2, 3), pick.randrange(16)
-        live = [wave for wave in range(4) if waves >> wave & 1]
-        pairs = {a == b for a in live for b in live if old[a] << 2 == new[b] << 2 + shift}
-        found = meeting(access(Kind.WRITE, old, 5), access(Kind.READ, new, 5 + shift), waves)
-        assert found == (True in pairs, False in pairs)
+@pytest.mark.parametrize(
+    ("code", "register", "of_thread"),
+    [
+        ("v_mbcnt_lo_u32_b32 v1, -1, 0", "v1", lambda n: min(n % 64, 32)),
+        ("v_mbcnt_hi_u32_b32 v1, -1, 5", "v1", lambda n: max(n % 64 - 32, 0) + 5),
+        ("v_mbcnt_lo_u32_b32 v1, 6, 0", "v1", lambda n: (n % 64 > 1) + (n % 64 > 2)),
+        ("v_readfirstlane_b32 s1, v0", "s1", lambda n: n // 64 * 64),
+        ("v_cmp_gt_u32 vcc, 35, v0", "vcc_lo", lambda n: ONES * (n < 64)),
+        ("v_cmp_gt_u32 vcc, 35, v0", "vcc_hi", lambda n: 7 * (n < 64)),
+        ("v_cmp_gt_u32 vcc, 35, v0; v_cndmask_b32 v1, 3, 4, vcc", "v1", lambda n: 3 + (n < 35)),
+        (
+            "s_mov_b32 s2, 2; s_mov_b32 s3, 1; v_cndmask_b32 v1, 3, 4, s[2:3]",
+            "v1",
+            lambda n: 3 + (n % 64 in (1, 32)),
+        ),
+        ("s_mov_b64 s[2:3], 0; v_cndmask_b32 v1, 3, 4, s[2:3]", "v1", lambda n: 3),
+        ("s_mov_b64 exec, 6; v_cmp_eq_u32 s[2:3], v0, v0", "s2", lambda n: 6),
+        ("v_bitop3_b32 v1, v0, 12, 3 bitop3:0x6a", "v1", lambda n: n & 12 ^ 3),
+        ("v_bitop3_b32 v1, v0, 12, 3", "v1", lambda n: 0),
+        ("v_mov_b64 v[2:3], 5", "v3", lambda n: 0),
+        ("v_mad_u64_u32 v[2:3], vcc, v0, 3, 2", "v2", lambda n: 3 * n + 2),
+        ("v_sub_u32 v1, 64, v0; v_min_i32 v1, 3, v1", "v1", lambda n: min(64 - n, 3) & ONES),
+        ("s_mov_b64 s[2:3], 6; s_and_saveexec_b64 s[4:5], s[2:3]", "exec_lo", lambda n: 6),
+        ("s_mov_b64 s[2:3], 6; s_and_saveexec_b64 s[4:5], s[2:3]", "s5", lambda n: ONES),
+        ("s_mov_b64 s[2:3], 6; s_andn1_wrexec_b64 s[4:5], s[2:3]", "s4", lambda n: ONES - 6),
+        ("s_not_b64 s[2:3], -1", "scc", lambda n: 0),
+        ("s_cmp_eq_u32 0, 0; s_cselect_b64 s[2:3], -1, 0", "s3", lambda n: ONES),
+        ("s_mov_b32 s2, 0; s_mov_b32 s3, 1; s_cmp_lg_u64 s[2:3], 0", "scc", lambda n: 1),
+        ("s_mov_b32 s2, 0; s_mov_b32 s3, 1; s_cmp_eq_u64 s[2:3], 0", "scc", lambda n: 0),
+        ("s_movk_i32 s2, 0x7fff", "s2", lambda n: 0x7FFF),
+        ("s_mov_b32 s2, 1; s_cmp_eq_u32 0, 1; s_cmovk_i32 s2, 5", "s2", lambda n: 1),
+        ("s_bfe_u32 s2, -1, 0x110000", "s2", lambda n: 0x1FFFF),
+        ("s_bfe_u32 s2, -1, 0x810000", "s2", lambda n: 1),
+        ("s_bitcmp0_b32 5, 2", "scc", lambda n: 0),
+        ("s_bitcmp1_b32 4, 2", "scc", lambda n: 1),
+        ("s_add_u32 s2, 5, 0", "scc", lambda n: 0),
+        ("s_add_u32 s2, 5, -1", "scc", lambda n: 1),
+    ],
+)
+def test_what_each_work_item_gets(code, register, of_thread):
+    assert addresses(*code.split("; "), register=register) == [of_thread(n) for n in range(128)]
 
 
-@pytest.mark.parametrize(("by_wave", "other"), [((1, 1), False), ((1, 2), True), ((0, 0, 1), True)])
-def test_a_fill_that_seems_the_same_in_every_wave_meets_no_other_wave(by_wave, other):
-    fill, read = access(Kind.FILL, by_wave), access(Kind.READ, [3] * len(by_wave))
-    assert meeting(fill, read, -1) == meeting(read, fill, -1) == (True, other)
+def test_both_halves_of_a_dual_instruction_read_before_either_writes():
+    lines = "v_mov_b32 v1, 7", "v_dual_mov_b32 v0, v1 :: v_dual_add_nc_u32 v1, 1, v0"
+    found = [addresses(*lines, register=each, target="gfx1100", wave_size=32) for each in ("v0", "v1")]
+    assert found == [[7] * 128, list(range(1, 129))]
 
 
-@pytest.mark.parametrize(("second", "waves"), [(1, 1), (2, 2), (3, 8), (4, 4), (8, 8), (-2, 2)])
-def test_the_waves_that_loads_were_laid_out_for(second, waves):
-    fills = [access(Kind.FILL, [1 << wave for wave in range(8)], 10 + lowest) for lowest in (0, second, 100)]
-    assert waves_without_collision(fills, 8) == waves
+def test_lanes_that_are_off_keep_their_value():
+    assert addresses("v_mov_b32 v1, 4", "s_mov_b64 exec, 6", "v_mov_b32 v1, 9", register="v1")[:4] == [4, 9, 9, 4]
+
+
+def test_gfx12_keeps_the_waves_id_in_a_trap_register():
+    found = addresses("s_bfe_u32 s4, ttmp8, 0x50019", register="s4", target="gfx1201", wave_size=32, threads=70)
+    assert found == [n // 32 for n in range(70)]
 
 
 @pytest.mark.parametrize(
@@ -52,7 +89,7 @@ def test_the_waves_that_loads_were_laid_out_for(second, waves):
     [
         ("ds_read_u8 v4, v1 offset:3", Kind.READ, (3,), 1),
         ("ds_write_b128 v1, v[4:7] offset:300", Kind.WRITE, (300,), 16),
-        ("ds_add_f64 v1, v[4:5]", Kind.WRITE, (0,), 8),
+        ("ds_add_f64 v1, v[4:5]", Kind.ATOMIC, (0,), 8),
         ("ds_read2_b64 v[4:7], v1 offset0:2 offset1:3", Kind.READ, (16, 24), 8),
         ("ds_write2st64_b32 v1, v4, v5 offset0:1 offset1:2", Kind.WRITE, (256, 512), 4),
         ("ds_read_addtid_b32 v4 offset:8", Kind.READ, (8,), 4),
@@ -64,9 +101,9 @@ def test_the_waves_that_loads_were_laid_out_for(second, waves):
     ],
 )
 def test_the_kind_offsets_and_size_of_an_access(line, kind, offsets, size):
-    program = kernel(line, target="gfx950", workgroup_size=64)
-    ((address,),) = (case.seen.values() for case in address_cases(program))
-    assert (kind_of(program.instructions[0]), address.offsets, address.size) == (kind, offsets, size)
+    (instruction,) = fragment(line, target="gfx950").instructions
+    address = addressing_of(instruction, kind_of(instruction))
+    assert (address.kind, address.offsets, address.size) == (kind, offsets, size)
 
 
 @pytest.mark.parametrize(
@@ -74,27 +111,6 @@ def test_the_kind_offsets_and_size_of_an_access(line, kind, offsets, size):
 )
 def test_what_does_not_touch_lds(line):
     assert kind_of(fragment(line, target="gfx900").instructions[0]) is None
-
-
-@pytest.mark.parametrize(
-    ("second_id", "known"), [("v_bfe_u32 v2, v0, 10, 10", False), ("v_bfe_u32 v2, v0, 9, 10", True)]
-)
-def test_v0_is_the_threads_id_unless_it_packs_several(second_id, known):
-    program = kernel(second_id, "v_add_u32 v1, v0, v2", "ds_read_b32 v4, v1", target="gfx950", workgroup_size=128)
-    ((address,),) = (case.seen.values() for case in address_cases(program))
-    assert getattr(address.start, "numbers", None) == (tuple(range(128)) if known else None)
-
-
-def test_gfx12_keeps_the_waves_id_in_a_trap_register():
-    lines = "s_bfe_u32 s4, ttmp8, 0x50019", "v_mov_b32 v1, s4", "ds_load_b32 v4, v1"
-    (case,) = address_cases(kernel(*lines, target="gfx1201", wave_size=32, workgroup_size=70))
-    assert [address.start.numbers for address in case.seen.values()] == [tuple(n // 32 for n in range(96))]
-
-
-def test_a_join_of_ages_is_the_worse_in_each_part():
-    one, other = Age(5, 2, waited_since=True), Age(3, 1, late=True)
-    assert one.join(other) == other.join(one) == Age(5, 1, waited_since=False, late=True)
-    assert Age(0) == (0, 0, False, False)
 
 
 def found(*lines, threads=128):
@@ -151,22 +167,13 @@ def test_a_load_that_starts_during_the_reads_takes_one_more_buffer():
     assert uses in str(report.why(2))
 
 
-def test_only_loads_tell_how_many_waves_there_are():
+def test_a_read_of_what_another_wave_loads_needs_a_barrier():
     fill, other_wave = ("s_mov_b32 m0, s10", "s_nop 0", LOAD, "s_waitcnt vmcnt(0)"), "v_xor_b32 v2, 256, v1"
     reads = "ds_read_b32 v5, v1 offset:4096", "ds_read_b32 v6, v1 offset:4352", "ds_read_b32 v4, v2"
-    assert found(*START, other_wave, *fill, *reads, threads=1024) == [(11, "warning", "missing-barrier")]
-
-
-def test_a_word_that_no_load_of_the_first_wave_fills_is_no_collision():
-    fills = [access(Kind.FILL, [2, 1])]
-    assert waves_without_collision(fills, 2) == 2
+    assert found(*START, other_wave, *fill, *reads, threads=1024) == [(11, "error", "missing-barrier")]
 
 
 def test_a_second_wait_does_not_finish_a_load_again():
     trip = *UNKNOWN_FILL, "s_waitcnt vmcnt(0)", "s_nop 0", "s_waitcnt vmcnt(0)", "s_barrier", "s_cbranch_scc0 a"
     report = acoviz.check(kernel("a:", *trip, target="gfx950"))
     assert ["a trip" in str(report.why(line)) for line in (5, 7)] == [True, False]
-
-
-def test_a_load_that_the_first_wave_takes_no_part_in_says_nothing_of_the_layout():
-    assert waves_without_collision([access(Kind.FILL, [1, 2]), access(Kind.FILL, [0, 1])], 2) == 2

@@ -136,10 +136,10 @@ def test_a_wait_that_is_a_wait_state_for_a_later_block_stays(between, stays):
     assert brief(found) == [(2, "note", "waits-for-nothing")] * (not stays)
 
 
-@pytest.mark.parametrize(("distance", "warned"), [(31, True), (32, False)])
-def test_an_invalidation_belongs_to_a_barrier_for_32_instructions(distance, warned):
+@pytest.mark.parametrize("distance", [0, 32, 500])
+def test_an_invalidation_belongs_to_a_barrier_at_any_distance(distance):
     lines = "global_store_dword v[8:9], v6, off", "s_barrier", *[IDLE] * distance, "buffer_wbinvl1"
-    assert bool(faults(kernel(*lines, workgroup_size=256))) == warned
+    assert brief(faults(kernel(*lines, workgroup_size=256))) == [(2, "warning", "store-at-barrier")]
 
 
 def test_the_way_between_two_instructions():

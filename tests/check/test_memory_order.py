@@ -37,8 +37,8 @@ def test_a_write_back_must_finish_before_the_flag_is_set(after, found):
     assert brief(faults(program)) == [(2, "warning", "writeback-in-flight")] * found
 
 
-@pytest.mark.parametrize(("offset", "severity"), [(0, "error"), (8192, "warning")])
-def test_a_write_at_a_barrier_is_certain_only_if_something_meets_it(offset, severity):
+@pytest.mark.parametrize(("offset", "severity"), [(256, "error"), (0, "warning"), (8192, "warning")])
+def test_a_write_at_a_barrier_is_certain_only_if_another_wave_meets_it(offset, severity):
     after = f"ds_read_b32 v4, v1 offset:{offset}", "s_waitcnt lgkmcnt(0)", "s_barrier"
     lines = "v_lshlrev_b32 v1, 2, v0", "ds_write_b32 v1, v2", "s_barrier", *after
     assert brief(faults(kernel(*lines, workgroup_size=256))) == [(3, severity, "lds-write-at-barrier")]

@@ -45,7 +45,8 @@ def test_the_fault_is_found_and_its_wait_ends_it(target, lines, rule, wait):
     (finding,) = faults(kernel(*lines, target=target))
     assert (finding.kind, finding.severity, finding.rule, finding.line) == ("missing-wait", "error", rule, len(lines))
     assert [cause.line for cause in finding.causes] == [1]
-    assert finding.advice == f"insert `{wait}` before line {len(lines)}"
+    unread = "remove line 1, whose result nothing reads. To keep it, "
+    assert finding.advice.removeprefix(unread) == f"insert `{wait}` before line {len(lines)}"
     assert not faults(kernel(*lines[:-1], wait, lines[-1], target=target))
 
 

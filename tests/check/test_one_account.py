@@ -37,7 +37,7 @@ def with_counts(program, wait, counts):
 
 
 def missing_waits(program):
-    return [finding for finding in faults(program) if finding.kind == "missing-wait"]
+    return [each for each in faults(program, without=["missing-barrier"]) if each.kind == "missing-wait"]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -51,6 +51,7 @@ def test_the_first_reason_names_what_check_finds_without_the_wait(seed):
         assert not broken or first.consumer.line in broken, wait.line
         row = rows[wait.id]
         assert {each.id for each in first.causes if each} <= {each.id for each in row.operations}
+        assert row.decider in row.operations if row.operations else not row.decider
         assert row.operations or first.role.name == "IDLE" or first.rule == "covered", wait.line
 
 

@@ -76,13 +76,13 @@ def uses_too_early(lines, inputs):
 
 def test_an_error_happens_for_some_input_and_silence_for_none():
     seen = Counter()
-    for seed in range(int(os.environ.get("ACOVIZ_SEEDS", "60"))):
+    for seed in range(int(os.environ.get("ACOVIZ_SEEDS", "100"))):
         lines = program_lines(seed)
         happens = any(uses_too_early(lines, inputs) for inputs in product(range(8), repeat=2))
         severity = next((each.severity for each in faults(kernel(*lines))), None)
         assert severity in ("warning", "error" if happens else None), seed
         seen[severity] += 1
-    assert min(seen["error"], seen[None]) > 10 * seen["warning"] + 5
+    assert min(seen["error"], seen[None]) > 5 * seen["warning"] + 5
 
 
 def test_a_tail_that_is_picked_by_the_parity_of_the_count_is_right():

@@ -60,7 +60,7 @@ def test_a_pass_is_known_in_any_letter_case(shell):
 def test_a_barrier_that_the_passes_leave_unguarded_is_explained(shell):
     shown = repr(shell.run_cell_magic("aco", "gfx1030", "ds_write_b32 v0, v1\ns_barrier\n"))
     assert "a wait may be missing before the barrier at line 3" in shown
-    assert "p_barrier" in shown
+    assert "`fix` repairs them" in shown
 
 
 def test_a_plainly_missing_wait_gets_no_excuse(shell):

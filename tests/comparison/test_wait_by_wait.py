@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 import acoviz
 from tests.comparison.files import command, kernels
 
@@ -16,9 +14,9 @@ def test_a_load_that_is_issued_earlier_shortens_its_wait(tmp_path):
     result = acoviz.compare(old, kernels(tmp_path / "new.s", k=LOAD + WORK + WAIT + USE), stalls=True)
     (pair,) = result.pairs
     assert (pair.before.line, pair.after.line) == (25, 25)
-    assert pair.change == pytest.approx(result.after.cycles - result.before.cycles)
+    assert pair.change <= result.after.cycles - result.before.cycles < 0  # other waves filled some of the gap before
     assert pair.change <= -20 * 4  # on GCN, a move takes at least four cycles
-    assert repr(result).startswith("A wave takes ~")
+    assert repr(result).startswith("With no arithmetic in a loop, it moves ~")
 
 
 def test_a_deleted_wait_is_no_gain(tmp_path):

@@ -22,7 +22,7 @@ def test_a_function_is_compiled_for_a_target(scale, target, wave_size):
     (program,) = acoviz.compile(
         scale, target=target, signature=SIGNATURE, constants={"BLOCK": 8 * wave_size}, options={"num_warps": 2}
     )
-    (load,) = [each for each in program.instructions if each.name == "global_load_dwordx4"]
+    (load,) = [each for each in program.instructions if each.name == "buffer_load_dwordx4"]
     assert (program.name, program.wave_size, program.workgroup_size) == ("scale", wave_size, 2 * wave_size)
     assert program.source_texts[load.source.file].split("\n")[load.source.line - 1].endswith("tl.load(x + places)")
     assert not errors(program)

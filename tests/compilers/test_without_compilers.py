@@ -30,12 +30,12 @@ def test_a_missing_compiler_names_its_package(monkeypatch, tmp_path, text, langu
 
 
 @posix
-@pytest.mark.parametrize(("rocm", "chosen"), [(19, "clang-20"), (20, "hipcc")])
-def test_the_newest_compiler_is_taken(monkeypatch, tmp_path, rocm, chosen):
+@pytest.mark.parametrize("rocm", [19, 20])
+def test_hip_takes_hipcc_and_opencl_the_newest_clang(monkeypatch, tmp_path, rocm):
     for name, version in ("clang-9", 9), ("clang-20", 20), ("hipcc", rocm):
         stand_in(tmp_path, name, version)
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert [Path(find_clang(language).path).name for language in ("hip", "opencl")] == [chosen, "clang-20"]
+    assert [Path(find_clang(language).path).name for language in ("hip", "opencl")] == ["hipcc", "clang-20"]
 
 
 @posix
@@ -60,7 +60,7 @@ def test_a_crash_is_reported_with_what_was_printed(tmp_path):
 @posix
 def test_of_hipccs_many_lines_the_one_on_the_chip_is_quoted(tmp_path):
     old = stand_in(tmp_path, "hipcc", 15, "printf 'warning: unused\\nerror: invalid target ID gfx942\\n' >&2; exit 1")
-    with pytest.raises(CompileError, match="cannot compile for gfx942\nerror: invalid target ID gfx942\nInstall"):
+    with pytest.raises(CompileError, match="cannot compile for gfx942\nerror: invalid target ID gfx942\nUpdate ROCm"):
         acoviz.compile(HIP, "hip", "gfx942", compiler=old)
 
 

@@ -21,6 +21,7 @@ ONLY_COMPILERS = [
     ("SALUWriteM0ThenLDS", "gfx950", "s_mov_b32 m0, 0; buffer_load_dword v0, s[4:7], 0 offen lds"),
     ("SALUWriteM0ThenMessage", "gfx700", "s_mov_b32 m0, 0; s_sendmsg sendmsg(MSG_INTERRUPT)"),
     ("WideStoreThenWriteData", "gfx600", "buffer_store_dwordx4 v[0:3], v4, s[0:3], 0 offen; v_mov_b32 v1, 0"),
+    ("ScalarStoreWithoutWriteback", "gfx900", "s_store_dword s4, s[0:1], 0x0; s_endpgm"),
     ("VALUWriteExecThenVMEM", "gfx942", f"v_cmpx_eq_u32 vcc, 0, v0; s_nop 3; {STORE}"),
     ("VALUWriteVGPRThenDPPOperand", "gfx900", "v_mov_b32 v2, 0; v_add_f32_dpp v3, v1, v2 row_shr:1"),
     ("VALUWriteVGPRThenDPPOperand", "gfx803", "v_mov_b32 v3, 0; v_mov_b32_dpp v3, v1 row_shr:1"),

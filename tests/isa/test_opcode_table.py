@@ -21,7 +21,7 @@ ODD_CHIPS = "gfx904", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1012
 def test_an_opcode_has_one_row_and_only_known_traits():
     names = re.findall(r"^\w+", TABLE.read_text(), re.MULTILINE)
     assert len(names) == len(rows())
-    assert {trait for name in names for trait in opcode(name).traits} == set(TRAITS)
+    assert {trait for name in names for trait in opcode(name).traits} == set(TRAITS) - {"local_call"}  # readers give it
 
 
 def test_no_mnemonic_means_two_opcodes_on_one_chip():

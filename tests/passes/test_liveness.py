@@ -42,7 +42,7 @@ def test_why_says_what_is_live_and_until_when():
     trace = acoviz.run(acoviz.parse(LOOP, target="gfx1030"), "live_var_analysis")
     assert "%1 is live to the end of the loop, since the next trip reads it again at line 6" in str(trace.why(2))
     assert "%2 is live until the edge to the phi at line 5" in str(trace.why(3))
-    assert "Line 6 needs 2 VGPRs. No instruction needs more VGPRs." in str(trace.why(6))
+    assert "Line 6 needs 2 VGPRs. It is the last to read %3. No instruction needs more VGPRs." in str(trace.why(6))
     assert "Live across it: %1 (1 VGPR) from line 2" in str(trace.why(6))
     assert max(step.round for step in trace.steps) > 1
     assert str(trace.result) == LOOP

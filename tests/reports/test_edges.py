@@ -25,19 +25,34 @@ def write(name, *lines):
     return name
 
 
-@pytest.mark.parametrize(("pair", "span"), [(LDS, 25), (SCALAR, 50), ((LOAD, USE), 150)])
-def test_exposure_is_the_distance_as_a_share_of_a_usual_access(pair, span):
-    distances = (span - 1) // 2, (span + 1) // 2, 2 * span - 1, 2 * span
-    found = [acoviz.check(kernel(pair[0], *[IDLE] * (n - 1), pair[1])).findings[0].exposure for n in distances]
-    assert [tuple(each) for each in found] == [(n, n / span) for n in distances]
-    assert [each.fails for each in found] == ["at once", "at times", "at times", "under memory pressure"]
+@pytest.mark.parametrize("pair", [LDS, SCALAR, (LOAD, USE)])
+def test_exposure_is_the_time_to_the_use_as_a_share_of_the_access(pair):
+    def exposure(distance):
+        return acoviz.check(kernel(pair[0], *[IDLE] * (distance - 1), pair[1])).findings[0].exposure
+
+    span = round(1 / exposure(1).slack)
+    distances = span // 3, span, 3 * span
+    found = [exposure(each) for each in distances]
+    assert [(each.distance, each.cycles) for each in found] == [(n, 4 * n) for n in distances]
+    assert [each.fails for each in found] == ["at once", "at times", "under memory pressure"]
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        ["v_mfma_f32_32x32x8f16 a[0:15], v[10:11], v[12:13], a[0:15]"] * 10,
+        ["s_load_dword s8, s[0:1], 0x0", "s_waitcnt lgkmcnt(0)"] * 2,
+    ],
+)
+def test_a_few_slow_instructions_count_for_their_time(between):
+    assert acoviz.check(kernel(LOAD, *between, USE)).findings[0].exposure.fails != "at once"
 
 
 def test_a_hazard_ranks_between_the_loads_that_fail_at_once_and_the_others():
     late = "ds_read_b32 v2, v0", *[IDLE] * 12, "v_mov_b32 v5, v2"
     hazard = "v_readfirstlane_b32 s0, v0", "v_readlane_b32 s1, v9, s0"
-    groups = acoviz.check(kernel(*late, *hazard, LOAD, *[IDLE] * 72, USE)).groups
-    assert [group.example.line for group in groups] == [90, 16, 14]
+    groups = acoviz.check(kernel(*late, *hazard, LOAD, *[IDLE] * 20, USE)).groups
+    assert [group.example.line for group in groups] == [38, 16, 14]
 
 
 def regions(locations):
@@ -51,7 +66,7 @@ def test_sarif_marks_the_instruction_itself_and_numbers_findings_that_are_alike(
     assert [(each["id"], *regions([each])) for each in first["relatedLocations"]] == [(0, {"startLine": 1})]
     steps = first["codeFlows"][0]["threadFlows"][0]["locations"]
     assert regions(step["location"] for step in steps) == [{"startLine": 1}, {"startLine": 2}]
-    assert " Fix: insert `s_waitcnt vmcnt(0)` before line 2. It comes 1 instruction after" in first["message"]["text"]
+    assert " Fix: insert `s_waitcnt vmcnt(0)` before line 2. It comes 1 instruction and" in first["message"]["text"]
     assert [each["partialFingerprints"]["acoviz/v1"][-2:] for each in (first, second)] == [":1", ":2"]
     assert run["invocations"][0]["executionSuccessful"]
 

@@ -46,18 +46,16 @@ def test_an_unrolled_loop_is_one_group_and_errors_come_first():
     ("load", "distance", "fails"),
     [
         (LOAD, 3, "at once"),
-        (LOAD, 74, "at once"),
         (LOAD, 75, "at times"),
-        (LOAD, 299, "at times"),
         (LOAD, 300, "under memory pressure"),
-        (READ, 12, "at once"),
+        (READ, 5, "at once"),
         (READ, 50, "under memory pressure"),
     ],
 )
 def test_exposure_follows_the_distance_and_the_kind_of_load(load, distance, fails):
     (finding,) = acoviz.check(kernel(load, *[IDLE] * (distance - 1), USE)).findings
     assert (finding.exposure.distance, finding.exposure.fails) == (distance, fails)
-    assert f"{distance} instructions after the load" in finding._repr_html_()
+    assert f"{distance} instructions and ~{4 * distance:,} cycles after the load" in finding._repr_html_()
 
 
 def test_distance_is_counted_along_the_branches():

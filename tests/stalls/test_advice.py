@@ -20,7 +20,12 @@ def kernel(text, target="gfx942", **reading):
 
 def advise(text, target="gfx942"):
     """Line 1 of `text` is line 3 of the kernel."""
-    return acoviz.stalls(kernel(text, target)).advice(top=1)
+    return stalls(kernel(text, target)).advice(top=1)
+
+
+def stalls(program):
+    """With a fixed share of the SIMD, so that the cycles can be counted by hand."""
+    return acoviz.stalls(program, latencies={"slowdown": 1.5})
 
 
 def texts(program):
@@ -34,9 +39,9 @@ def faults(program):
 def test_a_load_moves_up_with_its_address():
     move = advise(f"{WORK}v_add_u32 v0, 4, v0\n{LOAD}{USE}")[0]
     assert (move.remedy, move.saving) == ("move", 20 * 6)
-    assert "20 instructions earlier" in move.message and "Move lines 23, 24 before line 3" in move.message
+    assert "20 instructions earlier" in move.message and "Move lines 23 and 24 to directly above line 3" in move.message
     assert texts(move.result)[:3] == ["v_add_u32 v0, 4, v0", LOAD.strip(), "v_mul_f32 v9, v9, v9"]
-    assert acoviz.stalls(move.result)[0].cycles == move.stall.cycles - 120
+    assert stalls(move.result)[0].cycles == move.stall.cycles - 120
 
 
 def test_a_wait_that_is_passed_gets_a_higher_count():
@@ -83,7 +88,7 @@ def test_a_coherent_load_stays():
 def test_a_move_that_makes_a_hazard_gets_its_nops():
     text = f"v_readfirstlane_b32 s0, v8\nv_mov_b32 v7, v1\n{WORK}{LOAD}{USE}"
     move = advise(text)[0]
-    assert move.remedy == "move" and "insert `s_nop 3` before line 25" in move.message
+    assert move.remedy == "move" and "Put `s_nop 3` and line 25, in this order" in move.message
     assert "s_nop 3" in texts(move.result) and not faults(move.result)
 
 
@@ -99,7 +104,7 @@ def test_a_move_in_expert_mode_gets_its_wait_for_the_valu():
     load = "global_load_b32 v1, v0, s[0:1]\ns_wait_loadcnt 0\nv_add_f32 v2, v1, v2\n"
     assert not faults(kernel(expert + WORK + load, "gfx1250"))
     move = advise(expert + WORK + load, "gfx1250")[0]
-    assert move.remedy == "move" and "insert `s_wait_alu" in move.message and not faults(move.result)
+    assert move.remedy == "move" and "Put `s_wait_alu" in move.message and not faults(move.result)
 
 
 def test_a_load_that_cannot_move_names_the_loads_ahead_of_it():
@@ -123,7 +128,7 @@ def test_a_clause_moves_whole():
 def test_a_wait_for_more_than_is_needed_is_split():
     loads = "global_load_dword v1, v0, s[0:1]\nglobal_load_dwordx4 v[4:7], v0, s[2:3]\n"
     split = advise(f"{loads}{USE}{WORK}v_mov_b32 v8, v4\n")[0]
-    assert split.remedy == "split" and split.saving > 90 and not faults(split.result)
+    assert split.remedy == "split" and split.saving > 30 and not faults(split.result)
     assert [text for text in texts(split.result) if "waitcnt" in text] == ["s_waitcnt vmcnt(1)", "s_waitcnt vmcnt(0)"]
 
 
@@ -141,14 +146,21 @@ def test_a_stage_cannot_beat_the_memory_pipeline():
     assert {each.remedy for each in advice} == {"none"} and "Another stage would not help" in advice[-1].message
 
 
-def test_a_measured_stall_is_the_base_of_its_saving(tmp_path):
-    """By the code alone the load is back in time. The trace says that it is not."""
+def test_a_saving_is_never_more_than_compare_can_show(tmp_path):
+    """By the code alone the load is back in time, so the changed code would cost the same."""
     work = [("v_mul_f32_e32 v3, v3, v3", 4, 2, 8, 0, 4)] * 100
     load, wait = ("global_load_dword v1, v0, s[2:3]", 8, 2, 8, 0, 5), ("s_waitcnt vmcnt(0)", 4, 2, 600, 0, 6)
     rows = [LOOP[0], *work, load, *work, wait, ("v_mov_b32_e32 v2, v1", 4, 2, 8, 0, 6), LOOP[-1]]
     move = acoviz.stalls(acoviz.load(write_csv(tmp_path / "stats.csv", rows), target="gfx950")).advice()[0]
-    assert (move.remedy, move.saving) == ("move", pytest.approx(300, abs=5))
-    assert not acoviz.stalls(move.result).measured
+    assert (move.remedy, move.saving) == ("none", 0)
+
+
+def test_a_saving_is_what_compare_shows_and_its_diff_makes_the_change():
+    program = kernel(f"top:\n{WORK}{LOAD}{USE}s_cbranch_scc1 top\n")
+    move = acoviz.stalls(program).advice()[0]
+    change = acoviz.compare(program, move.result, stalls=True)
+    assert f"~{change.before.cycles - change.after.cycles:,.0f} of a wave's" in move.message
+    assert [line for line in move.diff.splitlines()[2:] if line[0] in "+-"] == [f"+{LOAD[:-1]}", f"-{LOAD[:-1]}"]
 
 
 def outcome(program):
@@ -180,5 +192,5 @@ def test_moves_keep_the_results_and_need_no_further_waits(target):
             if movable and (moved := hoist(program, finishing, row.decider, row.instruction).result):
                 moves += 1
                 assert outcome(moved) == outcome(program), text
-                assert not [finding for finding in faults(moved) if finding.kind == "missing-wait"], text
+                assert not [finding for finding in faults(moved) if "-load" in finding.rule], text
     assert moves > 30

@@ -55,7 +55,7 @@ def test_every_form_gives_the_same_program_and_costs(form, tmp_path):
     assert (ranking.traced_waves, ranking.cycles, first.share, second.share) == (2, 2000, 0.75, 0.1)
     assert (first.decider.line, first.between, str(first.source)) == (6, 0, "/src/sum.hip:5")
     assert first.loop.trips == pytest.approx(3, abs=0.01)
-    assert "~" not in repr(ranking)
+    assert "a wave takes 2,000 cycles" in repr(ranking) and "~500" not in repr(ranking)
     assert not [finding for finding in acoviz.check(program).findings if finding.severity != "note"]
 
 

@@ -28,7 +28,7 @@ def measured(place):
 def test_text_marks_estimates_and_gives_advice():
     result = invoke("-", "--advice", "--latency", "vector=1000", text=TEXT)
     assert result.exit_code == 0
-    for words in ("~1,021", "21: global_load_dword", "vector set to 1000", "Move line 21 before line 1"):
+    for words in ("estimated:", "21: global_load_dword", "vector set to 1000", "Move line 21 to directly above line 1"):
         assert words in " ".join(result.stdout.split())
 
 

@@ -51,7 +51,7 @@ def pattern(finding: Finding) -> Hashable:
 
 def urgency(finding: Finding) -> tuple[int, float, int]:
     """Sorts errors first, faults by their exposure, and notes by their gain."""
-    slack = finding.exposure.slack if finding.exposure else _SLACK_OF_OTHER_FAULTS
+    slack = round(finding.exposure.slack, 1) if finding.exposure else _SLACK_OF_OTHER_FAULTS  # the rest is noise
     return SEVERITIES.index(finding.severity), slack, -finding.gain
 
 

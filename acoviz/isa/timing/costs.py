@@ -147,7 +147,7 @@ def vector_peak(code: Opcode, flops_of_a_lane: int, target: Target) -> float:
     lanes = 16 if issues_in_order(target) else 32
     if code.name.endswith("f64"):
         return 2 * lanes / {0: 16, 1: 2}.get(target.cdna, 1)
-    is_doubled = target.has.dual_issue or target.cdna >= 2 or code.name.endswith("f16")
+    is_doubled = target.has.dual_issue or target.has_packed_f32 or code.name.endswith("f16")
     return lanes * max(flops_of_a_lane, 4 if is_doubled else 2)
 
 

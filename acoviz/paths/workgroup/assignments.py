@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, partial, reduce
+from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
@@ -232,7 +232,7 @@ def _scalar_bits(table: int, suffix: str, words: int, operands: _Operands) -> It
     def is_nonzero(m: Numbers, *numbers: Number) -> Number:
         return m.is_nonzero(*map(partial(formula, m), numbers[::2], numbers[1::2]))
 
-    yield Assignment((SCC,), reduce(tuple.__add__, pairs, ()), is_nonzero)
+    yield Assignment((SCC,), tuple(each for pair in pairs for each in pair), is_nonzero)
 
 
 def _three_bits(operands: _Operands) -> Iterator[Assignment]:

@@ -13,10 +13,7 @@ if TYPE_CHECKING:
     from acoviz.checker import Report, Verdict
     from acoviz.checker.reports.verdicts import Verdicts
 
-_OUT_OF_REACH = (
-    "races between waves through global memory, missing barriers (except beside loads into LDS at known addresses), "
-    "and the code behind calls"
-)
+_OUT_OF_REACH = "races between waves through global memory, and the code of other functions behind calls"
 
 
 def _counts(findings: Iterable[Finding], adjective: str = "") -> list[str]:

@@ -1,0 +1,111 @@
+"""Races between waves in LDS: what is one, what is none, and the barrier that ends it."""
+
+import os
+import re
+
+import pytest
+
+import acoviz
+from tests.check.helpers import LOAD, brief, edited, faults, kernel, text_of
+from tests.check.workgroup_simulator import WAVE, generate_sharing, races
+
+OWN, OTHER = "v_lshlrev_b32 v1, 2, v0", "v_xor_b32 v2, 256, v1"
+WRITE, READ, WAIT = "ds_write_b32 v1, v0", "ds_read_b32 v3, v2", "s_waitcnt lgkmcnt(0)"
+WITNESS = (
+    r"Wave (\d+) \(work-item (\d+)\) (\w+)s word (\d+) of LDS at line (\d+), "
+    r"while wave (\d+) may still (\w+) it at line (\d+)"
+)
+
+
+def shared(*lines, items=128, **settings):
+    return kernel(OWN, OTHER, *lines, workgroup_size=items, **settings)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("ACOVIZ_SEEDS", "60"))))
+def test_each_witness_replays_and_what_checks_clean_does_not_race(seed):
+    lines, items = generate_sharing(seed)
+    report = acoviz.check(kernel(*lines, workgroup_size=items))
+    found, real = [each for each in report.findings if each.severity != "note"], races(lines, items)
+    assert not report.notes and bool(found) == bool(real)
+    replayed = {
+        (new.item // WAVE, new.item, new.verb, new.word, new.line, old.item // WAVE, old.verb, old.line)
+        for pair in real
+        for old, new in (pair, pair[::-1])
+    }
+    for finding in found:
+        assert (finding.severity, finding.rule) == ("error", "missing-barrier")
+        assert tuple(int(e) if e.isdigit() else e for e in re.match(WITNESS, finding.message).groups()) in replayed
+    if all(each.edits for each in found):
+        mended = [line.strip() for line in edited(text_of(*lines), found or report.findings).split("\n")]
+        assert not races(mended, items)
+
+
+def test_the_generated_kernels_are_of_both_kinds():
+    racing = [bool(races(*generate_sharing(seed))) for seed in range(60)]
+    assert 10 < sum(racing) < 50
+
+
+def test_a_race_names_its_witness_and_fix_puts_the_barrier_in():
+    program = shared(WRITE, READ)
+    (finding,) = faults(program)
+    assert finding.message.startswith(
+        "Wave 1 (work-item 64) reads word 0 of LDS at line 4, while wave 0 may still write it at line 3."
+    )
+    mended = acoviz.fix(program).result
+    assert [each.text for each in mended.instructions[2:6]] == [WRITE, WAIT, "s_barrier", READ]
+    assert not faults(mended)
+
+
+def test_a_split_barrier_is_put_in_whole():
+    mended = acoviz.fix(shared("ds_store_b32 v1, v0", "ds_load_b32 v3, v2", target="gfx1201", wave_size=32)).result
+    assert [each.name for each in mended.instructions[3:6]] == ["s_wait_dscnt", "s_barrier_signal", "s_barrier_wait"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "items"),
+    [
+        ([WRITE, READ], 64),
+        ([WRITE, "v_xor_b32 v2, 4, v1", READ], 128),
+        (["ds_add_u32 v1, v0", "ds_add_u32 v2, v0"], 128),
+        (["v_and_b32 v4, 252, v1", "ds_write_b32 v4, v4"], 128),
+        ([READ, "ds_read_b32 v4, v1"], 128),
+    ],
+    ids=["one wave", "lanes of one wave", "atomics", "the same value", "reads"],
+)
+def test_what_is_no_race(lines, items):
+    assert not faults(shared(*lines, items=items))
+
+
+def test_a_race_between_one_trip_and_the_next():
+    trip = WRITE, WAIT, "s_barrier", READ, WAIT, "s_add_u32 s8, s8, 1", "s_cmp_lt_u32 s8, s4"
+    (finding,) = faults(shared("s_mov_b32 s8, 0", "top:", *trip, "s_cbranch_scc1 top"))
+    assert (finding.severity, finding.line, finding.causes[0].line) == ("error", 5, 8)
+    assert "It happens when s4 is" in finding.message
+
+
+def test_a_race_that_needs_a_larger_workgroup_than_is_known_is_a_warning():
+    (finding,) = faults(kernel(OWN, OTHER, WRITE, READ))
+    assert finding.severity == "warning" and "more than 64 work-items" in finding.message
+
+
+def test_addresses_that_are_data_are_counted():
+    report = acoviz.check(shared("global_load_dword v2, v[8:9], off", "s_waitcnt vmcnt(0)", WRITE, READ))
+    assert not report.findings and report.notes[0].startswith("1 of 2 LDS accesses were not checked for races (line 6)")
+
+
+def test_no_barrier_is_put_where_only_some_waves_go():
+    first_wave_leaves = "v_readfirstlane_b32 s8, v0", "s_cmp_eq_u32 s8, 0", "s_cbranch_scc1 end"
+    (finding,) = faults(shared(*first_wave_leaves, WRITE, READ, "end:", items=256))
+    assert not finding.edits and "would hang" in finding.message
+
+
+def test_why_names_what_a_barrier_separates():
+    report = acoviz.check(shared(WRITE, WAIT, "s_barrier", READ))
+    assert "It separates line 3, where wave 0 writes word 0 of LDS, from line 6" in str(report.why(5))
+    assert not [each for each in report.findings if each.rule == "needless-barrier"]
+
+
+@pytest.mark.parametrize(("before", "is_needless"), [([], True), (["global_store_dword v[8:9], v0, off"], False)])
+def test_a_barrier_that_separates_nothing_gets_a_note_unless_it_may_order_memory(before, is_needless):
+    report = acoviz.check(shared(*before, WRITE, WAIT, "s_barrier", "ds_read_b32 v3, v1", LOAD))
+    assert ("needless-barrier" in [rule for *_, rule in brief(report.findings)]) == is_needless
