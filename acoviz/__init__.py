@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from acoviz.ir import Instruction, Program
     from acoviz.magics import load_ipython_extension
     from acoviz.packaged import example, example_log, examples
+    from acoviz.passes.following import follow
     from acoviz.passes.pipeline import Pipeline, run
     from acoviz.passes.strip import strip
     from acoviz.statistics import Statistics, StatisticsList, demand, stats
@@ -62,6 +63,7 @@ __all__ = [
     "examples",
     "explore",
     "fix",
+    "follow",
     "hazards",
     "history",
     "load",
@@ -87,6 +89,7 @@ _HOMES = {
     "ir": ("Instruction", "Program"),
     "magics": ("load_ipython_extension",),
     "packaged": ("example", "example_log", "examples"),
+    "passes.following": ("follow",),
     "passes.pipeline": ("Pipeline", "run"),
     "passes.strip": ("strip",),
     "statistics": ("Statistics", "StatisticsList", "demand", "stats"),

@@ -14,7 +14,7 @@ from acoviz.display import views
 from acoviz.errors import ReadError
 from acoviz.ir.flow import Flow
 from acoviz.ir.instruction import Instruction, SourceLine
-from acoviz.isa.registers import RETURN_ADDRESS
+from acoviz.isa.registers import EXEC, RETURN_ADDRESS
 from acoviz.isa.targets import Generation, Target
 
 _new: Any = tuple.__new__  # several times faster than a named tuple's `_replace`
@@ -22,6 +22,10 @@ _text_above = attrgetter("layout.above")
 _new_forms: dict[object, Instruction] = {}
 """How inserted waits and nops are spelt. Small programs use each form only once or twice, so they share them."""
 _MOST_NEW_FORMS = 4096
+_WQM_WRITTEN_OUT = (
+    "the driver prints the writes of exec around a disable_wqm access, which its late schedulers do not see, "
+    "so their order can differ from the driver's behind such an access"
+)
 
 
 class Stage(StrEnum):
@@ -217,7 +221,11 @@ class Program:
     def before_late_schedulers(self) -> Program:
         """For code of hardware instructions that they have not seen."""
         pairs = ("schedule_vopd",) if self.target.has.dual_issue and self.wave_size == 32 else ()
-        return replace(self, skipped_passes=(*pairs, "schedule_ilp"))
+        writes_exec = [each.name.startswith("s_mov_") and each.writes >> EXEC & 1 for each in self.instructions]
+        triples = zip(writes_exec, self.instructions[1:], writes_exec[2:], strict=False)
+        is_late_print = any(before and after and not each.opcode.is_salu for before, each, after in triples)
+        notes = (*self.notes, _WQM_WRITTEN_OUT) if is_late_print and self.shader_stage == "PIXEL_SHADER" else self.notes
+        return replace(self, skipped_passes=(*pairs, "schedule_ilp"), notes=notes)
 
     @cached_property
     def returns(self) -> dict[tuple[int, int], Instruction]:

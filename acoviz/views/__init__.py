@@ -25,6 +25,7 @@ _HOMES = {
     "finding_card": "reports.report_findings",
     "group_view": "reports.report",
     "instruction_html": "code.explanation",
+    "journey_table": "reports.journey",
     "lane_picture": "charts.dpp_lanes",
     "leaderboard_plot": "stalls.leaderboard",
     "leaderboard_table": "stalls.leaderboard",

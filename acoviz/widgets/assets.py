@@ -31,4 +31,5 @@ def script(statement: str) -> str:
 def style_sheet() -> str:
     colours = {palette.counter_style(counter): colour for counter, colour in palette.COUNTER_COLOURS.items()}
     hues = [f".av-{name} {{ --av-hue: {colour}; }}" for name, colour in (colours | {"tracked": palette.HAZARD}).items()]
+    hues += (f".av-{palette.wave_style(n)} {{ --av-hue: {colour}; }}" for n, colour in enumerate(palette.WAVE_COLOURS))
     return "\n".join([*(path.read_text("utf-8") for path in sorted((FOLDER / "css").glob("*.css"))), *hues])

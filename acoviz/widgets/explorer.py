@@ -17,6 +17,7 @@ from acoviz.errors import AcovizError
 from acoviz.ir import Instruction
 from acoviz.views.explorer.breakpoints import check_breakpoint, moved, next_stop, registers_named
 from acoviz.views.explorer.chunks import Chunks
+from acoviz.views.explorer.origin import deciding_step, scheduling_of
 from acoviz.views.explorer.position import Position, first_position
 from acoviz.views.explorer.scene import Scene
 from acoviz.views.explorer.shader import Shader, line_of
@@ -208,6 +209,8 @@ class Explorer(AnyWidget):
         try:
             if "keys" in request:
                 buffers += (self._chunks.json(key).encode() for key in request["keys"])
+            elif "origin" in request:
+                answer |= self._go_to_scheduler(request["origin"])
             else:
                 answer |= self._what_if(request)
         except Exception as error:
@@ -227,10 +230,24 @@ class Explorer(AnyWidget):
         if "error" not in outcome:
             at = shader.step_at_difference(step.pass_name, line_of(step))
             position = Position(self.shader, len(shader.scenes) - 1, at)
-            self._edits += 1
             with self.hold_sync():
-                self._go_to(position)
+                self._start_again_at(position)
                 self.breakpoints = moved(self.breakpoints, program, self.trace.program)
-                # A new seed makes the front end forget its chunks, so it must differ from the last one.
-                self._seed = self._chunks.first_screen(*position[:3]) | {"edits": json.dumps([self._edits])}
         return outcome
+
+    def _go_to_scheduler(self, instruction_id: int) -> dict[str, Any]:
+        shaders, instruction = self._chunks.shaders, self._scene.instructions[instruction_id]
+        try:
+            number, load = scheduling_of(shaders, self.shader, self._scene, instruction)
+        except AcovizError as error:
+            return {"error": {"row": None, "message": error.message}}
+        step = deciding_step(shaders[number].scenes[-1], load)
+        with self.hold_sync():
+            self._start_again_at(Position(number, len(shaders[number].scenes) - 1, step, load.id))
+        return {}
+
+    def _start_again_at(self, position: Position) -> None:
+        """A new seed makes the front end forget its chunks, so it must differ from the last one."""
+        self._edits += 1
+        self._go_to(position)
+        self._seed = self._chunks.first_screen(*position[:3]) | {"edits": json.dumps([self._edits])}

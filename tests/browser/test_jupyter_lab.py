@@ -160,3 +160,19 @@ def test_the_first_notebook_runs_and_its_widget_steps(lab, page):
     screen.click("Next step")
     screen.expect_step(step + 1)
     expect(screen.state).not_to_have_text(state)
+
+
+def test_one_key_leads_from_a_costly_wait_to_the_schedulers_decision(in_lab, notebook):
+    screen = in_lab("e = acoviz.explore(acoviz.example('matmul', 'gfx1100', stage='asm'))")
+    screen.move("h")
+    screen.press("o")
+    expect(screen.find(".av-title")).to_contain_text("matmul (scheduling)")
+    expect(screen.explanation).to_contain_text("The search above ended")
+    expect(screen.find(".av-sketch polyline.av-current")).to_have_count(1)
+    notebook.expect_value("e.current.pass_name, e.selected.opcode.is_valu", ("schedule_program", False))
+
+
+def test_without_the_schedulers_input_the_key_says_how_to_get_it(in_lab):
+    screen = in_lab(f"{TWO_LOADS}\ne.selection = e.trace.at_line(1)")
+    screen.press("o")
+    expect(screen.message).to_contain_text("ACO_DEBUG=liveinfo")

@@ -239,3 +239,25 @@ def test_a_chart_takes_the_theme_too(notebook, theme):
     darkest, lightest = grey.getextrema()
     assert lightest - darkest > 150
     assert (ImageStat.Stat(grey).median[0] < 128) == (theme == "dark")
+
+
+SHARING = """
+from acoviz import parse
+code = ["v_lshlrev_b32 v1, 2, v0", "v_xor_b32 v2, 256, v1", "ds_write_b32 v1, v0", "s_waitcnt lgkmcnt(0)", "s_barrier",
+        "ds_read_b32 v3, v2", "ds_read_b32 v4, v1 offset:512", "ds_write_b32 v1, v0"]
+e = acoviz.explore(acoviz.check(parse("\\n".join(code), "gfx90a", workgroup_size=128)))
+"""
+
+
+def test_the_picture_of_lds_lights_the_clash_and_frames_the_cursors_access(show):
+    screen = show(SHARING)
+    expect(screen.find(".av-sketch rect.av-error")).to_have_count(2)
+    screen.line(7).locator(".av-opcode").click()
+    expect(screen.find(".av-sketch rect.av-current")).to_have_count(1)
+    expect(screen.find(".av-sketch rect.av-error")).to_have_count(0)
+
+
+def test_a_late_scheduler_shows_its_window_as_a_graph(show):
+    screen = show("e = acoviz.explore(acoviz.run(acoviz.example('saxpy', stage='lowered'), 'schedule_ilp'), step=2)")
+    expect(screen.find(".av-sketch")).to_contain_text("The window")
+    expect(screen.find(".av-sketch rect.av-current")).to_have_count(1)

@@ -109,3 +109,10 @@ def test_why_names_what_a_barrier_separates():
 def test_a_barrier_that_separates_nothing_gets_a_note_unless_it_may_order_memory(before, is_needless):
     report = acoviz.check(shared(*before, WRITE, WAIT, "s_barrier", "ds_read_b32 v3, v1", LOAD))
     assert ("needless-barrier" in [rule for *_, rule in brief(report.findings)]) == is_needless
+
+
+def test_the_report_draws_the_waves_and_lights_the_clash():
+    (finding,) = faults(shared(WRITE, WAIT, "s_barrier", READ, WAIT, WRITE))
+    rows = [line.split()[-2:] for line in repr(acoviz.check(shared(WRITE, READ))).splitlines() if "X" in line][1:]
+    assert rows == [["write", f"X{'0' * 31}{'1' * 32}"], ["read", f"X{'1' * 31}{'0' * 32}"]]
+    assert "after barrier 5" in finding._repr_html_()

@@ -1,4 +1,4 @@
-"""The heat column: how much of a wave's time goes at each instruction."""
+"""The shaded column of a listing: how much of a wave's time goes at each instruction, or how many registers."""
 
 from __future__ import annotations
 
@@ -59,6 +59,23 @@ class Heat(NamedTuple):
 
     def total(self, code: Iterable[Instruction]) -> float:
         return sum(self.shares.get(instruction.id, 0) for instruction in code)
+
+
+class DemandColumn:
+    def __init__(self, program: Program):
+        from acoviz.statistics import demand
+
+        self._demand = demand(program)
+        self._by_id = {each.instruction.id: each for each in self._demand}
+        peak = self._demand.peak
+        self.legend = f"Demand: the live VGPRs and SGPRs at each instruction, at most v{peak.vgprs} and s{peak.sgprs}"
+
+    def conflict_at(self, instruction: Instruction) -> str:
+        return ""
+
+    def at(self, instruction: Instruction) -> Warmth:
+        _, vgprs, sgprs = self._by_id[instruction.id]
+        return Warmth(f"v{vgprs} s{sgprs}", (vgprs / (self._demand.peak.vgprs or 1)) ** 4)  # steep, to show the peak
 
 
 def heat_of(program: Program, choice: HeatChoice) -> Heat | None:

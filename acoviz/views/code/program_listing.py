@@ -9,8 +9,9 @@ from acoviz.dataflow import Reason, ReasonRole, Trace
 from acoviz.ir import Instruction, Program
 from acoviz.ir.waits import is_filler
 from acoviz.isa.opcodes import Format
+from acoviz.passes.following import agreement_with_log
 from acoviz.views.code.code_rows import Code, CodeRow, RowKind, block_row, instruction_row, remark_on
-from acoviz.views.code.heat import Heat, HeatChoice, heat_of
+from acoviz.views.code.heat import DemandColumn, Heat, HeatChoice, heat_of
 from acoviz.views.core.header import compiler_notes, describe_settings, describe_size, program_name, reader_warnings
 from acoviz.views.core.window import Lines, block_at, block_starts, how_to_move, program_of, select
 from acoviz.wording import name_lines, noun_for, plural, shorten
@@ -31,10 +32,12 @@ def listing(
     around: int | Instruction | None = None,
     block: int | str | None = None,
     heat: HeatChoice = None,
+    demand: bool = False,
 ) -> Code:
     """A long program shows a window: from a line, `lines=(first, last)`, `around` a line, or one `block`.
 
     `lines="all"` has no bound. `heat=True` adds what each wait costs; for a thread trace that is the default.
+    `demand=True` adds the live registers in its place.
     """
     program = program_of(subject)
     trace = subject if isinstance(subject, Trace) else None
@@ -43,8 +46,8 @@ def listing(
     if lines != "all" and stop - start > (_MOST_ASKED if asked else _WHOLE):
         stop = start + (_MOST_ASKED if asked else _PAGE)
     heading = [describe_settings(program), describe_size(program)]
-    heading += [describe_insertions(trace)] if trace else []
-    costs = heat_of(program, heat)
+    heading += [describe_insertions(trace), *agreement_with_log(trace)] if trace else []
+    costs = DemandColumn(program) if demand else heat_of(program, heat)
     return Code(
         rows=list(_rows(program, trace, start, stop, costs)),
         title=program_name(program),
@@ -58,6 +61,8 @@ def listing(
 
 
 def describe_insertions(trace: Trace) -> str:
+    if all(record.analysis.reorders for record in trace.passes) and trace.passes:
+        return f"Reordered by {', '.join(record.name for record in trace.passes)}: see .moves()"
     counts = Tally(instruction.inserted_by for instruction in trace.inserted)
     if not counts:
         return f"Nothing inserted by {', '.join(record.name for record in trace.passes) or 'any pass'}"
@@ -124,7 +129,9 @@ def _removed_markers(trace: Trace, block: int) -> dict[int, list[Instruction]]:
     return found | {_END: gone}
 
 
-def _rows(program: Program, trace: Trace | None, start: int, stop: int, heat: Heat | None) -> Iterator[CodeRow]:
+def _rows(
+    program: Program, trace: Trace | None, start: int, stop: int, heat: Heat | DemandColumn | None
+) -> Iterator[CodeRow]:
     starts = block_starts(program)
     labelled = len(program.blocks) > 1
     for block in range(block_at(starts, start) if start else 0, len(program.blocks)):
@@ -137,7 +144,7 @@ def _rows(program: Program, trace: Trace | None, start: int, stop: int, heat: He
         for instruction in program.instructions[max(starts[block], start) : min(starts[block + 1], stop)]:
             yield from (instruction_row(each, program, "removed") for each in markers.get(instruction.id, ()))
             remark = " · ".join(
-                filter(None, [heat and heat.conflict_at(instruction), remark_on(instruction, program, before)])
+                filter(None, [heat.conflict_at(instruction) if heat else "", remark_on(instruction, program, before)])
             )
             yield _row(instruction, program, trace)._replace(
                 remark=remark, warmth=heat.at(instruction) if heat else None

@@ -26,6 +26,8 @@ def _rules() -> dict[str, str]:
     rules = {name: re.sub(r"(?<=[:;,]) ", "", " ".join(body.split())) for name, body in _RULE.findall(sheets)}
     for counter, colour in palette.COUNTER_COLOURS.items():
         rules[palette.counter_style(counter)] = f"background:{palette.tint(colour)};border-bottom:2px solid {colour};"
+    for wave, colour in enumerate(palette.WAVE_COLOURS):
+        rules[palette.wave_style(wave)] = f"background:{palette.tint(colour, 0.45)};"
     return rules
 
 

@@ -24,6 +24,8 @@ _BY_NAME = {
 }
 COUNTER_COLOURS = {counter: _BY_NAME[counter.name] for counter in Counter}
 
+WAVE_COLOURS = tuple(_BY_NAME[name] for name in ("VM", "LGKM", "EXP", "VS", "SAMPLE", "X", "VM_VSRC", "TENSOR"))
+
 # Pictures are drawn on white paper. `picture.py` darkens them on a dark page.
 PAPER = "#ffffff"
 INK = "#1f2328"
@@ -39,6 +41,10 @@ HEAT = "#e8590c"
 def counter_style(counter: Counter) -> str:
     """The HTML style that marks text as this counter's."""
     return f"counter-{counter.name.lower()}"
+
+
+def wave_style(wave: int) -> str:
+    return f"wave-{wave % len(WAVE_COLOURS)}"
 
 
 def _channels(colour: str) -> bytes:

@@ -5,6 +5,7 @@ shaders, counts/N                     the picker's rows
 editor/SHADER                         the text and settings to edit (never in a saved page)
 SHADER/SIDE/scene, costs              a trace's passes, blocks and findings; what its waits cost
 SHADER/SIDE/why/ID, graph/N           an instruction's reasons; a part of the control-flow graph
+SHADER/SIDE/lds/N, moves/PASS/BLOCK/N pictures that many steps share
 SHADER/SIDE/source                    the source code, if the program was compiled from one
 SHADER/SIDE/code/N                    the input's instructions as tokens, by id
 SHADER/SIDE/listing/PASS              which instruction each row has, and which row each step
@@ -28,6 +29,7 @@ from acoviz.isa.registers import NAMED_REGISTERS, REGISTER_FILES
 from acoviz.views.explorer.encoding import as_differences
 from acoviz.views.explorer.panes.costs import cost_chunk
 from acoviz.views.explorer.panes.graph import graph_chunk
+from acoviz.views.explorer.panes.order_sketch import ROWS, moves_sketch
 from acoviz.views.explorer.panes.source_code import source_chunk, source_name
 from acoviz.views.explorer.panes.steps import step_chunk
 from acoviz.views.explorer.scene import Scene
@@ -46,7 +48,7 @@ _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 class Chunks:
     def __init__(self, shaders: Sequence[Shader]):
-        self.shaders = shaders
+        self.shaders = list(shaders)
         self.predicates: list[Callable[[Step], object]] = []
         self._sizes = SIZES
         self._is_abridged = False
@@ -102,6 +104,10 @@ class Chunks:
                 return source_chunk(scene.trace.program, scene.instructions.values())
             case ["why", number]:
                 return scene.why(number, complete=self._is_complete(scene))
+            case ["lds", number] if scene.lds:
+                return scene.lds.sketch(number)
+            case ["moves", index, block, number]:
+                return moves_sketch(scene.trace.passes[index], block, number)
             case ["across", index]:
                 return as_differences(shader.steps_across(side, index))
             case ["graph", number]:
@@ -113,7 +119,7 @@ class Chunks:
             case ["rows", index, number]:
                 return shader.listing(side, index).chunk(self._part("rows", number))
             case ["steps", index, number]:
-                return step_chunk(scene.trace.passes[index], self._part("steps", number), scene.code)
+                return step_chunk(scene.trace.passes[index], self._part("steps", number), scene.code, index)
             case ["text", index]:
                 return shader.listing(side, index).texts()
             case ["registers", index]:
@@ -149,8 +155,11 @@ class Chunks:
         yield from (f"graph/{number}" for number in self._numbers("blocks", len(scene.trace.program.blocks)))
         yield from (f"code/{number}" for number in self._numbers("rows", max(scene.given, default=0) + 1))
         yield from (f"why/{number}" for number in scene.instructions)
+        yield from (f"lds/{number}" for number in sorted({*scene.lds.numbers.values()} if scene.lds else ()))
         for index, record in enumerate(scene.trace.passes):
             yield f"listing/{index}"
+            for block, each in enumerate(record.program.blocks) if record.analysis.reorders else ():
+                yield from (f"moves/{index}/{block}/{number}" for number in range(ceil(len(each.instructions) / ROWS)))
             yield from (
                 f"rows/{index}/{number}" for number in self._numbers("rows", len(shader.listing(side, index).rows))
             )

@@ -10,6 +10,7 @@ from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple
 
+from acoviz.checker.model.queues import CheckWaits
 from acoviz.checker.reports.findings import SEVERITIES, Finding
 from acoviz.checker.reports.groups import group_findings
 from acoviz.checker.reports.report import Report
@@ -17,6 +18,7 @@ from acoviz.dataflow import Edit, PassTrace, Reason, Step, Trace
 from acoviz.errors import AcovizError
 from acoviz.ir import Instruction, Program, Stage
 from acoviz.isa.counters import counter_limits, counter_name
+from acoviz.passes.following import agreement_with_log
 from acoviz.views.code.code_rows import block_row
 from acoviz.views.core.header import describe_settings, reader_notes
 from acoviz.views.core.tokens import plain
@@ -33,6 +35,7 @@ from acoviz.views.explorer.encoding import (
 from acoviz.views.explorer.labels import with_labels
 from acoviz.views.explorer.panes import meanings
 from acoviz.views.explorer.panes.findings import describe_findings
+from acoviz.views.explorer.panes.lds_sketch import LdsSketches
 from acoviz.views.explorer.panes.row_notes import RowNotes, is_wait
 from acoviz.views.explorer.panes.source_code import source_name
 from acoviz.wording import plural, shorten
@@ -69,7 +72,7 @@ class Scene:
         """None if the code was not checked."""
         self.options = options or CheckOptions()
         self.label = label
-        self.notes = tuple(dict.fromkeys([*notes, *trace.notes, *trace.program.notes]))
+        self.notes = tuple(dict.fromkeys([*notes, *agreement_with_log(trace), *trace.notes, *trace.program.notes]))
         self.code = CodeText(trace.program)
         self.row_notes = RowNotes(trace, self.explain)
         self._explained: dict[tuple[int, int], Sequence[Reason]] = {}
@@ -268,7 +271,17 @@ class Scene:
             for index, record in enumerate(passes)
             for reason in (self.explain(record, instruction) if asks else record.reasons(instruction))
         ]
-        return {"reasons": reasons, "mentions": mentions.by_id, "source": self._source(instruction)}
+        data = {"reasons": reasons, "mentions": mentions.by_id, "source": self._source(instruction)}
+        number = self.lds.numbers.get(instruction_id) if self.lds else None
+        return data if number is None else data | {"sketch": f"lds/{number}"}
+
+    @cached_property
+    def lds(self) -> LdsSketches | None:
+        """For checked code in which waves share LDS."""
+        analysis = self.trace.passes[0].analysis
+        if not (isinstance(analysis, CheckWaits) and analysis.around.shares_lds):
+            return None
+        return LdsSketches(analysis.around.races, self.findings or ())
 
 
 def checked_scene(report: Report, label: str = "original") -> Scene:

@@ -19,7 +19,11 @@ from acoviz.views.explorer.panes.rows import paired_rows, rows_of
 from acoviz.views.explorer.scene import Scene, checked_scene
 from acoviz.wording import shorten
 
-_EARLY_PASSES = {Stage.SSA: ("form_mad",), Stage.RA: ("optimize_postRA",)}
+_EARLY_PASSES = {
+    Stage.SSA: ("form_mad",),
+    Stage.SPILLED: ("live_var_analysis", "schedule_program"),
+    Stage.RA: ("optimize_postRA",),
+}
 _NOT_CHECKED = (
     "this text has no waits, so it was run through the passes, not checked. To check it, use What if or acoviz.check."
 )
@@ -60,6 +64,8 @@ class Shader:
         self.name = shorten(name, 100) or program_name(program)
         self.edit: Data = {}
         """The editor's fields, as they were last run."""
+        self.scheduling: int | None = None
+        """The number of the entry that shows its scheduler, once that was asked for."""
         self._given = tuple(scenes)
         self._edited: tuple[Scene, ...] = ()
         self._listings: dict[tuple[int, int], PassListing] = {}

@@ -12,6 +12,7 @@ from acoviz.isa.registers import RegisterMask
 from acoviz.views.code.code_rows import CodeRow, RowKind, instruction_row, underlined
 from acoviz.views.core.base import View
 from acoviz.views.core.tokens import Token, highlight_text, plain
+from acoviz.views.reports.lds_picture import lds_lines
 from acoviz.wording import name_lines, shorten
 
 if TYPE_CHECKING:
@@ -47,6 +48,8 @@ class FindingCard(View):
     """Where in the source code its instructions are from, and how soon it fails."""
     others: str = ""
     """For the example of a group: where the rest are."""
+    picture: Sequence[Sequence[Token]] = ()
+    """Of LDS, for a race."""
 
     @property
     def gutter_width(self) -> int:
@@ -55,7 +58,7 @@ class FindingCard(View):
     def excerpt(self) -> list[str]:
         width = self.gutter_width
         lines = [f"{row.code.gutter(width)}{row.drawn} {plain(row.code.tokens)}" for row in self.rows]
-        return [*lines, *(f"  {each}" for each in self.details), f"  fix: {self.advice}"]
+        return [*lines, *(f"  {each}" for each in (*map(plain, self.picture), *self.details)), f"  fix: {self.advice}"]
 
     def text(self) -> str:
         heading = f"{self.severity}: {self.message} [{self.rule}]"
@@ -79,7 +82,8 @@ def finding_card(finding: Finding) -> FindingCard:
         last_line = line or last_line
     message, details = shorten(finding.message, 1000), [*_origin(finding), *_exposure(finding)]
     advice = shorten(finding.advice, 4000) or "by hand, since no wait or nop can repair it"
-    return FindingCard(finding.severity, finding.rule, message, _inserts_last(rows), advice, details)
+    picture = list(lds_lines(finding.lds_map)) if finding.lds_map else []
+    return FindingCard(finding.severity, finding.rule, message, _inserts_last(rows), advice, details, picture=picture)
 
 
 def _exposure(finding: Finding) -> Iterator[str]:

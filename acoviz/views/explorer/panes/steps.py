@@ -17,6 +17,7 @@ from acoviz.views.explorer.encoding import (
     ranges_of,
 )
 from acoviz.views.explorer.panes.joins import describe_join
+from acoviz.views.explorer.panes.order_sketch import ROWS, window_sketch
 
 _State = tuple[int, ...]
 """Facts, by their numbers in the chunk."""
@@ -126,7 +127,7 @@ def _step(edits: Sequence[Edit], before: _State, after: _State, tables: _Tables)
     return data
 
 
-def _steps_of_visit(record: PassTrace, visit: Visit, wanted: range, tables: _Tables) -> Iterator[Data]:
+def _steps_of_visit(record: PassTrace, visit: Visit, wanted: range, tables: _Tables, index: int) -> Iterator[Data]:
     first = visit.first_step + record.analysis.joins
     start, stop = max(wanted.start - first, 0), min(wanted.stop - first, len(visit.code))
     facts = list((record.state_before(visit, start) if start else visit.entry).facts())
@@ -139,15 +140,22 @@ def _steps_of_visit(record: PassTrace, visit: Visit, wanted: range, tables: _Tab
         step = _step(visit.edits.get(position, ()), before, after, tables)
         if (earlier := last_round.get(visit.code[position].id)) is not None:
             step["sinceLastRound"] = tables.changes(earlier, after)
+        if record.analysis.reorders:
+            facts = [tables.facts[number] for number in before]
+            place = record.program.places[visit.code[position].id][1]
+            step["sketch"] = (
+                window_sketch(facts, visit.code[position]) or f"moves/{index}/{visit.block}/{place // ROWS}"
+            )
         before = after
         yield step
 
 
-def step_chunk(record: PassTrace, wanted: range, code: CodeText) -> Data:
+def step_chunk(record: PassTrace, wanted: range, code: CodeText, index: int) -> Data:
+    """`index` is the pass's place in its trace."""
     tables = _Tables(Mentions(code))
     steps: list[Data] = []
     if wanted.start < record.step_count:
         first, last = (record.step(number).visit for number in (wanted.start, min(wanted.stop, record.step_count) - 1))
         for visit in record.visits[first.index : last.index + 1]:
-            steps += _steps_of_visit(record, visit, wanted, tables)
+            steps += _steps_of_visit(record, visit, wanted, tables, index)
     return {"first": wanted.start, "steps": steps, **tables.data()}

@@ -52,6 +52,14 @@ function applyFinding(session, { findings, faults }) {
   return session.backend.ask && session.drafts.apply(finding);
 }
 
+async function goToScheduler(session, { subject, edits, costs }) {
+  if (!session.backend.ask) return;
+  const wait = edits.find((edit) => costs?.byId.has(edit.id));
+  session.save();
+  const { error } = await session.backend.ask({ origin: wait?.id ?? subject });
+  if (error) session.show({ message: error.message });
+}
+
 function followNextRegister(session, { subjectRow }) {
   const ranges = (subjectRow.tokens ?? []).filter((token) => Array.isArray(token) && token[2]).map((token) => token[2]);
   const names = [...new Set(ranges.map((range) => registerName(range, session.catalogue.registers)))];
@@ -103,6 +111,7 @@ export const COMMANDS = {
   more: { about: "Show all reasons, or only the main one", keys: ["."], run: (session) => session.show({ tellsAll: !session.tellsAll }) },
   producer: { about: "Go to the producer", keys: ["p"], run: withFrame(goToProducer) },
   consumer: { about: "Go to the consumer", keys: ["u"], run: withFrame(goToConsumer) },
+  origin: { about: "Go to the scheduler's decision about this load, or this wait's", keys: ["o"], needsPython: true, run: withFrame(goToScheduler) },
   follow: { about: "Follow each register of this row in turn", keys: ["v"], run: withFrame(followNextRegister) },
   toggle: { about: "Set or remove a breakpoint on this line", keys: ["t"], run: withFrame(breakHere) },
   breakAt: { about: "Break at a line, register or rule", keys: ["k"], run: askForBreakpoint },
