@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-BENCHMARKS ?= startup passes check stalls charts explorer comparing compiling scale disassembly
+BENCHMARKS ?= startup passes schedulers check stalls charts explorer comparing compiling scale disassembly
 # The notebooks' kernel and the tests' subprocesses must come from the same environment.
 export PATH := $(abspath $(BIN)):$(PATH)
 

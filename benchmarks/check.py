@@ -14,7 +14,12 @@ from benchmarks.common import REFERENCE, cpu_seconds, large_cases, parse_case, r
 from benchmarks.startup import ACOVIZ, least
 
 KERNEL = REFERENCE / "llvm" / "asm" / "matmul.gfx950.256x256x128s2.amdgcn"
-MCA_OPTIONS = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx950", "-iterations=1", "-timeline", "-timeline-max-cycles=0"]
+MCA_TARGET = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx950"]
+MCA_RUNS = {
+    "its default of 100 iterations": [],
+    "one iteration with the full timeline": ["-iterations=1", "-timeline", "-timeline-max-cycles=0"],
+    "one iteration": ["-iterations=1"],
+}
 SMALL, LARGE = 300, 3000
 
 
@@ -37,6 +42,16 @@ def nested_loops(size: int) -> str:
     depth = size // 100
     headers = "".join(f".L{n}:\n{load(n, 8)}{use(100) * 50}s_waitcnt vmcnt(4)\n" for n in range(depth))
     return headers + "".join(f"s_cbranch_scc1 .L{n}\n" for n in reversed(range(depth)))
+
+
+def direct_loads(trips: int) -> acoviz.Program:
+    """An unrolled loop that fills one of two buffers while it reads the other."""
+    lines = [".type k,@function", "k:", "v_lshlrev_b32 v1, 2, v0", "s_nop 0", "v_readfirstlane_b32 s10, v1"]
+    for trip in range(trips):
+        lines += f"s_add_u32 m0, s10, {trip % 2 * 1024}", "s_nop 0", "buffer_load_dword v9, s[0:3], 0 offen lds"
+        lines += f"ds_read_b32 v4, v1 offset:{(trip + 1) % 2 * 1024}", "s_waitcnt vmcnt(0) lgkmcnt(0)", "s_barrier"
+    lines += "s_endpgm", ".amdhsa_kernel k", ".end_amdhsa_kernel"
+    return acoviz.parse("\n".join(lines), "gfx942", workgroup_size=256)
 
 
 SHAPES: dict[str, Callable[[int], str]] = {
@@ -69,11 +84,11 @@ def beside_llvm_mca() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for_mca = Path(folder, "kernel.s")
         for_mca.write_text(re.sub(r".*\.amdgcn_target.*\n", "", KERNEL.read_text()))
-        commands = [[*ACOVIZ, "check", "--no-cache", str(KERNEL)], [mca, *MCA_OPTIONS, str(for_mca)]]
-        ours, theirs = least(commands, 15, Path(folder))
-    print(f"acoviz check beside {Path(mca).name} on {KERNEL.name}")
-    for label, a, b in zip(("wall", "CPU"), ours, theirs, strict=True):
-        print(f"  {label}: {a:.2f} s and {b:.2f} s, a ratio of {a / b:.2f}")
+        commands = [[mca, *MCA_TARGET, *options, str(for_mca)] for options in MCA_RUNS.values()]
+        ours, *theirs = least([[*ACOVIZ, "check", "--no-cache", str(KERNEL)], *commands], 7, Path(folder))
+    print(f"acoviz check on {KERNEL.name} takes {ours[0]:.2f} s. Beside {Path(mca).name}:")
+    for label, (wall, _) in zip(MCA_RUNS, theirs, strict=True):
+        print(f"  {label}: {wall:.2f} s, a ratio of {ours[0] / wall:.2f}")
 
 
 def repeated_waits_seconds(repeats: int) -> float:
@@ -91,13 +106,16 @@ def tenfold() -> None:
     print("Time at 10 times the size, where 10 is linear growth:")
     growth = repeated_waits_seconds(2000) / repeated_waits_seconds(200)
     print(f"  check, 2,000 repeats of a load, a full wait and three moves: {growth:.1f}")
+    growth = seconds(direct_loads(2000)) / seconds(direct_loads(200))
+    print(f"  check, 2,000 unrolled trips with a direct load: {growth:.1f}")
     print(f"  fix, printing its diff for 3,000 edits: {diff_seconds(3000) / diff_seconds(300):.1f}")
 
 
 def main() -> None:
     for case in large_cases():
-        waited = acoviz.run(parse_case(case), "insert_waitcnt").result
-        against_baseline("ACO", waited, case["ir"]["before insert_waitcnt"])
+        against_baseline("ACO", acoviz.run(parse_case(case)).result, case["ir"]["before insert_waitcnt"])
+    smaller = min(large_cases(), key=lambda case: len(case["ir"]["before insert_waitcnt"]))
+    against_baseline("ACO with no wait at all", parse_case(smaller), smaller["ir"]["before insert_waitcnt"])
     against_baseline("Triton", acoviz.load(KERNEL), KERNEL.read_text())
     print(f"Time for each instruction at {LARGE // SMALL} times the size, where 1 is linear growth:")
     for title, shape in SHAPES.items():

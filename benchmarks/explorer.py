@@ -17,6 +17,7 @@ from typing import Any
 
 from playwright.sync_api import Page
 
+from benchmarks.check import KERNEL
 from benchmarks.common import large_cases, parse_case, regex_split_seconds
 from tests.browser.browsers import launch_chromium
 from tests.browser.lab import Notebook, jupyter_lab, write_empty_notebook
@@ -116,8 +117,14 @@ def write_page(folder: Path, case: dict[str, Any]) -> Path:
     times = [(command_seconds("run", *given), command_seconds("view", *given, "-o", path)) for _ in range(REPEATS)]
     run, view = map(min, zip(*times, strict=True))
     print(f"acoviz view: {len(parse_case(case).instructions):,} instructions, {path.stat().st_size / 1e6:.1f} MB")
-    print(f"  {view:.1f} s of CPU time, {view / run:.1f} x acoviz run; the aim is 10 x")
+    print(f"  {view:.1f} s of CPU time, {view / run:.1f} x acoviz run")
     return path
+
+
+def view_beside_check(folder: Path) -> None:
+    commands = ("check", "--no-cache", KERNEL), ("view", KERNEL, "-o", folder / "kernel.html")
+    check, view = (min(command_seconds(*each) for _ in range(REPEATS)) for each in commands)
+    print(f"acoviz view on {KERNEL.name}: {view:.1f} s of CPU time, {view / check:.1f} x acoviz check")
 
 
 def as_saved_page(page: Page, path: Path) -> None:
@@ -134,6 +141,7 @@ def main() -> None:
     texts = [case["ir"]["before insert_waitcnt"] for case in cases]
     smaller, larger = sorted(range(len(cases)), key=lambda index: len(texts[index]))
     with tempfile.TemporaryDirectory() as folder:
+        view_beside_check(Path(folder))
         path = write_page(Path(folder), cases[smaller])
         with launch_chromium() as browser:
             with browser.new_page(viewport=WINDOW) as page:

@@ -17,6 +17,7 @@ from acoviz.paths.lanes import mask_form
 from acoviz.paths.terms import (
     JOINED,
     TERMS,
+    UNTRACED,
     Origin,
     Term,
     Value,
@@ -81,8 +82,11 @@ class Machine:
         return unknown(Origin(self._place, self._current, register, is_result), uniform=register < VGPR0)
 
     def _too_large(self, value: Term, register: int) -> Term:
-        sources = sum_of(0, ((unknown(each, uniform=True), 1) for each in value.unknowns))
+        """It keeps what it comes from, so that a related condition is known to be, unless that is too large itself."""
         own = self._fresh(register)
+        if len(value.unknowns) > _LARGEST_TERM // 2:
+            return Term(UNTRACED, (own,), (own,))
+        sources = sum_of(0, ((unknown(each, uniform=True), 1) for each in value.unknowns))
         return Term("too large", (own, sources), (own, sources))
 
     def value(self, register: int) -> Value:

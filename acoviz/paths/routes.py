@@ -29,8 +29,9 @@ _TOO_HARD = "whether a path to it can run was not worked out, since its branches
 class Paths:
     """The questions about one program. They share a budget, and nothing is worked out until one is asked."""
 
-    def __init__(self, program: Program):
-        self._program = program
+    def __init__(self, program: Program, *, follows_lanes: bool = True):
+        """Unless it `follows_lanes`, a branch on exec or vcc may go either way."""
+        self._program, self._follows_lanes = program, follows_lanes
         self._reached: dict[int, Route] = {}
 
     def to(self, instruction: Instruction) -> Route:
@@ -80,7 +81,7 @@ class Paths:
     @cached_property
     def _ground(self) -> Ground:
         budget = Budget(_STEPS + _STEPS_PER_INSTRUCTION * len(self._program.instructions))
-        return Ground(self._program, Values(self._program), budget)
+        return Ground(self._program, Values(self._program, with_exec=None if self._follows_lanes else False), budget)
 
     @cached_property
     def _with_exec(self) -> Values:

@@ -263,6 +263,8 @@ class Search:
                 if self._ground.order(origin) > top:
                     replacements[origin] = _named(origin._replace(later=origin.later + 1))
         test = self._values.tests.get((pred, place.block))
+        if test and place.is_before_start and _only_skips_other_lanes(test, place.groups):
+            test = None
         if (groups := self._replaced(place.groups, replacements, [test.condition] if test else [])) is not None:
             yield from self._through(Step(self._moved(place, pred, groups), following.room, following, test, (), doubt))
 
@@ -319,3 +321,10 @@ def _named(origin: Origin) -> Term:
 
 def _may_test(value: Value, unknowns: frozenset[Origin]) -> bool:
     return not isinstance(value, Term) or not unknowns.isdisjoint(value.unknowns)
+
+
+def _only_skips_other_lanes(test: Test, groups: Iterable[Group]) -> bool:
+    """On the way to the start, a branch on exec matters only if a later condition is about the same lanes."""
+    value = test.condition.value
+    is_open = "exec" in test.branch.name and isinstance(value, Term)
+    return is_open and not any(_may_test(value, group.unknowns) for group in groups)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from acoviz.paths.arithmetic import ONES
-from acoviz.paths.terms import Origin, Term, Value, evaluate, fold
+from acoviz.paths.terms import UNTRACED, Origin, Term, Value, evaluate, fold
 from acoviz.paths.values import Condition
 
 _MOST_STEPS = 2_000_000
@@ -78,6 +78,8 @@ class Group:
     @cached_property
     def is_exact(self) -> bool:
         """Whether the numbers are independent. They are not if one is an unknown function of another's unknowns."""
+        if any(term.kind == UNTRACED for term in self.numbers):
+            return len(self.conditions) == 1
         return len(self.unknowns) == sum(len(term.unknowns) for term in self.numbers)
 
 

@@ -65,6 +65,8 @@ class Term:
 
 
 Value: TypeAlias = int | Term
+UNTRACED = "untraced"
+"""The kind of a value that may depend on any other."""
 
 FUNCTIONS: dict[str, Callable[..., int]] = {
     "add": lambda a, b: a + b & ONES,
@@ -173,6 +175,8 @@ def _sum(values: Iterable[Value], scale: int) -> Value:
 
 Products: TypeAlias = Mapping[frozenset[Value], int]
 """A bit operation as the xor of products: each is the `and` of some values and a mask."""
+_MOST_PRODUCTS = 8
+"""Beyond this an operation is kept as it is written, since multiplying out takes longer than the solver."""
 
 
 def _products(value: Value) -> Products:
@@ -183,6 +187,8 @@ def _products(value: Value) -> Products:
 
 def _bits(kind: str, a: Value, b: Value) -> Value:
     first, second = _products(a).items(), _products(b).items()
+    if kind != "xor" and len(first) * len(second) > _MOST_PRODUCTS:
+        return Term(kind, (a, b), (a, b))
     terms = [*first, *second] if kind != "and" else []
     if kind != "xor":
         terms += [(left | right, one & other) for left, one in first for right, other in second]

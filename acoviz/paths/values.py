@@ -54,13 +54,14 @@ def _deciding_branch(program: Program, block: int) -> Instruction | None:
 
 
 class Values:
-    def __init__(self, program: Program, *, with_exec: bool = False):
-        """Following exec is costly. Without `with_exec` it is done only where a branch on vcc may depend on it."""
+    def __init__(self, program: Program, *, with_exec: bool | None = None):
+        """Following exec is costly. By default it is done only where a branch on vcc may depend on it."""
         self._program = program
         self._branches = {n: branch for n in range(len(program.blocks)) if (branch := _deciding_branch(program, n))}
-        self.has_exec = with_exec or any(_tested_register(each) == VCC for each in self._branches.values())
+        tests_vcc = any(_tested_register(each) == VCC for each in self._branches.values())
+        self.has_exec = tests_vcc if with_exec is None else with_exec
         if not self.has_exec:
-            self._branches = {n: each for n, each in self._branches.items() if _tested_register(each) != EXEC}
+            self._branches = {n: each for n, each in self._branches.items() if _tested_register(each) == SCC}
         self.tests: dict[tuple[int, int], Test] = {}
         """By edge."""
         self._joined: list[set[int]] = [set() for _ in program.blocks]

@@ -21,7 +21,8 @@ def test_it_names_the_pass_that_moved_the_load_and_where_the_answer_ends():
     journey = acoviz.follow(acoviz.example("matmul", "gfx1100", stage="spilled"), 57)
     before, after = (leg for leg in journey.legs if leg.stage == "spilled")
     assert after.made_by == "schedule_program" and after.distance > before.distance and "search ended" in after.reason
-    assert "the question ends here" in repr(journey) and "agrees" in journey._repr_html_()
+    assert "agrees" in journey._repr_html_()
+    assert "the question ends here" in repr(acoviz.follow(acoviz.example("lighting", "gfx1100", stage="asm"), 20))
 
 
 def test_a_changed_scheduler_is_said_to_differ_from_the_driver():

@@ -28,7 +28,7 @@ class CheckRunningHazards(CheckHazards):
     def _paths(self) -> Paths:
         from acoviz.paths.routes import Paths  # clean code does not need it, and starts sooner without
 
-        return Paths(self.program)
+        return Paths(self.program, follows_lanes=False)  # a hazard does not depend on which lanes are on
 
     @cached_property
     def _doubts(self) -> dict[tuple[int, ...], str]:

@@ -105,7 +105,7 @@ class Code:
     def __init__(self, program: Program, inputs: Inputs, *, with_data: bool = False, only_branches: bool = False):
         self.program, self.inputs = program, inputs
         self._with_data = with_data
-        self._assignments: dict[int, tuple[RegisterMask, list[Assignment]]] = {}
+        self._assignments: dict[str | int, tuple[RegisterMask, list[Assignment]]] = {}
         self._slots: dict[tuple[int | None, int], int] = {}
         self.events: dict[int, Addressing | Barrier] = {}
         self._spills: dict[int, list[Assignment]] = {}
@@ -248,13 +248,13 @@ class Code:
 
     def _made_by(self, instruction: Instruction, hidden: RegisterMask, live: RegisterMask) -> list[Assignment]:
         """The assignments of the results that are live. What is not followed becomes an input."""
-        if instruction.id not in self._assignments:
+        if (key := instruction.id if instruction.id in self._spills else instruction.text) not in self._assignments:
             followed = self._spills.get(instruction.id) or assignments_of(
                 instruction, self.program.wave_size, floats=not self._with_data
             )
             covered = _registers([target for each in followed for target in each.targets])
-            self._assignments[instruction.id] = instruction.writes & ~covered & ~NULL_MASK, followed
-        rest, followed = self._assignments[instruction.id]
+            self._assignments[key] = instruction.writes & ~covered & ~NULL_MASK, followed
+        rest, followed = self._assignments[key]
         made = [each for each in followed if _registers(each.targets) & live]
         return [*made, *self._unfollowed(instruction, rest)] if (rest := rest & live | hidden) else made
 
