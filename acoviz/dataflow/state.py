@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple, Self, TypeVar
 
@@ -91,6 +91,10 @@ class State(ABC):
     @abstractmethod
     def facts(self) -> Iterable[Fact]:
         """What the state holds, in a fixed order. What is idle is left out."""
+
+    def ingredients(self) -> Sequence[object] | None:
+        """Optional, for speed: all that the facts are made from. While these objects stay, views reuse the facts."""
+        return None
 
     @property
     def groups(self) -> tuple[str, ...]:

@@ -13,10 +13,12 @@ _MOST_TRIPS = 4096
 
 
 def trip_counts(program: Program) -> dict[int, int]:
-    """By header, how often it runs each time that its loop is entered. Only for loops that count from a constant."""
+    """By header, how often it runs each time that its loop is entered. Only for scalar counters from a constant."""
     if not program.flow.loops:
         return {}
-    values = Values(program)
+    flow = program.flow
+    exits = {block for body in flow.loops.values() for block in body if not body.issuperset(flow.linear_succs[block])}
+    values = Values(program, with_exec=False, blocks=exits)
     counts = {header: min(_ends(program, values, header), default=0) for header in program.flow.loops}
     return {header: count for header, count in counts.items() if count}
 

@@ -7,7 +7,7 @@ unknown, and each edge into the block says what that stands for. Only instructio
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, reduce
 from operator import itemgetter
 from typing import NamedTuple
@@ -54,10 +54,14 @@ def _deciding_branch(program: Program, block: int) -> Instruction | None:
 
 
 class Values:
-    def __init__(self, program: Program, *, with_exec: bool | None = None):
-        """Following exec is costly. By default it is done only where a branch on vcc may depend on it."""
+    def __init__(self, program: Program, *, with_exec: bool | None = None, blocks: Iterable[int] | None = None):
+        """Following exec is costly. By default it is done only where a branch on vcc may depend on it.
+
+        With `blocks`, only their branches are worked out.
+        """
         self._program = program
-        self._branches = {n: branch for n in range(len(program.blocks)) if (branch := _deciding_branch(program, n))}
+        blocks = range(len(program.blocks)) if blocks is None else blocks
+        self._branches = {n: branch for n in blocks if (branch := _deciding_branch(program, n))}
         tests_vcc = any(_tested_register(each) == VCC for each in self._branches.values())
         self.has_exec = tests_vcc if with_exec is None else with_exec
         if not self.has_exec:

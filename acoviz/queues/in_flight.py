@@ -261,6 +261,9 @@ class InFlight(State, Evidence):
                 found[operation] = Flight(operation, entry.producers, younger)
         return sorted(found.values(), key=lambda f: (f.operation.queue.counter, -f.count, [p.id for p in f.producers]))
 
+    def ingredients(self) -> list[object]:
+        return [*self.clocks, *self.pending, *self.pending.values()]
+
     def facts(self) -> Iterator[Fact]:
         depths: dict[Counter, int] = {}
         for operation, producers, count in self.flights():

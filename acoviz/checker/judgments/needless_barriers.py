@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from acoviz.checker.model.surroundings import Surroundings
@@ -10,12 +10,14 @@ from acoviz.checker.repair.patching import Patch
 from acoviz.checker.reports.findings import Finding
 from acoviz.checker.silencing import Silence
 from acoviz.dataflow import Reason
-from acoviz.ir import Instruction, Program
+from acoviz.ir import Instruction
 from acoviz.isa.opcodes import Format, matches
 from acoviz.isa.queues import BARRIER_ARRIVALS, Queue
 from acoviz.queues.traffic import Event, Traffic
 
 NEEDLESS_BARRIER = "needless-barrier"
+_MOST_IN_A_ROW = 8
+"""Each is judged over all the stretches that the earlier ones would merge, so a longer row takes quadratic time."""
 
 
 @dataclass
@@ -44,32 +46,48 @@ def idle_barriers(around: Surroundings, silence: Silence) -> Iterator[IdleBarrie
         signal.instruction.id: (signal[0], wait[0])
         for signal, wait in zip(track.arrivals, track.departures, strict=False)
     }
+    if any(each.name == "s_setprio" for each in workgroup.program.instructions):
+        return  # its barriers keep the waves in step, for speed
+    behind_stores, before_accesses = (
+        _beyond(around, _stores, backward=False),
+        _beyond(around, _uses_memory, backward=True),
+    )
+    in_a_row = 0
     for signal, wait in pairs.values():
         halves = [signal] if signal is wait else [signal, wait]
         block, position = workgroup.program.places[signal.id]
         stands_alone = signal is wait or workgroup.program.places[wait.id] == (block, position + 1)
-        if not stands_alone or signal.writes or silence.covers(wait, NEEDLESS_BARRIER, "needless-wait"):
-            continue
-        if not races.stretches.separated(signal, gone) and not may_order_memory(
-            workgroup.program, traffic, signal, gone
+        if (
+            in_a_row < _MOST_IN_A_ROW
+            and stands_alone
+            and not (signal.writes or silence.covers(wait, NEEDLESS_BARRIER, "needless-wait"))
+            and not (signal.id in behind_stores and signal.id in before_accesses)
+            and not _keeps_store_behind_load(traffic, signal, gone)
+            and not races.stretches.separated(signal, gone)
         ):
             gone.add(signal.id)
             yield IdleBarrier(wait, halves, around.estimate.cycles_of(wait))
+        in_a_row = in_a_row + 1 if signal.id in gone else 0
 
 
-def may_order_memory(program: Program, traffic: Traffic, barrier: Instruction, gone: set[int]) -> bool:
-    """Whether it may keep a store of one wave apart from another wave's access, or keep the waves in step for speed."""
+def _beyond(around: Surroundings, is_wanted: Callable[[Event], bool], *, backward: bool) -> set[int]:
+    """The ids of the events that can follow, or precede, some wanted one."""
+    events = [event for block in around.program.flow.order for event in around.traffic[block]]
+    found: set[int] = set()
+    for event in reversed(events) if backward else events:
+        if event.instruction.id not in found and is_wanted(event):
+            found.update(each.instruction.id for each in around.traffic.around(event.instruction, backward=backward))
+    return found
 
+
+def _keeps_store_behind_load(traffic: Traffic, barrier: Instruction, gone: set[int]) -> bool:
     def is_other_barrier(event: Event) -> bool:
         other = event.instruction
         return other is not barrier and other.id not in gone and matches(other.name, BARRIER_ARRIVALS)
 
-    if any(map(_stores, traffic.around(barrier, backward=True))) and any(map(_uses_memory, traffic.around(barrier))):
-        return True
     near_before = traffic.around(barrier, backward=True, until=is_other_barrier)
-    near_after = traffic.around(barrier, until=is_other_barrier)
     loads = any(_uses_memory(event) or Queue.MEMORY.counter in event.counts for event in near_before)
-    return (loads and any(map(_stores, near_after))) or any(each.name == "s_setprio" for each in program.instructions)
+    return loads and any(map(_stores, traffic.around(barrier, until=is_other_barrier)))
 
 
 def _uses_memory(event: Event) -> bool:

@@ -50,9 +50,8 @@ class Stretches:
     def _hands_over(self, run: Run, track: Track, stretch: int) -> bool:
         if stretch + 1 == len(track.arrivals) or track.is_cut:
             return True
-        timeline, moment, waves = self._timeline(track), track.arrivals[stretch].moment, run.numbers.waves
-        earlier = (each for each in track.accesses if each.kind in (Kind.WRITE, Kind.ATOMIC) and each.moment < moment)
-        writes = [each for each in earlier if timeline.is_in_flight(each, moment)]
+        flying, waves = self._timeline(track).at_arrivals[stretch], run.numbers.waves
+        writes = [each for each in flying if each.kind in (Kind.WRITE, Kind.ATOMIC)]
         return not writes or any(
             not (write.footprint and later.footprint) or meeting(run, write, later, waves, across=True)
             for write in writes
@@ -62,24 +61,23 @@ class Stretches:
     def separated(self, barrier: Instruction, gone: Collection[int] = ()) -> Meeting | None:
         """Two accesses that would race without a barrier, if those with the ids in `gone` are left out too."""
         passages = self.passages.get(barrier.id, ())
-        return next((found for each in passages for found in self._across(*each, {barrier.id, *gone})), None)
+        return next((found for each in passages for found in self._across(*each, gone)), None)
 
     def _across(self, run: Run, track: Track, stretch: int, gone: Collection[int]) -> Iterator[Meeting]:
         first, last = stretch, stretch + 1
-        while first and track.arrivals[first - 1].instruction.id in gone:
+
+        def is_gone(number: int) -> bool:
+            barrier = track.arrivals[number].instruction
+            return barrier.id in gone or barrier is track.arrivals[min(stretch, len(track.arrivals) - 1)].instruction
+
+        while first and is_gone(first - 1):
             first -= 1
-        while last < len(track.arrivals) and track.arrivals[last].instruction.id in gone:
+        while last < len(track.arrivals) and is_gone(last):
             last += 1
-        earlier = Earlier(self._left_over(track, first))
+        earlier = Earlier(self._timeline(track).at_arrivals[first - 1] if first else ())
         for access in (each for number in range(first, stretch + 1) for each in self.accesses(run, number)):
             earlier.add(access)
         for newer in (each for number in range(stretch + 1, last + 1) for each in self.accesses(run, number)):
             for older in earlier.near(newer, CLASHES_WITH[newer.kind]):
                 if found := meeting(run, older, newer, run.numbers.waves, across=True):
                     yield found
-
-    def _left_over(self, track: Track, stretch: int) -> Iterator[Access]:
-        """The accesses from before a stretch that the barrier at its start does not settle."""
-        if stretch:
-            timeline, moment = self._timeline(track), track.arrivals[stretch - 1].moment
-            yield from (e for e in track.accesses if e.departed < stretch and timeline.is_in_flight(e, moment))

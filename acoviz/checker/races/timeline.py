@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import deque
+from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -63,6 +64,17 @@ class Timeline:
         """For a moment after its issue. A call finishes everything before it does anything else."""
         finish = self.finishes.get(access)
         return finish is None or finish.moment > moment
+
+    @cached_property
+    def at_arrivals(self) -> list[list[Access]]:
+        """For each barrier that the track signals: the accesses that are then in flight."""
+        found: list[list[Access]] = []
+        accesses, flying, first = self.track.accesses, list[Access](), 0
+        for _, moment in self.track.arrivals:
+            stop = bisect_left(accesses, moment, first, key=_moment)
+            flying, first = [each for each in (*flying, *accesses[first:stop]) if self.is_in_flight(each, moment)], stop
+            found.append(flying)
+        return found
 
     def flight(self, access: Access, moment: Moment) -> Flight:
         operation = self.operations[access]

@@ -71,13 +71,19 @@ def first_values(code: Code, numbers: Numbers, shape: Shape) -> dict[int, Word]:
         values |= {VGPR0 + axis: Word(each, ids) for axis, each in enumerate((x, y, z)[:given])}
     if program.generation.has.wave_state_registers:
         values[_WAVE_ID] = Word(m.left(m.wave, _WAVE_ID_SHIFT), ids)
-    for instruction, untouched in _at_entry(code) if program.declared.id_dimensions is None else ():
-        if any((instruction.name, each.value) in _READS_OF_GROUP_INFO for each in instruction.operands):
-            info = Word(m.add(m.waves, m.left(m.wave, 6), m.left(m.wave, 20)), ids)
-            values |= {
-                each.reg: info for each in instruction.operands if each.reg is not None and each.mask & untouched
-            }
-    return values
+    info = Word(m.add(m.waves, m.left(m.wave, 6), m.left(m.wave, 20)), ids)
+    return values | dict.fromkeys(_with_group_info(code), info)
+
+
+def _with_group_info(code: Code) -> list[int]:
+    return [
+        each.reg
+        for instruction, untouched in (_at_entry(code) if code.program.declared.id_dimensions is None else ())
+        if instruction.name in ("s_bfe_u32", "s_and_b32")
+        if any((instruction.name, each.value) in _READS_OF_GROUP_INFO for each in instruction.operands)
+        for each in instruction.operands
+        if each.reg is not None and each.mask & untouched
+    ]
 
 
 def input_at_entry(code: Code, register: int) -> Input:

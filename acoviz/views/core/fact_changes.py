@@ -52,14 +52,14 @@ def split(*states: Iterable[Fact]) -> list[dict[Slot, Fact]]:
 def _placed(facts: Iterable[Fact]) -> Iterator[tuple[Slot, Fact]]:
     for fact in facts:
         names = describe_registers(fact.registers) if fact.registers else None
-        bare = fact._replace(
-            subject="" if fact.subject == names else fact.subject,
-            value="" if fact.value == names else fact.value,
-            registers=0,
-        )
-        origin = fact.key[3] if fact.role is FactRole.IN_FLIGHT and not fact.registers else ()
-        for register in registers_in(fact.registers) if fact.registers else [None]:
-            yield Slot(fact.group, bare.subject, fact.counter, register, origin), bare
+        if names is None:
+            origin = fact.key[3] if fact.role is FactRole.IN_FLIGHT else ()
+            yield Slot(fact.group, fact.subject, fact.counter, None, origin), fact
+            continue
+        subject, value = ("" if each == names else each for each in (fact.subject, fact.value))
+        bare = fact._replace(subject=subject, value=value, registers=0)
+        for register in registers_in(fact.registers):
+            yield Slot(fact.group, subject, fact.counter, register), bare
 
 
 def _merged(first: Fact, second: Fact) -> Fact:

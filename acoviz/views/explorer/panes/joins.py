@@ -10,7 +10,7 @@ from acoviz.isa.registers import describe_registers
 from acoviz.views.code.code_rows import edge_kind
 from acoviz.views.core.fact_changes import JoinRow, join_rows
 from acoviz.views.core.window import block_name
-from acoviz.views.explorer.encoding import Data, fact_identity, field_title, is_bitset
+from acoviz.views.explorer.encoding import Data, field_title, is_bitset
 from acoviz.wording import name_lines
 
 _MOST_NAMED = 3
@@ -112,15 +112,9 @@ def _sentences(step: Step, rows: Sequence[JoinRow]) -> list[str]:
     return sentences
 
 
-def _is_handed_on(step: Step, facts: Sequence[Fact]) -> bool:
-    """Half of all blocks are entered with just what their one predecessor left, so there is nothing to compare."""
-    states = list(step.incoming.values()) if len(step.trace.sources(step.block)) == step.round == 1 else []
-    return any(list(map(fact_identity, state.facts())) == list(map(fact_identity, facts)) for state in states)
-
-
-def describe_join(step: Step, facts: Sequence[Fact]) -> Data:
-    """`facts` are those of the merged state. Without `rows`, the front end shows that state alone."""
-    program, rows = step.trace.program, [] if _is_handed_on(step, facts) else join_rows(step)
+def describe_join(step: Step, is_handed_on: bool) -> Data:
+    """Without `rows`, the front end shows the merged state alone."""
+    program, rows = step.trace.program, [] if is_handed_on else join_rows(step)
     forcing = {pred for row in rows for pred in row.forced_by}
     preds = step.trace.sources(step.block)
     shown = sorted(sorted(preds, key=lambda pred: pred not in forcing)[:_MOST_COLUMNS])

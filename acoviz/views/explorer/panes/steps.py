@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from operator import is_
 
-from acoviz.dataflow import Edit, Fact, FactRole, PassTrace, Step, Visit
+from acoviz.dataflow import Edit, Fact, FactRole, PassTrace, State, Step, Visit
 from acoviz.views.core.fact_changes import compare_facts
 from acoviz.views.explorer.encoding import (
     CodeText,
@@ -39,6 +40,7 @@ class _Tables:
         self.facts: list[Fact] = []
         self.states: dict[_State, int] = {}
         self._numbers: dict[tuple[str, Hashable], int] = {}
+        self._last: tuple[Sequence[object], _State] = (), ()
         self._changes: dict[tuple[_State, _State], list[_Change]] = {}
 
     def fact(self, fact: Fact) -> int:
@@ -47,8 +49,12 @@ class _Tables:
             self.facts.append(fact)
         return number
 
-    def state(self, facts: Iterable[Fact]) -> _State:
-        return tuple(map(self.fact, facts))
+    def state(self, state: State) -> _State:
+        new, (old, numbers) = state.ingredients(), self._last
+        if new is None or len(new) != len(old) or not all(map(is_, new, old)):
+            numbers = tuple(map(self.fact, state.facts()))
+            self._last = new or (), numbers
+        return numbers
 
     def number(self, state: _State) -> int:
         return self.states.setdefault(state, len(self.states))
@@ -96,7 +102,7 @@ class _Tables:
 
 
 def _replay(record: PassTrace, visit: Visit, start: int, stop: int, tables: _Tables) -> Iterator[_State]:
-    return (tables.state(state.facts()) for _, state in record.replay(visit, start, stop))
+    return (tables.state(state) for _, state in record.replay(visit, start, stop))
 
 
 def _round_before(record: PassTrace, visit: Visit, start: int, stop: int, tables: _Tables) -> dict[int, _State]:
@@ -130,11 +136,13 @@ def _step(edits: Sequence[Edit], before: _State, after: _State, tables: _Tables)
 def _steps_of_visit(record: PassTrace, visit: Visit, wanted: range, tables: _Tables, index: int) -> Iterator[Data]:
     first = visit.first_step + record.analysis.joins
     start, stop = max(wanted.start - first, 0), min(wanted.stop - first, len(visit.code))
-    facts = list((record.state_before(visit, start) if start else visit.entry).facts())
-    before = tables.state(facts)
+    before = tables.state(record.state_before(visit, start) if start else visit.entry)
     if first > visit.first_step >= wanted.start:
         join = Step(record, visit.first_step, visit, None)
-        yield _step(join.edits, before, before, tables) | {"join": describe_join(join, facts)}
+        # Half of all blocks are entered with just what their one predecessor left, so there is nothing to compare.
+        has_one_source = len(record.sources(visit.block)) == visit.round == 1
+        is_handed_on = has_one_source and any(tables.state(each) == before for each in join.incoming.values())
+        yield _step(join.edits, before, before, tables) | {"join": describe_join(join, is_handed_on)}
     last_round = _round_before(record, visit, start, stop, tables) if visit.round > 1 else {}
     for position, after in enumerate(_replay(record, visit, start, stop, tables), start):
         step = _step(visit.edits.get(position, ()), before, after, tables)
