@@ -1,14 +1,22 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+QUICK ?= tests/ir tests/dataflow tests/stalls tests/reports $(wildcard tests/*/test_stories.py) tests/project/test_shape.py \
+	tests/check/test_missing_waits.py tests/check/test_needless_waits.py tests/check/test_races.py \
+	tests/hazards/test_each_rule.py tests/passes/test_agreement.py tests/syntax/test_aco.py tests/views/test_listing.py
 BENCHMARKS ?= startup passes schedulers check stalls charts explorer comparing compiling scale disassembly
 # The notebooks' kernel and the tests' subprocesses must come from the same environment.
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: lab test notebooks benchmarks mutants clean
+.PHONY: lab quick test notebooks benchmarks mutants clean
 
 lab: $(VENV)/installed
 	$(BIN)/acoviz lab $(ARGS)
+
+# For use while editing: without browsers, compilers, notebooks and the slow tests of properties.
+quick: $(VENV)/installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/pytest --quiet --exitfirst $(QUICK)
 
 test: $(VENV)/installed-for-tests
 	$(BIN)/ruff check .

@@ -41,5 +41,5 @@ try:
 finally:
     server.terminate()
     server.wait(30)
-subprocess.run(["jupyter", "execute", "acoviz-notebooks/01-first-look.ipynb"], check=True)
+subprocess.run(["jupyter", "execute", "acoviz-notebooks/notebooks/01-first-look.ipynb"], check=True)
 print("The installed package works outside the checkout.")

@@ -55,7 +55,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if not name[:1].isupper() or name not in built_in():
+    if name.islower() or name not in built_in():
         raise AttributeError(f"module 'acoviz.hazards' has no attribute {name!r}")
     return type(built_in()[name])
 

@@ -98,7 +98,7 @@ def test_one_file_loads_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-c", work], capture_output=True, text=True, check=True).stdout.split()
     assert "acoviz.checker" in loaded
     assert not {"loky", "cloudpickle", "multiprocessing", "tqdm", "jinja2", "matplotlib", "pandas"} & set(loaded)
-    assert not {"difflib", "acoviz.paths.workgroup", "z3", "acoviz.hazards.rdna"} & set(loaded)
+    assert not {"difflib", "acoviz.checker.races.analysis", "z3", "acoviz.hazards.rdna"} & set(loaded)
 
 
 def test_the_pre_commit_hook_fails_on_errors_only():

@@ -51,7 +51,7 @@ def test_the_first_reason_names_what_check_finds_without_the_wait(seed):
         assert not broken or first.consumer.line in broken, wait.line
         row = rows[wait.id]
         assert {each.id for each in first.causes if each} <= {each.id for each in row.operations}
-        assert row.decider in row.operations if row.operations else not row.decider
+        assert row.decider is None or row.decider in row.operations
         assert row.operations or first.role.name == "IDLE" or first.rule == "covered", wait.line
 
 

@@ -2,7 +2,7 @@ from click.testing import CliRunner
 
 import acoviz
 from acoviz.cli import main
-from acoviz.cli.lab import FIRST_NOTEBOOK, notebook_folder
+from acoviz.cli.lab import FIRST_NOTEBOOK, course_folder, jupyter_arguments
 
 FRAGMENT = "buffer_load_dword v1, v0, s[0:3], 0 offen\nv_mov_b32 v2, v1\n"
 
@@ -36,7 +36,18 @@ def test_bad_input_is_one_message_and_status_2(tmp_path):
 
 
 def test_lab_copies_the_notebooks_and_overwrites_nothing(tmp_path):
+    (tmp_path / "notebooks").mkdir()
     (tmp_path / FIRST_NOTEBOOK).write_text("mine")
-    notebook_folder(tmp_path)
+    course_folder(tmp_path)
     assert (tmp_path / FIRST_NOTEBOOK).read_text() == "mine"
-    assert (tmp_path / "00-index.ipynb").exists()
+    assert (tmp_path / "notebooks" / "00-index.ipynb").exists()
+
+
+def test_the_manual_is_within_what_lab_serves(tmp_path):
+    for root in course_folder(None), course_folder(tmp_path):
+        assert (root / "docs" / "stalls.md").exists() and (root / "docs" / "images" / "stalls.png").exists()
+
+
+def test_lab_listens_on_loopback_unless_it_is_given_an_address(tmp_path):
+    assert "--ip=127.0.0.1" in jupyter_arguments(tmp_path, ["--port=1"])
+    assert [each for each in jupyter_arguments(tmp_path, ["--ip", "::1"]) if each.startswith("--ip")] == ["--ip"]

@@ -84,7 +84,7 @@ def test_pictures_read_in_the_programs_order():
 
 def test_the_explorer_speaks_of_successors():
     trace = traced()
-    steps = json.dumps(step_chunk(trace["Live"], range(99), CodeText(trace.program)))
+    steps = json.dumps(step_chunk(trace["Live"], range(99), CodeText(trace.program), 0))
     assert "Nothing follows" in steps
     assert "Its one successor, loop," in steps
     assert "predecessor" not in steps

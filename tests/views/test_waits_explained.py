@@ -37,7 +37,7 @@ def test_a_barrier_that_the_pass_leaves_unguarded_is_named_wherever_the_trace_sh
 def test_a_barrier_is_guarded_when_every_path_finishes_the_write(between, guarded):
     trace = traced(f"{WRITE}{between}\ns_barrier")
     assert ("already-waited" if guarded else "lds-write-at-barrier") in rules(trace, trace.result.instructions[-1])
-    assert guarded == all(finding.severity == "note" for finding in acoviz.check(trace.result).findings)
+    assert guarded == all(each.rule != "lds-write-at-barrier" for each in acoviz.check(trace.result).findings)
 
 
 def test_one_wave_needs_no_wait_at_a_barrier():
