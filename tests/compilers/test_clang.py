@@ -186,3 +186,33 @@ def test_a_source_without_gpu_code_is_not_passed_as_clean():
 def test_a_chip_that_clang_lacks_names_the_package(text, language):
     with pytest.raises(CompileError, match=r"(?s)cannot compile for gfx940.*clang-22"):
         acoviz.compile(text, language, "gfx940")
+
+
+def hip(source):
+    return acoviz.compile(source, language="hip", target="gfx942")
+
+
+def test_bfloat16_is_supplied_and_a_kernel_is_shown_by_its_plain_name():
+    body = "x[threadIdx.x] = __float2bfloat16(2 * __bfloat162float(x[threadIdx.x]));"
+    (program,) = hip(f"#include <hip/hip_bf16.h>\n__global__ void twice(__hip_bfloat16 *x) {{ {body} }}")
+    assert "global_load_ushort" in names(program) and repr(program).startswith("twice")
+
+
+def test_calls_are_inlined_and_an_array_of_vectors_stays_in_registers():
+    (program,) = hip("""
+        __device__ __attribute__((cold)) float4 fetch(const float4 *x, int i) { return x[i]; }
+        __global__ void copy(const float4 *x, float4 *y, int n) {
+            float4 held[4];
+            for (int k = 0; k < n; k++) {
+                for (int i = 0; i < 4; i++) held[i] = fetch(x, k + 64 * i + threadIdx.x);
+                __syncthreads();
+                for (int i = 0; i < 4; i++) y[k + 64 * i + threadIdx.x] = held[i];
+            }
+        }""")
+    assert not [name for name in names(program) if name.startswith(("scratch", "s_swappc"))]
+
+
+def test_a_plain_typo_gets_no_hint_at_rocm():
+    with pytest.raises(CompileError, match="undeclared identifier") as caught:
+        hip("__global__ void k(float *x) { x[0] = oops; }")
+    assert "ROCm" not in str(caught.value)

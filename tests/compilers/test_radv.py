@@ -172,3 +172,16 @@ def test_a_missing_driver_names_the_package(monkeypatch):
     monkeypatch.delenv("XDG_DATA_DIRS", raising=False)
     with pytest.raises(CompileError, match="Install mesa-vulkan-drivers"):
         acoviz.compile(GLSL, "glsl", TARGET)
+
+
+@needs_radv
+def test_a_cell_may_start_with_the_version_of_es():
+    (program,) = acoviz.compile("\n#version 310 es\nlayout(local_size_x = 64) in;\nvoid main() {}", "glsl", TARGET)
+    assert program.workgroup_size == 64
+
+
+@needs_radv
+def test_a_typo_in_the_local_size_is_an_error_at_its_line():
+    with pytest.raises(CompileError) as caught:
+        acoviz.compile(GLSL.replace("local_size_x", "local_sise_x"), "glsl", TARGET)
+    assert caught.value.line == 2

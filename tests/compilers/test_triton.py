@@ -68,3 +68,41 @@ def test_the_time_limit_holds(scale, monkeypatch):
     monkeypatch.setattr(running, "SECONDS", 0)
     with pytest.raises(CompileError, match="did not finish"):
         acoviz.compile(scale, target="gfx942", signature=SIGNATURE, constants={"BLOCK": 64})
+
+
+def test_a_large_array_is_read_without_a_buffer(scale):
+    (program,) = acoviz.compile(scale, target="gfx942", signature="*fp32:16:large, fp32", constants={"BLOCK": 1024})
+    assert "global_load_dwordx4" in names(program)
+
+
+def test_an_autotuned_kernel_gives_a_program_for_each_configuration(scale):
+    import triton
+
+    configurations = [triton.Config({"BLOCK": 512}, num_warps=2), triton.Config({"BLOCK": 2048}, num_warps=8)]
+    programs = acoviz.compile(triton.autotune(configurations, key=[])(scale), target="gfx942", signature=SIGNATURE)
+    assert [each.workgroup_size for each in programs] == [128, 512]
+    assert sorted("BLOCK=512" in name for name in acoviz.rank(programs)) == [False, True]
+
+
+def test_a_misspelt_option_is_refused(scale):
+    with pytest.raises(CompileError, match="Did you mean num_warps"):
+        acoviz.compile(scale, target="gfx942", signature=SIGNATURE, constants={"BLOCK": 64}, options={"num_warp": 2})
+
+
+GLUON = """\
+from triton.experimental import gluon
+from triton.experimental.gluon import language as gl
+
+
+@gluon.jit
+def copy(x, y):
+    places = gl.arange(0, 256, layout=gl.BlockedLayout([1], [64], [4], [0]))
+    gl.store(y + places, gl.load(x + places))
+"""
+
+
+def test_a_gluon_function_is_compiled(scale, tmp_path):
+    (tmp_path / "copy_gluon.py").write_text(GLUON)
+    function = runpy.run_path(str(tmp_path / "copy_gluon.py"), run_name="__main__")["copy"]
+    (program,) = acoviz.compile(function, target="gfx942", signature="*fp32, *fp32")
+    assert "global_load_dword" in names(program)
