@@ -16,6 +16,7 @@ _MOST_STEPS = 2_000_000
 _STEPS_PER_UNIT = 2000
 """As many steps of z3 take about as long as one step of a search."""
 _COST_OF_A_CALL = 50
+_MOST_TRIALS = 8
 _LARGEST_CONDITIONS = 4000
 
 _TRUTH = "(ite {} #x00000001 #x00000000)"
@@ -122,6 +123,7 @@ class Solver:
         self._budget = budget
         self._groups: dict[frozenset[Condition], Group | None] = {}
         self._steps = 0
+        self._found: dict[Term, int] = {}
         self.last_conflict: frozenset[Origin] = frozenset()
         """The unknowns of the conditions that were last found not to hold together."""
 
@@ -160,11 +162,15 @@ class Solver:
         terms = [each for each in leaves if isinstance(each, Term)]
         constants = {each + step & ONES for each in leaves if isinstance(each, int) for step in (0, 1)}
         self._budget.spend(len(conditions))
-        for number in sorted({0, 1, ONES, *constants}):
-            numbers = dict.fromkeys(terms, number)
+        trials = [dict.fromkeys(terms, number) for number in (0, 1, ONES, *sorted(constants - {0, 1, ONES})[:_MOST_TRIALS])]
+        if self._found:  # the next question is mostly the last one with a condition more
+            trials.insert(2, {term: self._found.get(term, 0) for term in terms})
+        for numbers in trials:
             if all(bool(evaluate(value, numbers.__getitem__)) == is_nonzero for value, is_nonzero in conditions):
                 return numbers
-        return self._ask_z3(conditions, terms)
+        solved = self._ask_z3(conditions, terms)
+        self._found |= solved or {}
+        return solved
 
     @cached_property
     def _context(self) -> Any:
