@@ -162,7 +162,8 @@ class Solver:
         terms = [each for each in leaves if isinstance(each, Term)]
         constants = {each + step & ONES for each in leaves if isinstance(each, int) for step in (0, 1)}
         self._budget.spend(len(conditions))
-        trials = [dict.fromkeys(terms, number) for number in (0, 1, ONES, *sorted(constants - {0, 1, ONES})[:_MOST_TRIALS])]
+        plain = 0, 1, ONES, *sorted(constants - {0, 1, ONES})[:_MOST_TRIALS]
+        trials = [dict.fromkeys(terms, number) for number in plain]
         if self._found:  # the next question is mostly the last one with a condition more
             trials.insert(2, {term: self._found.get(term, 0) for term in terms})
         for numbers in trials:

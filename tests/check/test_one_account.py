@@ -79,3 +79,11 @@ def test_the_simulator_meets_the_fault_that_one_more_brings():
                     assert stale_accesses(weaker, runs=40), wait.line
                     shown += 1
     assert shown > 20
+
+
+def test_a_note_that_builds_on_another_does_not_contradict_the_account():
+    wait, loads = "s_waitcnt vmcnt(0)", [f"global_load_dword v{n}, v0, s[0:1]" for n in (1, 2, 1)]
+    lines = *loads[:2], wait, "ds_write_b32 v9, v1", loads[2], wait, "ds_write_b32 v9, v2", wait, "v_mov_b32 v5, v1"
+    report = acoviz.check(acoviz.parse("\n".join(lines), "gfx90a", workgroup_size=64))
+    assert "change line 6 to `s_waitcnt vmcnt(1)`" in [each.advice for each in report.findings]
+    assert "may have to finish" not in str(report.why(6))

@@ -186,11 +186,20 @@ class Probe:
                 run.model.after(state, instruction)
 
     def _see_order(self, state: InFlight, instruction: Instruction, distance: int) -> None:
-        if is_ordered := may_be_ordered_before(instruction, self._delivered, self._program):
+        delivered = self._delivered | self._loaded_data(instruction)
+        if is_ordered := may_be_ordered_before(instruction, delivered, self._program):
             outcome = Outcome.BARRIER if "barrier" in instruction.opcode.traits else Outcome.ORDERED
             for (operation, _), entry, age in state.unfinished():
                 if is_ordered(operation):
                     self._record(Flight(operation, entry.producers, age), outcome, distance, instruction)
+
+    def _loaded_data(self, instruction: Instruction) -> int:
+        """A store that only hands on what was loaded is no signal, whichever wait finished that load."""
+        if "store" not in instruction.opcode.traits or not instruction.operands:
+            return 0
+        data = instruction.operands[1 if instruction.opcode.is_ds and instruction.operands[1:] else -1].mask
+        writers = self._run.judge.around.neighbours.writers(instruction, data)
+        return data if writers and all("load" in writer.opcode.traits for writer, _ in writers) else 0
 
     def _see_faults(self, state: InFlight, instruction: Instruction, distance: int) -> None:
         judge, known = self._run.judge, self._run.faults.get(instruction.id)

@@ -29,7 +29,7 @@ class Judge:
     """It changes no state, so it can also be asked about one that would arise without some wait."""
 
     def __init__(self, around: Surroundings):
-        self._around = around
+        self.around = around
         self._program = around.program
         self._questions: dict[Opcode, Sequence[Question]] = {}
 
@@ -38,9 +38,9 @@ class Judge:
         if code not in self._questions:
             is_barrier, issues = matches(code.name, BARRIER_ARRIVALS), issues_operations(code)
             applies: dict[Question, bool] = {
-                Judge._in_lds: self._around.loads_into_lds and (is_barrier or issues),
+                Judge._in_lds: self.around.loads_into_lds and (is_barrier or issues),
                 Judge._at_barrier: is_barrier and self._program.workgroup_size > self._program.wave_size,
-                Judge._at_release: self._around.writes_back and issues,
+                Judge._at_release: self.around.writes_back and issues,
                 Judge._at_return: "indirect_jump" in code.traits,
                 Judge._guarded: bool(guards_of(code, self._program.target)),
             }
@@ -60,11 +60,11 @@ class Judge:
         self, state: InFlight, conflict: Conflict, consumer: Instruction, *, without: int | None = None
     ) -> Conflict | None:
         """With what the whole program shows of it, or None if that rules it out. `without` is a wait's id to skip."""
-        if any(conflict is each for each in self._around.lds_conflicts(consumer)):
+        if any(conflict is each for each in self.around.lds_conflicts(consumer)):
             counter = conflict.flight.operation.queue.counter  # the repair of another fault may have finished it
             is_in_flight = counter not in state.already_repaired or conflict.key in state.pending
             return self._across_barriers(conflict, consumer) if is_in_flight else None
-        if conflict.rule == LDS_WRITE_AT_BARRIER and not conflict.doubt and not self._around.hands_over(consumer):
+        if conflict.rule == LDS_WRITE_AT_BARRIER and not conflict.doubt and not self.around.hands_over(consumer):
             conflict = conflict._replace(doubt=_NO_READER)
         return self._on_a_path(conflict, consumer, without)
 
@@ -72,12 +72,12 @@ class Judge:
         """A run of the workgroup has shown it. Where that run was forced, the path may be one that cannot run."""
         if not conflict.doubt:
             return conflict
-        route = self._around.reach.between(conflict.flight.producers[0], consumer, conflict.flight.operation.queue)
-        beyond = self._around.reach.paths.between(consumer, conflict.beyond) if conflict.beyond else route
+        route = self.around.reach.between(conflict.flight.producers[0], consumer, conflict.flight.operation.queue)
+        beyond = self.around.reach.paths.between(consumer, conflict.beyond) if conflict.beyond else route
         return conflict._replace(route=route) if route and beyond else None
 
     def _on_a_path(self, conflict: Conflict, consumer: Instruction, without: int | None) -> Conflict | None:
-        reach = self._around.reach
+        reach = self.around.reach
         route, producers = reach.of_flight(conflict.flight, consumer, ignoring=without, in_some_lane=conflict.by_lane)
         if not route:
             return None
@@ -90,12 +90,12 @@ class Judge:
         return conflict._replace(flight=flight, doubt=conflict.doubt or route.doubt, remark=route.remark, route=route)
 
     def _in_lds(self, state: InFlight, instruction: Instruction) -> Iterable[Conflict]:
-        return self._around.lds_conflicts(instruction)
+        return self.around.lds_conflicts(instruction)
 
     def _at_barrier(self, state: InFlight, barrier: Instruction) -> Iterator[Conflict]:
         yield from memory_order.lds_writes_at_barrier(state)
         stores = list(memory_order.stores_at_barrier(state))
-        if stores and memory_order.acquire_follows(self._around.traffic, barrier):
+        if stores and memory_order.acquire_follows(self.around.traffic, barrier):
             yield from stores
 
     def _at_release(self, state: InFlight, instruction: Instruction) -> Iterable[Conflict]:
@@ -110,4 +110,4 @@ class Judge:
 
     def _guarded(self, state: InFlight, instruction: Instruction) -> Iterator[Conflict]:
         for guard in guards_of(instruction.opcode, self._program.target):
-            yield from guard(self._around, state, instruction)
+            yield from guard(self.around, state, instruction)
