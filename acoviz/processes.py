@@ -24,7 +24,7 @@ class Limits(NamedTuple):
     """It holds on Linux only."""
 
 
-class Finished(NamedTuple):
+class FinishedProcess(NamedTuple):
     status: int
     output: bytes
     messages: str
@@ -44,7 +44,7 @@ def run_program(
     data: bytes = b"",
     environment: Mapping[str, str] | None = None,
     stop_at: bytes = b"",
-) -> Finished:
+) -> FinishedProcess:
     """Raises `failure`, about `file`, if it cannot start or passes a limit. It may still have refused its input.
 
     An assembler goes on after an error, perhaps for ever. It is stopped soon after its messages have `stop_at`.
@@ -67,11 +67,11 @@ def run_program(
             while time.monotonic() < deadline:
                 try:
                     output, messages = child.communicate(timeout=_SECONDS_BETWEEN_LOOKS)
-                    return Finished(child.returncode, output, messages.decode(errors="replace"))
+                    return FinishedProcess(child.returncode, output, messages.decode(errors="replace"))
                 except TimeoutExpired as running:
                     messages = running.stderr or b""
                     if stop_at and stop_at in messages:
-                        return Finished(1, b"", messages.decode(errors="replace"))
+                        return FinishedProcess(1, b"", messages.decode(errors="replace"))
                     if len(running.output or b"") + len(messages) > limits.output:
                         raise failure(f"{name} printed more than {limits.output >> 20:,} MiB", file=file) from None
             raise failure(f"{name} did not finish in {limits.seconds} s", file=file)

@@ -33,7 +33,7 @@ _WORKERS_ASSUMED = 16
 
 
 @dataclass(frozen=True)
-class Outcome(Generic[T]):
+class ItemOutcome(Generic[T]):
     file: str
     name: str
     value: T | None
@@ -70,7 +70,7 @@ def map_programs(
     jobs: int | None = None,
     executor: Executor | None = None,
     progress: bool | None = None,
-) -> Iterator[Outcome[T]]:
+) -> Iterator[ItemOutcome[T]]:
     """Apply `work` to each program of the sources, reading files with the keywords in `reading`.
 
     `jobs` is the number of processes: by default every core, or none but this one for little work. With an
@@ -86,7 +86,7 @@ def map_programs(
         for item, (name, value, error, again, is_self_contained) in answers:
             bar.program_done(item.inputs_before)
             read = again or item.read
-            yield Outcome(item.file, name, value, error, read, not again, item.inputs_before, is_self_contained)
+            yield ItemOutcome(item.file, name, value, error, read, not again, item.inputs_before, is_self_contained)
 
 
 def _answers(

@@ -12,7 +12,7 @@ from functools import lru_cache
 
 from acoviz.isa.targets import Target
 from acoviz.paths.workgroup import Workgroup
-from acoviz.paths.workgroup.accesses import Kind
+from acoviz.paths.workgroup.accesses import AccessKind
 from acoviz.paths.workgroup.run import LaneAddresses
 
 _WRITE_BANKS = 32
@@ -25,7 +25,7 @@ def bank_conflicts(workgroup: Workgroup) -> dict[int, float]:
     target, found = workgroup.program.target, {}
     for number, (run, access) in workgroup.typical.items():
         if access.instruction.opcode.is_ds:
-            size, is_read = access.addressing.size, access.kind is Kind.READ
+            size, is_read = access.addressing.size, access.kind is AccessKind.READ
             factor = _factor(_from_zero(run.addresses_in_a_wave(access)), size, is_read, target)
             found |= {number: factor} if factor > 1 else {}
     return found

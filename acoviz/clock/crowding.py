@@ -10,10 +10,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from acoviz.clock.steps import Pipe
+from acoviz.clock.steps import Unit
 
-Factors = Mapping[Pipe, float]
-ALONE: Factors = dict.fromkeys(Pipe, 1.0)
+Factors = Mapping[Unit, float]
+ALONE: Factors = dict.fromkeys(Unit, 1.0)
 _CLOSE_ENOUGH = 0.002
 
 
@@ -28,7 +28,7 @@ class Spent(NamedTuple):
 class Crowd:
     """The search for the factors of one part of the code."""
 
-    def __init__(self, demands: Mapping[Pipe, float], waves: int, in_step: int):
+    def __init__(self, demands: Mapping[Unit, float], waves: int, in_step: int):
         """`demands` has the cycles that one wave keeps each unit busy. `in_step` of the waves share their barriers."""
         self._demands, self._waves, self._in_step = demands, waves, in_step
         self._least = waves * max(demands.values(), default=0)
@@ -50,7 +50,7 @@ class Crowd:
         self._before = (self._guess, error) if self._guess else None
         self._guess = max(guess, self._least)
         active = self._guess * (1 - spent.idle / spent.cycles)
-        self.factors = {pipe: self._factor(self._demands.get(pipe, 0), active) for pipe in Pipe}
+        self.factors = {pipe: self._factor(self._demands.get(pipe, 0), active) for pipe in Unit}
         return True
 
     def _factor(self, demand: float, active: float) -> float:

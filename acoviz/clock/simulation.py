@@ -12,11 +12,11 @@ from acoviz.clock.assumptions import Assumptions
 from acoviz.clock.crowding import ALONE, Crowd, Factors, Spent
 from acoviz.clock.events import Pause, Transit
 from acoviz.clock.frequencies import Frequencies, Loop, Part
-from acoviz.clock.steps import Costing, Pipe, StallKind, Stop, Transfer
+from acoviz.clock.steps import Costing, StallKind, Stop, Transfer, Unit
 from acoviz.ir import Instruction, Program
 from acoviz.isa.counters import counter_limits
 from acoviz.isa.queues import Queue
-from acoviz.queues.ages import Ages
+from acoviz.queues.ages import AgedOperations
 from acoviz.queues.finishing import Finishing
 from acoviz.queues.traffic import Traffic
 
@@ -41,12 +41,12 @@ class BlockRun(NamedTuple):
 class Wave:
     """A wave that came by one way."""
 
-    in_flight: Ages[Transit]
+    in_flight: AgedOperations[Transit]
     chance: float = 1
     now: float = 0
     ordinal: int = 0
     last_barrier: float = 0
-    busy_until: dict[Pipe | Queue, float] = field(default_factory=dict)
+    busy_until: dict[Unit | Queue, float] = field(default_factory=dict)
     last_visit: int = -1
     """Its number among all visits."""
 
@@ -68,7 +68,7 @@ class Estimate:
         if (slowdown := assumptions.latencies.slowdown) is None:
             self._run_in_a_crowd()
         else:
-            fixed = {**ALONE, **dict.fromkeys((Pipe.VECTOR, Pipe.MATRIX, Pipe.SCALAR), slowdown)}
+            fixed = {**ALONE, **dict.fromkeys((Unit.VECTOR, Unit.MATRIX, Unit.SCALAR), slowdown)}
             self._factors = [fixed] * len(program.blocks)
             self._run_all()
 
@@ -106,15 +106,15 @@ class Estimate:
                 return
             self._run_all()
 
-    def demands(self, blocks: Iterable[int]) -> dict[Pipe, float]:
+    def demands(self, blocks: Iterable[int]) -> dict[Unit, float]:
         """The cycles for which one wave keeps each unit busy in some blocks, over all their runs."""
-        found = dict.fromkeys(Pipe, 0.0)
+        found = dict.fromkeys(Unit, 0.0)
         for block in blocks:
             runs = self.frequencies.runs[block]
             for step in self.steps[block]:
-                found[Pipe.VECTOR] += runs * (step.issuing[0] + (step.cycles if step.matrix_cycles else 0))
-                found[Pipe.SCALAR] += runs * step.issuing[1]
-                found[Pipe.MATRIX] += runs * step.matrix_cycles
+                found[Unit.VECTOR] += runs * (step.issuing[0] + (step.cycles if step.matrix_cycles else 0))
+                found[Unit.SCALAR] += runs * step.issuing[1]
+                found[Unit.MATRIX] += runs * step.matrix_cycles
                 for access in step.accesses:
                     if access.pipe:
                         found[access.pipe] += runs * access.service
@@ -180,11 +180,11 @@ class Estimate:
         total = sum(wave.chance for wave in waves)
         for wave in waves:
             wave.chance /= total
-        return waves or [Wave(Ages(self.program.generation))]
+        return waves or [Wave(AgedOperations(self.program.generation))]
 
     def _visit(self, block: int, wave: Wave, share: float) -> None:
         start, first, factors = wave.now, wave.ordinal, self._factors[block]
-        by_vector, by_scalar, by_matrix = factors[Pipe.VECTOR], factors[Pipe.SCALAR], factors[Pipe.MATRIX]
+        by_vector, by_scalar, by_matrix = factors[Unit.VECTOR], factors[Unit.SCALAR], factors[Unit.MATRIX]
         events: list[Transit | Pause] = []
         for step in self.steps[block]:
             if step.work:  # other waves take their turns while this one waits for its results
@@ -201,8 +201,8 @@ class Estimate:
                     self._block_idle[block] += share * (pause.end - wave.now)
                 wave.now = pause.end
             elif step.matrix_cycles:
-                wave.now = max(wave.now, wave.busy_until.get(Pipe.MATRIX, 0))
-                wave.busy_until[Pipe.MATRIX] = wave.now + step.matrix_cycles * by_matrix
+                wave.now = max(wave.now, wave.busy_until.get(Unit.MATRIX, 0))
+                wave.busy_until[Unit.MATRIX] = wave.now + step.matrix_cycles * by_matrix
                 wave.now += step.cycles * by_vector
             else:
                 events += [self._issue(wave, instruction, access, factors) for access in step.accesses]

@@ -38,7 +38,7 @@ class StallKind(StrEnum):
     """Also `s_waitcnt_depctr`, which like a nop is there for a hazard and not for memory."""
 
 
-class Pipe(StrEnum):
+class Unit(StrEnum):
     """A unit that the waves of a SIMD take turns at."""
 
     VECTOR = "vector"
@@ -54,7 +54,7 @@ class Transfer(NamedTuple):
     counter: Counter
     queue: Queue
     latency: float
-    pipe: Pipe | None = None
+    pipe: Unit | None = None
     service: float = 0
     """How long it occupies the pipe."""
     cache_line: tuple[int, ...] | None = None
@@ -161,7 +161,7 @@ class Costing:
     def _access(self, instruction: Instruction, operation: Operation) -> Transfer:
         code, queue, figures = instruction.opcode, operation.queue, self._latencies
 
-        def taking(latency: float, pipe: Pipe | None = None, per_kib: float = 0) -> Transfer:
+        def taking(latency: float, pipe: Unit | None = None, per_kib: float = 0) -> Transfer:
             service = per_kib * self._program.wave_size * bytes_of_a_lane(instruction) / 1024 if pipe else 0
             return Transfer(queue.counter, queue, latency, pipe, service)
 
@@ -174,11 +174,11 @@ class Costing:
         if queue.counter is EXP:
             return taking(figures.lds if code.format is Format.LDSDIR else figures.export)
         if code.is_ds:
-            return taking(figures.lds, Pipe.LDS, figures.lds_per_kib * self._conflicts.get(instruction.id, 1))
+            return taking(figures.lds, Unit.LDS, figures.lds_per_kib * self._conflicts.get(instruction.id, 1))
         if queue.counter is LGKM:  # the half of a FLAT access that asks whether the address is in LDS
             return taking(figures.lds)
         is_streamed = self._loop is None and figures.slowdown is None
-        return taking(figures.vector, Pipe.MEMORY, figures.vector_per_kib * (_STREAMING if is_streamed else 1))
+        return taking(figures.vector, Unit.MEMORY, figures.vector_per_kib * (_STREAMING if is_streamed else 1))
 
     def _cache_line(self, load: Instruction) -> tuple[int, ...] | None:
         """None if the address changes from trip to trip."""

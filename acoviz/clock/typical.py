@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from acoviz.ir import Program
 from acoviz.paths.loops import trip_counts
-from acoviz.paths.workgroup.code import Code
+from acoviz.paths.workgroup.code import AddressCode
 from acoviz.paths.workgroup.inputs import Inputs
 from acoviz.paths.workgroup.run import Launch, Run
 from acoviz.paths.workgroup.shapes import shapes_to_try
@@ -33,7 +33,7 @@ def typical_launch(program: Program) -> Typical:
     inputs, flow = Inputs(), program.flow
     if all(len(each) < 2 for each in flow.linear_succs):
         return Typical()
-    code = Code(program, inputs, only_branches=True)
+    code = AddressCode(program, inputs, only_branches=True)
     run = Run(code, Launch(shapes_to_try(code)[0], _LARGE, forced=frozenset()))
     ways: dict[int, Counter[int]] = {}
     for track in run.tracks:

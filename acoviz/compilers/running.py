@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from acoviz.errors import AcovizError
 from acoviz.isa.targets import Target
-from acoviz.processes import Finished, Limits, run_program
+from acoviz.processes import FinishedProcess, Limits, run_program
 
 SECONDS = 120
 """The time limit of one run."""
@@ -52,7 +52,7 @@ class Output(NamedTuple):
 
 def run(
     command: Sequence[str], file: str, *, data: bytes = b"", environment: Mapping[str, str] | None = None
-) -> Finished:
+) -> FinishedProcess:
     return run_program(command, Limits(SECONDS), CompileError, file, data=data, environment=environment)
 
 

@@ -14,7 +14,7 @@ from acoviz.display import Shown, views
 from acoviz.errors import whole_number
 
 
-class Pair(NamedTuple):
+class WaitPair(NamedTuple):
     """One side is None for a wait that only the other has."""
 
     before: Stall | None
@@ -41,7 +41,7 @@ class StallComparison(Exportable):
         if before.program.target != after.program.target:
             self.notes.append(f"The chips differ: {before.program.target} and {after.program.target}.")
         pairs = (
-            Pair(old, new, (new.share * after.cycles if new else 0) - (old.share * before.cycles if old else 0))
+            WaitPair(old, new, (new.share * after.cycles if new else 0) - (old.share * before.cycles if old else 0))
             for old, new in _paired(_in_text_order(before), _in_text_order(after))
         )
         self.pairs = sorted(pairs, key=lambda pair: -abs(pair.change))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from acoviz.clock.arithmetic import Work, flops_of_a_lane, is_matrix, total
 from acoviz.clock.frequencies import Loop
 from acoviz.clock.simulation import Estimate
-from acoviz.clock.steps import Pipe
+from acoviz.clock.steps import Unit
 from acoviz.costs.rows import cycles_text, rate_text
 from acoviz.ir import Program
 from acoviz.isa.opcodes import Opcode
@@ -17,7 +17,7 @@ from acoviz.isa.timing.costs import cost_of, vector_peak
 
 _SATURATED = 0.7
 """From this share of the time on, a unit is what bounds a loop. Waves never take turns so well as to reach 1."""
-_BOUNDS = {Pipe.LDS: "LDS", Pipe.MEMORY: "memory"}
+_BOUNDS = {Unit.LDS: "LDS", Unit.MEMORY: "memory"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,7 +57,7 @@ class LoopCost:
     def bound(self) -> str:
         """One of latency, LDS, memory and issue."""
         busiest = max(self.usage, key=self.usage.__getitem__)
-        return _BOUNDS.get(Pipe(busiest), "issue") if self.usage[busiest] >= _SATURATED else "latency"
+        return _BOUNDS.get(Unit(busiest), "issue") if self.usage[busiest] >= _SATURATED else "latency"
 
     def __repr__(self) -> str:
         parts = [f"{cycles_text(self.cycles, self.measured)} cycles a trip"]
@@ -94,11 +94,11 @@ def work_in(estimate: Estimate, blocks: Iterable[int]) -> Work:
 def _cost(estimate: Estimate, loop: Loop, time: float, whole: float, measured: bool) -> LoopCost:
     trips, waves = estimate.frequencies.runs[loop.header], estimate.assumptions.resources.waves
     work, demands = work_in(estimate, loop.blocks), estimate.demands(loop.blocks)
-    if work.matrix_flops and not demands[Pipe.MATRIX]:
-        demands[Pipe.MATRIX] = _wmma_cycles(estimate, loop)
+    if work.matrix_flops and not demands[Unit.MATRIX]:
+        demands[Unit.MATRIX] = _wmma_cycles(estimate, loop)
     usage = {str(pipe): min(waves * demand / (time or 1), 1) for pipe, demand in demands.items()}
-    peak = work.matrix_flops / demands[Pipe.MATRIX] if work.matrix_flops else _vector_peak(estimate.program, loop)
-    unit = Pipe.MATRIX if work.matrix_flops else Pipe.VECTOR
+    peak = work.matrix_flops / demands[Unit.MATRIX] if work.matrix_flops else _vector_peak(estimate.program, loop)
+    unit = Unit.MATRIX if work.matrix_flops else Unit.VECTOR
     per_trip = time / trips, measured, work.flops / trips, work.bytes / trips
     return LoopCost(loop.name, loop.trips, loop.origin, *per_trip, waves, peak, str(unit), usage, time / whole)
 

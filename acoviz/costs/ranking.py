@@ -38,7 +38,7 @@ _COLUMNS = (
 )
 
 
-class Total(NamedTuple):
+class StallTotal(NamedTuple):
     name: str
     cycles: float
     """In one wave."""
@@ -120,17 +120,17 @@ class Stalls(Sequence[Stall], Exportable):
         return moved * self.resources.waves / (self.cycles or 1)
 
     @property
-    def by_loop(self) -> list[Total]:
+    def by_loop(self) -> list[StallTotal]:
         """Each row counts for its innermost loop."""
         return self._totals(lambda row: row.loop.name if row.loop else "outside loops")
 
     @property
-    def by_counter(self) -> list[Total]:
+    def by_counter(self) -> list[StallTotal]:
         """A wait counts for the counter of its decider."""
         return self._totals(self._counter_or_kind)
 
     @property
-    def by_source(self) -> list[Total]:
+    def by_source(self) -> list[StallTotal]:
         """A wait counts for the source line of its decider."""
         return self._totals(lambda row: str(row.source or "no source line"))
 
@@ -269,13 +269,13 @@ class Stalls(Sequence[Stall], Exportable):
             return counter_name(row.counter, self.program.generation)
         return "waits with nothing in flight" if row.kind is StallKind.WAIT else f"{row.kind}s"
 
-    def _totals(self, name_of: Callable[[Stall], str]) -> list[Total]:
+    def _totals(self, name_of: Callable[[Stall], str]) -> list[StallTotal]:
         groups = defaultdict(list)
         for row in self:
             if row.executions:
                 groups[name_of(row)].append(row)
         shares = {name: sum(row.share for row in rows) for name, rows in groups.items()}
-        totals = (Total(name, share * self.cycles, share, tuple(groups[name])) for name, share in shares.items())
+        totals = (StallTotal(name, share * self.cycles, share, tuple(groups[name])) for name, share in shares.items())
         return sorted(totals, key=lambda total: -total.share)
 
     def _unsorted(self) -> Iterator[Stall]:

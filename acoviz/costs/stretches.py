@@ -14,7 +14,7 @@ from acoviz.clock.steps import StallKind
 from acoviz.costs.rows import Stall
 from acoviz.errors import AcovizError, whole_number
 from acoviz.ir import Instruction
-from acoviz.queues.ages import Ages
+from acoviz.queues.ages import AgedOperations
 from acoviz.syntax.traces.waves import Execution, read_wave, wave_files
 
 _SHORT_WAVE = 1200
@@ -148,7 +148,7 @@ def _replayed(estimate: Estimate, executions: Sequence[Execution]) -> Iterator[T
     steps = {step.instruction.id: step for steps in estimate.steps.values() for step in steps if step.instruction}
     stalls_as_idle = estimate.program.target.has.waits_traced_as_idle
     deciders = {number: estimate.typical(runs[0][1].instruction).decider for number, runs in estimate.pauses.items()}
-    pending = Ages[frozenset[Transit]](estimate.program.generation)
+    pending = AgedOperations[frozenset[Transit]](estimate.program.generation)
     for ordinal, (instruction, start, end) in enumerate(executions):
         if (step := steps.get(instruction.id)) is None:
             continue

@@ -25,7 +25,7 @@ _ZERO, _ONES, _UNKNOWN = 0, -1, -2
 """Sources that are no register."""
 
 
-class Lane(NamedTuple):
+class FollowedLane(NamedTuple):
     ones: RegisterMask
     """The masks that are known to include the lane."""
     zeros: RegisterMask
@@ -36,9 +36,9 @@ class Lane(NamedTuple):
     moved: bool
     """Whether exec has been written since the operation, on every path."""
 
-    def join(self, other: Lane) -> Lane:
+    def join(self, other: FollowedLane) -> FollowedLane:
         known = self.ones & other.ones, self.zeros & other.zeros, self.within & other.within
-        return Lane(*known, self.sure or other.sure, self.moved and other.moved)
+        return FollowedLane(*known, self.sure or other.sure, self.moved and other.moved)
 
 
 class MaskStep(NamedTuple):
@@ -109,15 +109,15 @@ def mask_step(instruction: Instruction, wave_size: int) -> MaskStep:
 
 
 @lru_cache(maxsize=4096)
-def after_step(lane: Lane, step: MaskStep) -> tuple[Lane, ...]:
+def after_step(lane: FollowedLane, step: MaskStep) -> tuple[FollowedLane, ...]:
     """The cases that one case becomes: at most one with the lane active, and one with it inactive."""
     kept = ~step.destroys
     if step.function is None:
-        return (Lane(lane.ones & kept, lane.zeros & kept, lane.within & kept, lane.sure, lane.moved),)
+        return (FollowedLane(lane.ones & kept, lane.zeros & kept, lane.within & kept, lane.sure, lane.moved),)
     within = lane.within & kept
     within |= step.results * step.stays_within(lane.within) | step.old_exec * bool(lane.within & EXEC_BIT)
     sure, moved = (bool(within & EXEC_BIT), True) if step.results & EXEC_BIT else (lane.sure, lane.moved)
-    cases: dict[bool, Lane] = {}
+    cases: dict[bool, FollowedLane] = {}
     for a, b, unknown in step.inputs(lane.ones, lane.zeros):
         known = [lane.zeros, lane.ones]
         known[a] |= max(step.first, 0)
@@ -125,7 +125,7 @@ def after_step(lane: Lane, step: MaskStep) -> tuple[Lane, ...]:
         known = [masks & kept for masks in known]
         known[step.function(a, b, unknown)] |= step.results
         known[b] |= step.old_exec
-        case, active = Lane(known[1], known[0], within, sure, moved), bool(known[1] & EXEC_BIT)
+        case, active = FollowedLane(known[1], known[0], within, sure, moved), bool(known[1] & EXEC_BIT)
         cases[active] = case.join(cases.get(active, case))
     return tuple(cases.values())
 
@@ -188,7 +188,7 @@ def _turns_to_other_lanes(code: Sequence[Instruction], wave_size: int) -> bool:
 @lru_cache(maxsize=4096)
 def _inverts_exec(steps: tuple[MaskStep, ...]) -> bool:
     for was_active in (False, True):
-        start = Lane(~EXEC_BIT | EXEC_BIT * was_active, EXEC_BIT * (not was_active), 0, sure=False, moved=False)
+        start = FollowedLane(~EXEC_BIT | EXEC_BIT * was_active, EXEC_BIT * (not was_active), 0, sure=False, moved=False)
         cases = {start}
         for step in steps:
             cases = {case for lane in cases for case in after_step(lane, step)}

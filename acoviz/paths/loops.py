@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from acoviz.ir import Program
 from acoviz.paths.terms import Origin, Term, Value, substitute
-from acoviz.paths.values import Condition, Values
+from acoviz.paths.values import BranchValues, Condition
 
 _MOST_TRIPS = 4096
 """A longer loop is left out, like one whose count is unknown."""
@@ -18,12 +18,12 @@ def trip_counts(program: Program) -> dict[int, int]:
         return {}
     flow = program.flow
     exits = {block for body in flow.loops.values() for block in body if not body.issuperset(flow.linear_succs[block])}
-    values = Values(program, with_exec=False, blocks=exits)
+    values = BranchValues(program, with_exec=False, blocks=exits)
     counts = {header: min(_ends(program, values, header), default=0) for header in program.flow.loops}
     return {header: count for header, count in counts.items() if count}
 
 
-def _ends(program: Program, values: Values, header: int) -> Iterator[int]:
+def _ends(program: Program, values: BranchValues, header: int) -> Iterator[int]:
     """The trip in which each exit is taken, of those that constants decide."""
     body, preds = program.flow.loops[header], program.blocks[header].linear_preds
     counters: dict[Origin, tuple[int, Value]] = {}

@@ -15,10 +15,10 @@ from acoviz.ir import Entry, Instruction, Program
 from acoviz.isa.registers import SCALAR_MASK, describe_registers
 from acoviz.paths.answers import NO, Answer, Route, Setting, Turn
 from acoviz.paths.arithmetic import ONES
-from acoviz.paths.search import Ground, Question, Search, Spend, Step
+from acoviz.paths.search import Ground, PathSearch, PathStep, Question, Spend
 from acoviz.paths.solver import Budget, GaveUp
 from acoviz.paths.terms import JOINED, TERMS, Origin, Term
-from acoviz.paths.values import Mask, Values
+from acoviz.paths.values import BranchValues, Mask
 from acoviz.paths.ways import path_along
 from acoviz.wording import name_lines
 
@@ -81,12 +81,14 @@ class Paths:
     @cached_property
     def _ground(self) -> Ground:
         budget = Budget(_STEPS + _STEPS_PER_INSTRUCTION * len(self._program.instructions))
-        return Ground(self._program, Values(self._program, with_exec=None if self._follows_lanes else False), budget)
+        return Ground(
+            self._program, BranchValues(self._program, with_exec=None if self._follows_lanes else False), budget
+        )
 
     @cached_property
-    def _with_exec(self) -> Values:
+    def _with_exec(self) -> BranchValues:
         values = self._ground.values
-        return values if values.has_exec else Values(self._program, with_exec=True)
+        return values if values.has_exec else BranchValues(self._program, with_exec=True)
 
     def _answer(self, question: Question) -> Route:
         route, jumps = self._by_known_edges(question), self._program.unknown_jumps
@@ -95,14 +97,14 @@ class Paths:
         doubt = f"only the jump at {name_lines(jumps, 'or')} may lead there, and the text does not show where that goes"
         try:
             self._ground.budget.begin()
-            steps = Search(self._ground, question, strict=False, from_any_block=True).run()
+            steps = PathSearch(self._ground, question, strict=False, from_any_block=True).run()
         except GaveUp:
             return Route(Answer.UNKNOWN, _TOO_HARD)
         return replace(self._route(question, steps), answer=Answer.UNKNOWN, doubt=doubt) if steps else NO
 
     def _by_known_edges(self, question: Question) -> Route:
         ground = self._ground
-        search = Search(ground, question, strict=False)
+        search = PathSearch(ground, question, strict=False)
         try:
             ground.budget.begin()
             steps = search.run()
@@ -110,20 +112,20 @@ class Paths:
             return NO if self._is_ruled_out(question, search) else Route(Answer.UNKNOWN, _TOO_HARD)
         if steps and any(step.doubt for step in steps):
             with suppress(GaveUp):
-                search = Search(ground, question, strict=True)
+                search = PathSearch(ground, question, strict=True)
                 steps = search.run() or (None if search.is_complete else steps)
         return self._route(question, steps) if steps else NO
 
-    def _is_ruled_out(self, question: Question, search: Search) -> bool:
+    def _is_ruled_out(self, question: Question, search: PathSearch) -> bool:
         """Whether the branches on some one value rule it out by themselves, however tangled the others are."""
         with suppress(GaveUp):
             self._ground.budget.begin()
             for unknowns in reversed(search.conflicts):
-                if not Search(self._ground, question, strict=False, only=unknowns).run():
+                if not PathSearch(self._ground, question, strict=False, only=unknowns).run():
                     return True
         return False
 
-    def _route(self, question: Question, steps: Sequence[Step]) -> Route:
+    def _route(self, question: Question, steps: Sequence[PathStep]) -> Route:
         doubt = next((step.doubt for step in steps if step.doubt), "")
         first = sum(step.place.is_before_start for step in steps) - 1 if question.start else len(steps)
         blocks = [step.place.block for step in steps[first:]]
@@ -136,7 +138,7 @@ class Paths:
             tuple(sorted(set(self._settings(steps)))),
         )
 
-    def _settings(self, steps: Sequence[Step]) -> Iterator[Setting]:
+    def _settings(self, steps: Sequence[PathStep]) -> Iterator[Setting]:
         program = self._program
         groups = *steps[0].place.groups, *(group for step in steps for group in step.settled)
         for term, number in (each for group in groups if len(group.conditions) > 1 for each in group.numbers.items()):
@@ -159,7 +161,7 @@ def _is_a_choice(branch: Instruction) -> bool:
     return "conditional_jump" in branch.opcode.traits and "exec" not in branch.name
 
 
-def _turns(steps: Sequence[Step]) -> tuple[Turn, ...]:
+def _turns(steps: Sequence[PathStep]) -> tuple[Turn, ...]:
     """Without the branches that have no choice, that only skip lanes, or that go both ways in different trips."""
     tests = (step.test for step in steps if step.test and isinstance(step.test.condition.value, Term))
     turns = {Turn(test.branch.line, test.taken) for test in tests if _is_a_choice(test.branch)}

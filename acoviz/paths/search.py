@@ -19,9 +19,9 @@ from typing import NamedTuple
 from acoviz.ir import Instruction, Program
 from acoviz.isa.registers import VGPR0
 from acoviz.paths.regions import Regions
-from acoviz.paths.solver import Budget, Group, Solver
+from acoviz.paths.solver import Budget, ConditionSolver, RelatedConditions
 from acoviz.paths.terms import SKIPPED_TRIPS, TERMS, Origin, Term, Value, substitute, unknown
-from acoviz.paths.values import Condition, Test, Values, any_of
+from acoviz.paths.values import BranchValues, Condition, Test, any_of
 
 Spend = Callable[[int, int, int | None, int], int]
 """From a block, a range of positions in it and the room needed after those: the room before. Below 0 bars the way."""
@@ -46,21 +46,21 @@ class Place(NamedTuple):
     """The top of a block, with what the rest of the path needs."""
 
     block: int
-    groups: frozenset[Group]
+    groups: frozenset[RelatedConditions]
     trips: tuple[int, ...] = ()
     """A loop's header, for each time that the path has gone round it."""
     is_before_start: bool = False
 
 
 @dataclass(slots=True)
-class Step:
+class PathStep:
     """A link of the path that was found."""
 
     place: Place
     room: int
-    following: Step | None
+    following: PathStep | None
     test: Test | None = None
-    settled: Sequence[Group] = ()
+    settled: Sequence[RelatedConditions] = ()
     """The conditions that were dropped here."""
     doubt: str = ""
 
@@ -68,20 +68,20 @@ class Step:
 class Ground:
     """What all searches of one program share."""
 
-    def __init__(self, program: Program, values: Values, budget: Budget):
+    def __init__(self, program: Program, values: BranchValues, budget: Budget):
         self.program, self.values, self.budget = program, values, budget
         self.regions = Regions(program)
-        self.solver = Solver(budget)
+        self.solver = ConditionSolver(budget)
         self.rank = program.flow.rank
-        self.ways_in: dict[tuple[Place, bool], tuple[list[Step], int] | None] = {}
+        self.ways_in: dict[tuple[Place, bool], tuple[list[PathStep], int] | None] = {}
         """By a place before the start, and by strictness: a path, and how many of its steps lead there."""
-        self._bearings: dict[Group, float] = {}
+        self._bearings: dict[RelatedConditions, float] = {}
 
     def order(self, origin: Origin) -> float:
         """Where an unknown arises: twice its block's rank for the top of the block, and one more for the rest."""
         return inf if origin.later else 2 * self.rank[origin.block] + (origin.instruction >= 0)
 
-    def is_open(self, group: Group, block: int) -> bool:
+    def is_open(self, group: RelatedConditions, block: int) -> bool:
         """Whether anything that comes before a block's instructions can bear on some conditions."""
         if group not in self._bearings:
             self._bearings[group] = min(map(self._first_bearing, group.unknowns))
@@ -104,7 +104,7 @@ class Ground:
         return found
 
 
-class Search:
+class PathSearch:
     def __init__(
         self,
         ground: Ground,
@@ -127,7 +127,7 @@ class Search:
         self.conflicts: dict[frozenset[Origin], None] = {}
         """The unknowns of each set of conditions that could not hold, in the order that they were met."""
 
-    def run(self) -> list[Step] | None:
+    def run(self) -> list[PathStep] | None:
         """The steps from the program's entry to the end."""
         ways_in = self._ground.ways_in if self._only is None and not self._from_any_block else {}
         most_room: dict[Place, int] = {}
@@ -159,18 +159,20 @@ class Search:
         has_begun = place.is_before_start or self._question.start is None
         return has_begun and (self._from_any_block or not (place.block and self._regions.forward_preds(place.block)))
 
-    def _last_step(self) -> Iterator[Step]:
+    def _last_step(self) -> Iterator[PathStep]:
         start, end, room, spend, _ = self._question
         block, stop = self._ground.program.places[end.id]
         if (groups := self._with([], self._in_some_lane(end))) is not None:
             place = Place(block, frozenset(groups), is_before_start=not (start or spend))
-            yield from self._through(Step(place, room, None), stop)
+            yield from self._through(PathStep(place, room, None), stop)
 
     def _in_some_lane(self, instruction: Instruction) -> list[Condition]:
         is_asked = self._question.in_some_lane and self._values.has_exec
         return [Condition(any_of(self._values.exec_at(instruction)), True)] if is_asked else []
 
-    def _with(self, groups: Iterable[Group], conditions: Iterable[Condition]) -> list[Group] | None:
+    def _with(
+        self, groups: Iterable[RelatedConditions], conditions: Iterable[Condition]
+    ) -> list[RelatedConditions] | None:
         solver = self._ground.solver
         if self._only is not None:
             conditions = [each for each in conditions if _may_test(each.value, self._only)]
@@ -178,7 +180,7 @@ class Search:
             self.conflicts[solver.last_conflict] = None
         return extended
 
-    def _through(self, step: Step, stop: int | None = None) -> Iterator[Step]:
+    def _through(self, step: PathStep, stop: int | None = None) -> Iterator[PathStep]:
         """Takes a step from the end of its block, or from `stop`, to the top. It yields nothing if that cannot be."""
         block, groups, trips, is_before_start = step.place
         start, spend = self._question.start, self._question.spend
@@ -203,7 +205,7 @@ class Search:
         step.place = Place(block, groups.difference(step.settled), trips, is_before_start)
         yield step
 
-    def _steps_before(self, step: Step) -> Iterator[Step]:
+    def _steps_before(self, step: PathStep) -> Iterator[PathStep]:
         place, doubt = step.place, ""
         block, joins = place.block, self._joins_in(place)
         if (rounds := place.trips.count(block)) > 1:
@@ -218,7 +220,7 @@ class Search:
         if latches and self._begins_in_loop(place):
             yield from back
         if (start := self._region_start(place, step.room)) is not None:
-            yield from self._through(Step(self._moved(place, start, place.groups), step.room, step, doubt=doubt))
+            yield from self._through(PathStep(self._moved(place, start, place.groups), step.room, step, doubt=doubt))
         else:
             for pred in sorted(self._regions.forward_preds(block), key=self._is_past_start):
                 yield from self._across(step, place, pred, doubt)
@@ -228,7 +230,7 @@ class Search:
     def _is_past_start(self, block: int) -> bool:
         return self._source >= 0 and self._rank[block] < self._rank[self._source]
 
-    def _repeats(self, step: Step, joins: list[Origin]) -> bool:
+    def _repeats(self, step: PathStep, joins: list[Origin]) -> bool:
         """Whether the trip that was just walked can stand for many: it costs no room, and only counts to its end."""
         flow, header = self._ground.program.flow, step.place.block
         for each in _from(step):
@@ -250,11 +252,11 @@ class Search:
         has_start = not place.is_before_start and self._source in self._ground.program.flow.loops[place.block]
         return has_start or self._regions.has_side_entry(place.block)
 
-    def _moved(self, place: Place, block: int, groups: Iterable[Group]) -> Place:
+    def _moved(self, place: Place, block: int, groups: Iterable[RelatedConditions]) -> Place:
         trips = tuple(each for each in place.trips if self._rank[each] <= self._rank[block])
         return Place(block, frozenset(groups), trips, place.is_before_start)
 
-    def _across(self, following: Step, place: Place, pred: int, doubt: str) -> Iterator[Step]:
+    def _across(self, following: PathStep, place: Place, pred: int, doubt: str) -> Iterator[PathStep]:
         """Along the edge from `pred`."""
         replacements = {join: self._values.arriving(join, pred) for join in self._joins_in(place)}
         if self._rank[pred] >= self._rank[place.block]:
@@ -266,11 +268,13 @@ class Search:
         if test and place.is_before_start and _only_skips_other_lanes(test, place.groups):
             test = None
         if (groups := self._replaced(place.groups, replacements, [test.condition] if test else [])) is not None:
-            yield from self._through(Step(self._moved(place, pred, groups), following.room, following, test, (), doubt))
+            yield from self._through(
+                PathStep(self._moved(place, pred, groups), following.room, following, test, (), doubt)
+            )
 
     def _replaced(
-        self, groups: Iterable[Group], replacements: Mapping[Origin, Value], more: list[Condition]
-    ) -> list[Group] | None:
+        self, groups: Iterable[RelatedConditions], replacements: Mapping[Origin, Value], more: list[Condition]
+    ) -> list[RelatedConditions] | None:
         kept = []
         for group in groups:
             if replacements.keys().isdisjoint(group.unknowns):
@@ -309,7 +313,7 @@ class Search:
         return None if matters else start
 
 
-def _from(step: Step | None) -> Iterator[Step]:
+def _from(step: PathStep | None) -> Iterator[PathStep]:
     while step:
         yield step
         step = step.following
@@ -323,7 +327,7 @@ def _may_test(value: Value, unknowns: frozenset[Origin]) -> bool:
     return not isinstance(value, Term) or not unknowns.isdisjoint(value.unknowns)
 
 
-def _only_skips_other_lanes(test: Test, groups: Iterable[Group]) -> bool:
+def _only_skips_other_lanes(test: Test, groups: Iterable[RelatedConditions]) -> bool:
     """On the way to the start, a branch on exec matters only if a later condition is about the same lanes."""
     value = test.condition.value
     is_open = "exec" in test.branch.name and isinstance(value, Term)

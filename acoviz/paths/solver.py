@@ -65,7 +65,7 @@ class Budget:
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
+class RelatedConditions:
     """Conditions that share unknowns, and numbers that meet them all."""
 
     conditions: frozenset[Condition]
@@ -118,16 +118,18 @@ def _related(conditions: Iterable[Condition]) -> Iterator[tuple[frozenset[Origin
     return ((unknowns, frozenset(members)) for unknowns, members in parts)
 
 
-class Solver:
+class ConditionSolver:
     def __init__(self, budget: Budget):
         self._budget = budget
-        self._groups: dict[frozenset[Condition], Group | None] = {}
+        self._groups: dict[frozenset[Condition], RelatedConditions | None] = {}
         self._steps = 0
         self._found: dict[Term, int] = {}
         self.last_conflict: frozenset[Origin] = frozenset()
         """The unknowns of the conditions that were last found not to hold together."""
 
-    def extended(self, groups: Iterable[Group], more: Iterable[Condition]) -> list[Group] | None:
+    def extended(
+        self, groups: Iterable[RelatedConditions], more: Iterable[Condition]
+    ) -> list[RelatedConditions] | None:
         """The groups with more conditions. None if they cannot all hold."""
         new, unknowns = [], frozenset[Origin]()
         for condition in map(simplified, more):
@@ -145,7 +147,7 @@ class Solver:
         for unknowns, conditions in _related(new):
             if conditions not in self._groups:
                 numbers = self._numbers(conditions)
-                self._groups[conditions] = None if numbers is None else Group(conditions, numbers)
+                self._groups[conditions] = None if numbers is None else RelatedConditions(conditions, numbers)
             if not (solved := self._groups[conditions]):
                 self.last_conflict = unknowns
                 return None

@@ -53,7 +53,7 @@ def _deciding_branch(program: Program, block: int) -> Instruction | None:
     return branches[0] if _tested_register(branches[0]) is not None else None
 
 
-class Values:
+class BranchValues:
     def __init__(self, program: Program, *, with_exec: bool | None = None, blocks: Iterable[int] | None = None):
         """Following exec is costly. By default it is done only where a branch on vcc may depend on it.
 

@@ -55,7 +55,7 @@ class _Mergeable(Protocol):
 Members = TypeVar("Members", bound=_Mergeable)
 
 
-class Ages(Generic[Members]):
+class AgedOperations(Generic[Members]):
     """Every operation in flight, at every age that it may have. `InFlight` keeps only the worst case of each.
 
     Operations are given as sets of any kind that `|` unites, such as bit masks.
@@ -91,7 +91,7 @@ class Ages(Generic[Members]):
                 self.queues[queue] = places[: oldest[queue.index]]
         return finished
 
-    def join(self, other: Ages[Members]) -> bool:
+    def join(self, other: AgedOperations[Members]) -> bool:
         """Add what another path brings. Returns whether that was anything new."""
         changed = False
         for queue, theirs in other.queues.items():

@@ -14,7 +14,7 @@ from acoviz.isa.counters import Counter, Counts, counter_name
 from acoviz.isa.queues import ModeBit, Queue
 from acoviz.isa.registers import EXEC_MASK, VECTOR_MASK, RegisterMask, describe_registers
 from acoviz.isa.targets import Generation
-from acoviz.paths.lanes import EXEC_BIT, Lane, MaskStep, after_step, enclosing_after
+from acoviz.paths.lanes import EXEC_BIT, FollowedLane, MaskStep, after_step, enclosing_after
 from acoviz.queues.ages import Flight, finishing_ages
 from acoviz.queues.operations import Operation, Role
 
@@ -32,7 +32,7 @@ class Pending(NamedTuple):
     stamp: int
     """Its queue's clock when it was issued."""
     producers: tuple[Instruction, ...]
-    lane: Lane | None = None
+    lane: FollowedLane | None = None
     marks: int = 0
     """Those that it has on every path."""
     access_stamp: int = 0
@@ -122,7 +122,7 @@ class InFlight(State, Evidence):
         registers = operation.writes | operation.holds
         older = self.pending.get(key)
         if by_lane:
-            lane = Lane(sum(self.enclosing) | EXEC_BIT, 0, EXEC_BIT, sure=True, moved=False)
+            lane = FollowedLane(sum(self.enclosing) | EXEC_BIT, 0, EXEC_BIT, sure=True, moved=False)
             if older and older.lane:
                 lane = lane.join(older.lane)._replace(within=lane.within)
         if older and queue is Queue.LDS and not operation.ordering:

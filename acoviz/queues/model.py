@@ -58,7 +58,7 @@ class Finished(Evidence):
         return f"It finishes {name_lines(producers)}." if producers else "It finishes nothing that the text shows."
 
 
-class Effects(NamedTuple):
+class QueueEffects(NamedTuple):
     """Of one opcode. The methods are unbound, so that the model is in no reference cycle."""
 
     before: Callable[[QueueModel, InFlight, Instruction], Finished | None] | None
@@ -76,7 +76,7 @@ class QueueModel:
         self.program = program
         self._generation = program.generation
         self._by_lane = set(filter(has_lanes, by_lane))
-        self._effects: dict[Opcode, Effects] = {}
+        self._effects: dict[Opcode, QueueEffects] = {}
         self._then_sides: dict[int, Sequence[int]] = {}
 
     def at_entry(self) -> InFlight:
@@ -141,9 +141,9 @@ class QueueModel:
         has_mode = self._generation.has.expert_scheduling
         return has_mode and any(sets_mode(each, EXPERT_SCHEDULING) for each in self.program.instructions)
 
-    def _effects_of(self, code: Opcode) -> Effects:
+    def _effects_of(self, code: Opcode) -> QueueEffects:
         if code not in self._effects:
-            self._effects[code] = Effects(self._effect_before(code), self._effects_after(code))
+            self._effects[code] = QueueEffects(self._effect_before(code), self._effects_after(code))
         return self._effects[code]
 
     def _effect_before(self, code: Opcode) -> Callable[[QueueModel, InFlight, Instruction], Finished | None] | None:

@@ -17,7 +17,7 @@ from acoviz.queues.operations import Operation, counts_reached, is_wait, issues_
 _position = attrgetter("position")
 
 
-class Event(NamedTuple):
+class TrafficEvent(NamedTuple):
     position: int
     instruction: Instruction
     counts: Counts
@@ -30,29 +30,29 @@ def _is_event(code: Opcode) -> bool:
     return is_wait(code) or issues_operations(code) or leaves
 
 
-class Traffic(dict[int, list[Event]]):
+class Traffic(dict[int, list[TrafficEvent]]):
     """By block, worked out when first asked for."""
 
     def __init__(self, program: Program):
         self._program = program
         self._opcodes: dict[Opcode, bool] = {}
 
-    def between(self, block: int, start: int, stop: int | None) -> Iterator[Event]:
+    def between(self, block: int, start: int, stop: int | None) -> Iterator[TrafficEvent]:
         """By their positions. Finding the first takes no scan, since one block may have thousands of faults."""
         events = self[block]
         first = bisect_left(events, start, key=_position)
         last = len(events) if stop is None else bisect_left(events, stop, key=_position)
         return map(events.__getitem__, range(first, last))
 
-    def before(self, block: int, stop: int | None) -> Iterator[Event]:
+    def before(self, block: int, stop: int | None) -> Iterator[TrafficEvent]:
         """The nearest first."""
         events = self[block]
         last = len(events) if stop is None else bisect_left(events, stop, key=_position)
         return map(events.__getitem__, reversed(range(last)))
 
     def around(
-        self, start: Instruction, *, backward: bool = False, until: Callable[[Event], bool] | None = None
-    ) -> Iterator[Event]:
+        self, start: Instruction, *, backward: bool = False, until: Callable[[TrafficEvent], bool] | None = None
+    ) -> Iterator[TrafficEvent]:
         """What can come after an instruction, or before it. Each path ends with the first event that meets `until`."""
         program = self._program
         first, position = program.places[start.id]
@@ -79,7 +79,7 @@ class Traffic(dict[int, list[Event]]):
                 return None
         return age
 
-    def __missing__(self, block: int) -> list[Event]:
+    def __missing__(self, block: int) -> list[TrafficEvent]:
         program, events = self._program, self.setdefault(block, [])
         for position, instruction in enumerate(program.blocks[block].instructions):
             code = instruction.opcode
@@ -88,9 +88,11 @@ class Traffic(dict[int, list[Event]]):
             if not self._opcodes[code]:
                 continue
             if issues_operations(code):
-                events.append(Event(position, instruction, {}, operations_of(instruction, program)))
+                events.append(TrafficEvent(position, instruction, {}, operations_of(instruction, program)))
             elif instruction.is_gap or "call" in code.traits:
-                events.append(Event(position, instruction, dict.fromkeys(counter_limits(program.generation), 0), ()))
+                events.append(
+                    TrafficEvent(position, instruction, dict.fromkeys(counter_limits(program.generation), 0), ())
+                )
             else:
-                events.append(Event(position, instruction, counts_reached(instruction, program.generation), ()))
+                events.append(TrafficEvent(position, instruction, counts_reached(instruction, program.generation), ()))
         return events

@@ -12,7 +12,7 @@ from acoviz.ir.vop3 import is_vgpr, needs_vop3
 from acoviz.isa.generations import Features
 from acoviz.isa.opcodes import Format, matches
 from acoviz.passes.layout import memory_order, rotated_latches
-from acoviz.statistics.loops import Loop
+from acoviz.statistics.loops import WeightedLoop
 
 _CACHE_LINE = 16
 """In words, like all sizes here."""
@@ -29,7 +29,7 @@ _SECOND_IN_SHORT_DUAL = "*_[iu]32 *rev_b32"
 """gfx1250 has a longer encoding for pairs that the short one cannot hold, such as those with one of these first."""
 
 
-def code_size(program: Program, loops: Mapping[int, Loop]) -> int:
+def code_size(program: Program, loops: Mapping[int, WeightedLoop]) -> int:
     """In bytes. Assembly has its padding already, as far as that is instructions."""
     sizes = [sum([words_of(each, program) for each in block.instructions]) for block in program.blocks]
     if program.stage is Stage.ASM:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from acoviz.ir import Program, Stage
 
 
-class Loop(NamedTuple):
+class WeightedLoop(NamedTuple):
     header: int
     blocks: frozenset[int]
     """In ACO's IR, also those that end in a break."""
@@ -15,15 +15,15 @@ class Loop(NamedTuple):
     """The blocks from which lanes go round again."""
 
 
-def loops_of(program: Program) -> dict[int, Loop]:
+def loops_of(program: Program) -> dict[int, WeightedLoop]:
     """By header."""
     if program.stage is Stage.ASM:
-        return {header: Loop(header, body, body) for header, body in program.flow.loops.items()}
+        return {header: WeightedLoop(header, body, body) for header, body in program.flow.loops.items()}
     marked = {index for index, block in enumerate(program.blocks) if "loop-header" in block.kinds}
     return {header: _printed_loop(header, program) for header in sorted(marked | program.flow.loops.keys())}
 
 
-def _printed_loop(header: int, program: Program) -> Loop:
+def _printed_loop(header: int, program: Program) -> WeightedLoop:
     """ACO prints a loop in one stretch, but leaves out its exit block if that is empty."""
     blocks, preds = program.blocks, program.flow.preds
     end = max([header, *preds[header]]) + 1
@@ -38,4 +38,4 @@ def _printed_loop(header: int, program: Program) -> Loop:
     for block in range(end - 1, header, -1):
         if block in continuing:
             continuing.update(blocks[block].logical_preds)
-    return Loop(header, frozenset(range(header, end)), frozenset(continuing))
+    return WeightedLoop(header, frozenset(range(header, end)), frozenset(continuing))

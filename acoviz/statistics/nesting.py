@@ -13,7 +13,7 @@ from functools import reduce
 
 from acoviz.ir import Program
 from acoviz.isa.registers import EXEC_MASK
-from acoviz.statistics.loops import Loop
+from acoviz.statistics.loops import WeightedLoop
 
 # ACO's guesses.
 _ROUNDS = (8, 4, 2)
@@ -30,7 +30,7 @@ class _Scope:
     outer: _Scope | None = None
     depth: int = 0
     frequency: float = 1
-    loop: Loop | None = None
+    loop: WeightedLoop | None = None
     """The innermost loop around it, and (in `outside_loop`) the scope around that."""
     outside_loop: _Scope | None = None
     loop_depth: int = 0
@@ -39,7 +39,7 @@ class _Scope:
         frequency = max(self.frequency * share, _LEAST)
         return _Scope(self, self.depth + 1, frequency, self.loop, self.outside_loop, self.loop_depth)
 
-    def body_of(self, loop: Loop) -> _Scope:
+    def body_of(self, loop: WeightedLoop) -> _Scope:
         frequency = min(self.frequency * _ROUNDS[min(self.loop_depth, len(_ROUNDS) - 1)], _MOST)
         return _Scope(self, self.depth + 1, frequency, loop, self, self.loop_depth + 1)
 
@@ -56,7 +56,7 @@ class _Scope:
         return ours
 
 
-def frequencies_of(program: Program, loops: Mapping[int, Loop]) -> list[float]:
+def frequencies_of(program: Program, loops: Mapping[int, WeightedLoop]) -> list[float]:
     top = _Scope()
     scopes: dict[int, _Scope] = {}
 
@@ -92,7 +92,7 @@ def _branch_of_invert(invert: int, program: Program) -> list[int]:
     return [pred for pred in following if "branch" in program.blocks[pred].kinds and pred < invert][-1:]
 
 
-def _is_arm(index: int, branch: int, loop: Loop | None, program: Program) -> bool:
+def _is_arm(index: int, branch: int, loop: WeightedLoop | None, program: Program) -> bool:
     block = program.blocks[index]
     if not block.kinds.isdisjoint(("merge", "invert", "top-level")) or _is_discard(index, program):
         return False

@@ -50,7 +50,7 @@ METADATA_KEYS = {
 _COMPILERS_COMMENT = re.compile(r"\n; (\w+): (\d{1,9})\b")
 
 
-class Launch(NamedTuple):
+class LaunchEvidence(NamedTuple):
     wave_size: int | None = None
     workgroup_size: int | None = None
     wgp_mode: bool | None = None
@@ -80,7 +80,7 @@ def wave_size_named(text: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def launches(text: str) -> dict[str, Launch]:
+def launches(text: str) -> dict[str, LaunchEvidence]:
     """By kernel, from its descriptor and its metadata."""
     found = {name: _from_descriptor(body) for name, body in _DESCRIPTOR.findall(text)}
     for entry in _KERNEL_ENTRY.split(text.partition("amdhsa.kernels:")[2].partition(".end_amd")[0])[1:]:
@@ -89,7 +89,7 @@ def launches(text: str) -> dict[str, Launch]:
         numbers = {key: [int(n) for n in re.findall(r"\b\d{1,9}\b", value)] for key, value in fields.items()}
         metadata: dict[str, Any] = {key: each[0] if len(each) == 1 else each for key, each in numbers.items() if each}
         metadata[".args"] = [{".offset": int(each), ".value_kind": _GROUP_SIZE} for each in _SIZE_OFFSET.findall(entry)]
-        found[name] = with_metadata(found.get(name, Launch()), metadata)
+        found[name] = with_metadata(found.get(name, LaunchEvidence()), metadata)
     if pal := ".amdgpu_pal_metadata" in text and _PAL_METADATA.search(text):
         import yaml
 
@@ -98,11 +98,11 @@ def launches(text: str) -> dict[str, Launch]:
     return found
 
 
-def _from_descriptor(body: str) -> Launch:
+def _from_descriptor(body: str) -> LaunchEvidence:
     values = {key.lower(): int(value) for key, value in _SETTING.findall(body)}
     flags = {key: bool(value) for key, value in values.items()}
     last_id = values.get("system_vgpr_workitem_id")
-    return Launch(
+    return LaunchEvidence(
         wave_size=None if "wavefront_size32" not in flags else 32 if flags["wavefront_size32"] else 64,
         wgp_mode=flags.get("workgroup_processor_mode"),
         memory_ordered=flags.get("memory_ordered"),
@@ -117,7 +117,7 @@ def _from_descriptor(body: str) -> Launch:
     )
 
 
-def with_metadata(launch: Launch, metadata: Mapping[str, Any]) -> Launch:
+def with_metadata(launch: LaunchEvidence, metadata: Mapping[str, Any]) -> LaunchEvidence:
     """Completed from a kernel's metadata. The hardware reads only the descriptor, so that counts first.
 
     The SGPRs are the exception: only the metadata's count has those that the hardware keeps for itself.
@@ -143,7 +143,7 @@ def with_metadata(launch: Launch, metadata: Mapping[str, Any]) -> Launch:
     )
 
 
-def with_comments(launch: Launch, function: str) -> Launch:
+def with_comments(launch: LaunchEvidence, function: str) -> LaunchEvidence:
     """Completed from what LLVM writes under a function, for code that has no descriptor."""
     counts = {name: int(count) for name, count in _COMPILERS_COMMENT.findall(function)}
     declared = Declared(
@@ -155,7 +155,7 @@ def with_comments(launch: Launch, function: str) -> Launch:
     return launch._replace(lds_size=counts.get("LDSByteSize"), declared=declared)
 
 
-def pal_launches(metadata: Mapping[str, Any]) -> dict[str, Launch]:
+def pal_launches(metadata: Mapping[str, Any]) -> dict[str, LaunchEvidence]:
     """By shader, from the metadata of AMD's graphics drivers. As text, its registers have their names after them."""
     found = {}
     for pipeline in metadata.get("amdpal.pipelines", ()):
@@ -165,7 +165,7 @@ def pal_launches(metadata: Mapping[str, Any]) -> dict[str, Launch]:
             by_register = (32 if registers.get(register, 0) >> bit & 1 else 64) if registers else None
             rsrc1 = registers.get(_COMPUTE_PGM_RSRC1) if stage == ".cs" else None
             name = facts.get(".entry_point_symbol") or facts.get(".entry_point") or f"_amdgpu_{stage[1:]}_main"
-            found[name] = Launch(
+            found[name] = LaunchEvidence(
                 wave_size=facts.get(".wavefront_size", by_register),
                 workgroup_size=prod(facts.get(".threadgroup_dimensions", [0])) or None,
                 wgp_mode=facts.get(".wgp_mode", None if rsrc1 is None else bool(rsrc1 >> 29 & 1)),

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from acoviz.errors import AcovizWarning, ReadError
 from acoviz.ir import Declared, Stage
 from acoviz.syntax.aco.reader import stage_of
-from acoviz.syntax.evidence import Launch
+from acoviz.syntax.evidence import LaunchEvidence
 from acoviz.wording import plural, shorten
 
 _MARK = re.compile(
@@ -81,7 +81,7 @@ class Shader:
     prints: list[Print] = field(default_factory=list)
     name: str = ""
     hardware_stage: str = ""
-    launch: Launch = field(default_factory=Launch)
+    launch: LaunchEvidence = field(default_factory=LaunchEvidence)
     source_hash: str = ""
 
 
@@ -212,8 +212,8 @@ def _describe(shader: Shader, title: str, headers: dict[str, dict[str, str]], na
     shader.launch = _launch_of(header, kind)
 
 
-def _launch_of(header: dict[str, str], kind: str) -> Launch:
-    launch = Launch()
+def _launch_of(header: dict[str, str], kind: str) -> LaunchEvidence:
+    launch = LaunchEvidence()
     if header.get("min_subgroup_size") == header.get("max_subgroup_size") in ("32", "64"):
         launch = launch._replace(wave_size=int(header["min_subgroup_size"]))
     sizes = re.fullmatch(r"(\d{1,4}), (\d{1,4}), (\d{1,4})", header.get("workgroup_size", ""))

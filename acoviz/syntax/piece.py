@@ -14,7 +14,7 @@ from acoviz.syntax.settings import Settings
 from acoviz.syntax.text import line_end, restored
 
 if TYPE_CHECKING:
-    from acoviz.syntax.llvm.function.reader import Surroundings
+    from acoviz.syntax.llvm.function.reader import FunctionContext
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Piece:
     code: str
     """The text with what is not for the reader hidden."""
     settings: Settings
-    surroundings: Surroundings | None = None
+    surroundings: FunctionContext | None = None
     """None for ACO's IR."""
     start: int = 0
     """The offset in the whole text, as `first_line` is the line."""
@@ -59,7 +59,7 @@ class Piece:
         return (self.read(), {}) if self.surroundings is None else self._read_assembly(self.surroundings)
 
     def _read_assembly(
-        self, around: Surroundings, *, decode_words: bool = True
+        self, around: FunctionContext, *, decode_words: bool = True
     ) -> tuple[Program, Mapping[str, str] | None]:
         from acoviz.syntax.llvm.file.hiding import long_comments
         from acoviz.syntax.llvm.function.gaps import lines_of_words

@@ -11,7 +11,7 @@ from acoviz.errors import ReadError
 from acoviz.ir import Declared, Program
 from acoviz.isa.immediates import decode_depctr
 from acoviz.isa.targets import Target
-from acoviz.syntax.evidence import Launch
+from acoviz.syntax.evidence import LaunchEvidence
 
 LARGEST_WORKGROUP = 1024
 
@@ -37,7 +37,7 @@ class Settings(NamedTuple):
     include_dirs: tuple[str, ...] = ()
     defsyms: Mapping[str, int] = {}
 
-    def completed(self, name: str, launch: Launch) -> Settings:
+    def completed(self, name: str, launch: LaunchEvidence) -> Settings:
         """For one program of the text. What is known already counts before `launch`."""
         if len(self.target.has.wave_sizes) == 1:
             launch = launch._replace(wave_size=None)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from acoviz.errors import ReadError
 from acoviz.isa.targets import Target
-from acoviz.processes import Finished, Limits, run_program
+from acoviz.processes import FinishedProcess, Limits, run_program
 from acoviz.syntax.limits import TOOL_LIMITS
 
 
@@ -75,7 +75,7 @@ def objdump(data: bytes, target: Target, file: str, *options: str, wave64: bool 
 
 def run_tool(
     command: Sequence[str], data: bytes, file: str, limits: Limits = TOOL_LIMITS, stop_at: bytes = b""
-) -> Finished:
+) -> FinishedProcess:
     """Raises ReadError if the tool crashes. It may still have refused the input."""
     done = run_program(command, limits, ReadError, file, data=data, stop_at=stop_at)
     if done.status not in (0, 1) and not (stop_at and stop_at.decode() in done.messages):

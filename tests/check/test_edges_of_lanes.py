@@ -6,7 +6,7 @@ import pytest
 
 from acoviz.paths.lanes import (
     EXEC_BIT,
-    Lane,
+    FollowedLane,
     after_step,
     enclosing_after,
     leaves_no_lanes,
@@ -19,7 +19,7 @@ from tests.check.helpers import IDLE, fragment
 A, B, C = 1 << 4, 1 << 6, 1 << 8
 NAMES = {"s[4:5]": A, "s[6:7]": B, "s[8:9]": C, "exec": EXEC_BIT}
 FUNCTIONS = {"and": int.__and__, "or": int.__or__, "xor": int.__xor__, "andn2": lambda a, b: a & ~b & 1}
-ISSUED = Lane(EXEC_BIT, 0, EXEC_BIT, sure=True, moved=False)
+ISSUED = FollowedLane(EXEC_BIT, 0, EXEC_BIT, sure=True, moved=False)
 
 
 def step_of(line):
@@ -78,8 +78,11 @@ def test_whether_the_lane_is_active_after(code, active, sure, moved):
 
 
 def test_a_join_keeps_what_both_know_and_is_sure_if_either_is():
-    one, other = Lane(A | B, A | C, B | C, sure=True, moved=True), Lane(B | C, A | B, A | C, sure=False, moved=False)
-    assert one.join(other) == other.join(one) == Lane(B, A, C, sure=True, moved=False)
+    one, other = (
+        FollowedLane(A | B, A | C, B | C, sure=True, moved=True),
+        FollowedLane(B | C, A | B, A | C, sure=False, moved=False),
+    )
+    assert one.join(other) == other.join(one) == FollowedLane(B, A, C, sure=True, moved=False)
 
 
 @pytest.mark.parametrize(

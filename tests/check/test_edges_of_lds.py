@@ -5,7 +5,7 @@ import pytest
 import acoviz
 from acoviz.paths.arithmetic import ONES
 from acoviz.paths.workgroup import Workgroup
-from acoviz.paths.workgroup.accesses import Kind, addressing_of, kind_of
+from acoviz.paths.workgroup.accesses import AccessKind, addressing_of, kind_of
 from tests.check.helpers import brief, faults, fragment, kernel
 
 READ = "read-after-load-into-lds"
@@ -87,17 +87,17 @@ def test_gfx12_keeps_the_waves_id_in_a_trap_register():
 @pytest.mark.parametrize(
     ("line", "kind", "offsets", "size"),
     [
-        ("ds_read_u8 v4, v1 offset:3", Kind.READ, (3,), 1),
-        ("ds_write_b128 v1, v[4:7] offset:300", Kind.WRITE, (300,), 16),
-        ("ds_add_f64 v1, v[4:5]", Kind.ATOMIC, (0,), 8),
-        ("ds_read2_b64 v[4:7], v1 offset0:2 offset1:3", Kind.READ, (16, 24), 8),
-        ("ds_write2st64_b32 v1, v4, v5 offset0:1 offset1:2", Kind.WRITE, (256, 512), 4),
-        ("ds_read_addtid_b32 v4 offset:8", Kind.READ, (8,), 4),
-        ("buffer_load_ubyte v9, s[0:3], 0 offen lds", Kind.FILL, (0,), 4),
-        ("global_load_lds_dwordx3 v[8:9], off", Kind.FILL, (0,), 16),
-        ("global_load_lds_dwordx4 v[8:9], off", Kind.FILL, (0,), 16),
-        ("flat_load_dwordx2 v[4:5], v[8:9]", Kind.READ, (0,), 8),
-        ("flat_store_dwordx3 v[8:9], v[4:6]", Kind.WRITE, (0,), 12),
+        ("ds_read_u8 v4, v1 offset:3", AccessKind.READ, (3,), 1),
+        ("ds_write_b128 v1, v[4:7] offset:300", AccessKind.WRITE, (300,), 16),
+        ("ds_add_f64 v1, v[4:5]", AccessKind.ATOMIC, (0,), 8),
+        ("ds_read2_b64 v[4:7], v1 offset0:2 offset1:3", AccessKind.READ, (16, 24), 8),
+        ("ds_write2st64_b32 v1, v4, v5 offset0:1 offset1:2", AccessKind.WRITE, (256, 512), 4),
+        ("ds_read_addtid_b32 v4 offset:8", AccessKind.READ, (8,), 4),
+        ("buffer_load_ubyte v9, s[0:3], 0 offen lds", AccessKind.FILL, (0,), 4),
+        ("global_load_lds_dwordx3 v[8:9], off", AccessKind.FILL, (0,), 16),
+        ("global_load_lds_dwordx4 v[8:9], off", AccessKind.FILL, (0,), 16),
+        ("flat_load_dwordx2 v[4:5], v[8:9]", AccessKind.READ, (0,), 8),
+        ("flat_store_dwordx3 v[8:9], v[4:6]", AccessKind.WRITE, (0,), 12),
     ],
 )
 def test_the_kind_offsets_and_size_of_an_access(line, kind, offsets, size):

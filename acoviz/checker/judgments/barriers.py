@@ -32,10 +32,10 @@ def _half(instruction: Instruction, barrier: int) -> Literal["wait", "signal", "
 def unpaired_barriers(around: Surroundings) -> Iterator[Finding]:
     if around.program.generation.has.split_barriers:
         for barrier in _NAMES:
-            yield from _Pairing(around, barrier).findings()
+            yield from _BarrierPairing(around, barrier).findings()
 
 
-class _Pairing:
+class _BarrierPairing:
     """Of one barrier. Only one wave of a workgroup signals the cluster's, so there a wait may stand alone."""
 
     def __init__(self, around: Surroundings, barrier: int):

@@ -13,7 +13,7 @@ from acoviz.dataflow import Reason
 from acoviz.ir import Instruction
 from acoviz.isa.opcodes import Format, matches
 from acoviz.isa.queues import BARRIER_ARRIVALS, Queue
-from acoviz.queues.traffic import Event, Traffic
+from acoviz.queues.traffic import Traffic, TrafficEvent
 
 NEEDLESS_BARRIER = "needless-barrier"
 _MOST_IN_A_ROW = 8
@@ -70,7 +70,7 @@ def idle_barriers(around: Surroundings, silence: Silence) -> Iterator[IdleBarrie
         in_a_row = in_a_row + 1 if signal.id in gone else 0
 
 
-def _beyond(around: Surroundings, is_wanted: Callable[[Event], bool], *, backward: bool) -> set[int]:
+def _beyond(around: Surroundings, is_wanted: Callable[[TrafficEvent], bool], *, backward: bool) -> set[int]:
     """The ids of the events that can follow, or precede, some wanted one."""
     events = [event for block in around.program.flow.order for event in around.traffic[block]]
     found: set[int] = set()
@@ -81,7 +81,7 @@ def _beyond(around: Surroundings, is_wanted: Callable[[Event], bool], *, backwar
 
 
 def _keeps_store_behind_load(traffic: Traffic, barrier: Instruction, gone: set[int]) -> bool:
-    def is_other_barrier(event: Event) -> bool:
+    def is_other_barrier(event: TrafficEvent) -> bool:
         other = event.instruction
         return other is not barrier and other.id not in gone and matches(other.name, BARRIER_ARRIVALS)
 
@@ -90,12 +90,12 @@ def _keeps_store_behind_load(traffic: Traffic, barrier: Instruction, gone: set[i
     return loads and any(map(_stores, traffic.around(barrier, until=is_other_barrier)))
 
 
-def _uses_memory(event: Event) -> bool:
+def _uses_memory(event: TrafficEvent) -> bool:
     code = event.instruction.opcode
     return bool(event.operations) and not code.is_ds and code.format is not Format.SCRATCH
 
 
-def _stores(event: Event) -> bool:
+def _stores(event: TrafficEvent) -> bool:
     """Or does anything else to memory but load from it. An invalidation is part of every barrier on some chips."""
     traits = event.instruction.opcode.traits
     return _uses_memory(event) and "cache" not in traits and ("atomic" in traits or "load" not in traits)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from acoviz.checker.model.conflicts import MISSING_BARRIER
 from acoviz.checker.races.lds_map import map_of_clash
 from acoviz.checker.races.meetings import Meeting
-from acoviz.checker.races.placing import Place, Placer
+from acoviz.checker.races.placing import BarrierPlace, Placer
 from acoviz.checker.repair.patching import Patch
 from acoviz.checker.reports.findings import Finding, LineEdit
 from acoviz.checker.silencing import Silence
@@ -19,7 +19,7 @@ from acoviz.ir.waits import build_waits
 from acoviz.isa.counters import Counter
 from acoviz.isa.queues import WORKGROUP_BARRIER
 from acoviz.paths.ways import path_through
-from acoviz.paths.workgroup.accesses import Kind
+from acoviz.paths.workgroup.accesses import AccessKind
 
 if TYPE_CHECKING:
     from acoviz.checker.races.analysis import Races
@@ -38,7 +38,7 @@ def missing_barriers(races: Races, patch: Patch, silence: Silence, *, repair_war
         if isinstance(place, str):
             sentences.append(f"No barrier is offered: {place}.")
         message, edits = " ".join(filter(None, sentences)), tuple[LineEdit, ...]()
-        if isinstance(place, Place):
+        if isinstance(place, BarrierPlace):
             reason = Reason(MISSING_BARRIER, message, newer, (older,), role=ReasonRole.FAULT)
             if not (edits := barriers.get(place.before.id, ())):
                 repairs = patch if repair_warnings or not doubt else Patch(program)
@@ -49,14 +49,14 @@ def missing_barriers(races: Races, patch: Patch, silence: Silence, *, repair_war
         yield Finding("missing-wait", "warning" if doubt else "error", *details, lds_map=picture)
 
 
-def _barrier(races: Races, found: Meeting, place: Place) -> list[Instruction]:
+def _barrier(races: Races, found: Meeting, place: BarrierPlace) -> list[Instruction]:
     """With a wait for the accesses that it has to settle. Direct loads for later trips may stay in flight."""
     timeline, generation = races.timeline(place.track), races.workgroup.program.generation
     counts: dict[Counter, int] = {}
     for access in place.track.accesses:
         if access.moment < place.moment and timeline.is_in_flight(access, place.moment):
             flight = timeline.flight(access, place.moment)
-            if access.kind not in (Kind.FILL, Kind.COPY_OUT) and access.instruction.opcode.is_ds:
+            if access.kind not in (AccessKind.FILL, AccessKind.COPY_OUT) and access.instruction.opcode.is_ds:
                 counts[flight.operation.queue.counter] = 0
             elif access is found.older:
                 counts[flight.operation.queue.counter] = flight.count

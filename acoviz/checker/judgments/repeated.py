@@ -17,14 +17,14 @@ from acoviz.ir import Instruction, Program
 from acoviz.isa.counters import VM, describe_counts
 from acoviz.queues.model import Finished
 from acoviz.queues.operations import Role, is_coherent
-from acoviz.queues.traffic import Event, Traffic
+from acoviz.queues.traffic import Traffic, TrafficEvent
 from acoviz.wording import name_lines
 
 WAIT_REPEATED = "wait-repeated"
 
 
 @dataclass
-class Hoist:
+class HoistedWait:
     first: Instruction
     branch: Instruction
     finished: Mapping[int, Finished]
@@ -53,9 +53,9 @@ class Hoist:
         return Finding("needless-wait", "note", WAIT_REPEATED, message, self.wait, tuple(loads), (), tuple(edits))
 
 
-def hoists(program: Program, traffic: Traffic, finished: Mapping[int, Finished]) -> Iterator[Hoist]:
+def hoists(program: Program, traffic: Traffic, finished: Mapping[int, Finished]) -> Iterator[HoistedWait]:
     """`finished` has what each wait that may be changed does, by its id."""
-    found: dict[int, Hoist] = {}
+    found: dict[int, HoistedWait] = {}
     waits = [
         events[0].instruction for block in program.flow.order if (events := traffic[block]) and VM in events[0].counts
     ]
@@ -71,7 +71,7 @@ def hoists(program: Program, traffic: Traffic, finished: Mapping[int, Finished])
         ):
             continue
         if (later := _next_waits(traffic, wait)) is not None:
-            hoist = found.setdefault(first.id, Hoist(first, branch, finished))
+            hoist = found.setdefault(first.id, HoistedWait(first, branch, finished))
             hoist.repeats.append(wait)
             hoist.relied_on += later
     changed = {each.id for hoist in found.values() for each in (hoist.first, *hoist.repeats)}
@@ -117,7 +117,7 @@ def _always_passes(program: Program, branch: Instruction, wait: Instruction, loa
 def _next_waits(traffic: Traffic, wait: Instruction) -> list[Instruction] | None:
     """Those that finish the stores without it. None if it may be there to order them against something."""
 
-    def drains(event: Event) -> bool:
+    def drains(event: TrafficEvent) -> bool:
         return event.counts.get(VM) == 0
 
     later = list(traffic.around(wait, until=drains))

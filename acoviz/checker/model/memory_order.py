@@ -14,7 +14,7 @@ from acoviz.isa.queues import BARRIER_ARRIVALS, CACHE_INVALIDATIONS, COHERENCE_M
 from acoviz.queues.ages import Flight
 from acoviz.queues.in_flight import EXCUSED, InFlight
 from acoviz.queues.operations import PRIVATE, Role
-from acoviz.queues.traffic import Event, Traffic
+from acoviz.queues.traffic import Traffic, TrafficEvent
 from acoviz.wording import name_lines
 
 MEMORY_ORDER = "memory-order"
@@ -46,7 +46,7 @@ def ordered_in_cu_mode(writes: tuple[Instruction, ...], code: Sequence[Instructi
 def acquire_follows(traffic: Traffic, barrier: Instruction) -> bool:
     """Whether, on some path, the next use of vector memory after a barrier invalidates a cache."""
 
-    def ends_search(event: Event) -> bool:
+    def ends_search(event: TrafficEvent) -> bool:
         other = event.instruction
         return other.opcode.is_vmem or other.opcode.is_flat or matches(other.name, BARRIER_ARRIVALS)
 

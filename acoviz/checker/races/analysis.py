@@ -18,7 +18,7 @@ from acoviz.checker.races.unordered import Unordered
 from acoviz.ir import Instruction, Program
 from acoviz.isa.opcodes import Format
 from acoviz.paths.workgroup import Workgroup
-from acoviz.paths.workgroup.accesses import Kind
+from acoviz.paths.workgroup.accesses import AccessKind
 from acoviz.paths.workgroup.run import Run, Track
 from acoviz.queues.ages import Flight
 from acoviz.queues.traffic import Traffic
@@ -48,7 +48,7 @@ class Races:
         self.meetings: dict[int, Meeting] = {}
         """What shows each of the `conflicts` whose addresses are known, by its consumer's id."""
         self._timelines: dict[Track, Timeline] = {}
-        self._has_transfers = self.workgroup.code.has_kind(Kind.FILL, Kind.COPY_OUT)
+        self._has_transfers = self.workgroup.code.has_kind(AccessKind.FILL, AccessKind.COPY_OUT)
         self._suspects = Suspects(program, traffic)
 
     def timeline(self, track: Track) -> Timeline:

@@ -8,7 +8,7 @@ from operator import or_
 from acoviz.checker.races.meetings import Meeting, may_overlap_in_time, meeting
 from acoviz.ir import Entry, Instruction
 from acoviz.paths.workgroup import Workgroup
-from acoviz.paths.workgroup.accesses import ByteSet, Kind
+from acoviz.paths.workgroup.accesses import AccessKind, ByteSet
 from acoviz.paths.workgroup.code import Barrier, is_named_barrier
 from acoviz.paths.workgroup.inputs import Input
 from acoviz.paths.workgroup.run import Access, Launch, Run
@@ -116,7 +116,7 @@ class Doubts:
     def _is_sensible(run: Run, found: Meeting) -> bool:
         """Whether a read among the two still reads something that is written."""
         written = _touched([each for each in run.accesses if not each.kind.reads])
-        reads = (each for each in (found.older, found.newer) if each.kind is Kind.READ)
+        reads = (each for each in (found.older, found.newer) if each.kind is AccessKind.READ)
         return all(_touched(_executions(run, each)) & written for each in reads)
 
     def _meet_again(self, run: Run, found: Meeting) -> bool:

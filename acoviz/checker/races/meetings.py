@@ -6,19 +6,19 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from acoviz.paths.workgroup.accesses import ByteSet, Footprint, Kind, Pattern, moved
+from acoviz.paths.workgroup.accesses import AccessKind, ByteSet, LdsFootprint, Pattern, moved
 from acoviz.paths.workgroup.run import Access, Run
 from acoviz.wording import capitalized
 
 WaveSet = int
 """A bit for each wave."""
 
-CLASHES_WITH: dict[Kind, tuple[Kind, ...]] = {
-    Kind.READ: (Kind.WRITE, Kind.ATOMIC, Kind.FILL),
-    Kind.COPY_OUT: (Kind.WRITE, Kind.ATOMIC, Kind.FILL),
-    Kind.WRITE: (Kind.READ, Kind.COPY_OUT, Kind.ATOMIC, Kind.FILL, Kind.WRITE),
-    Kind.ATOMIC: (Kind.READ, Kind.COPY_OUT, Kind.WRITE, Kind.FILL),
-    Kind.FILL: (Kind.READ, Kind.COPY_OUT, Kind.WRITE, Kind.ATOMIC),
+CLASHES_WITH: dict[AccessKind, tuple[AccessKind, ...]] = {
+    AccessKind.READ: (AccessKind.WRITE, AccessKind.ATOMIC, AccessKind.FILL),
+    AccessKind.COPY_OUT: (AccessKind.WRITE, AccessKind.ATOMIC, AccessKind.FILL),
+    AccessKind.WRITE: (AccessKind.READ, AccessKind.COPY_OUT, AccessKind.ATOMIC, AccessKind.FILL, AccessKind.WRITE),
+    AccessKind.ATOMIC: (AccessKind.READ, AccessKind.COPY_OUT, AccessKind.WRITE, AccessKind.FILL),
+    AccessKind.FILL: (AccessKind.READ, AccessKind.COPY_OUT, AccessKind.WRITE, AccessKind.ATOMIC),
 }
 
 
@@ -81,7 +81,7 @@ def meeting(run: Run, older: Access, newer: Access, waves: int, *, across: bool,
 def _fills_alike(access: Access) -> bool:
     """If all waves seem to fill the same bytes, then each has its own copy, or the text hides what tells them apart."""
     by_wave = access.footprint.pattern.by_wave if access.footprint else ()
-    return access.kind is Kind.FILL and len(by_wave) > 1 and by_wave[0] == by_wave[1] != 0
+    return access.kind is AccessKind.FILL and len(by_wave) > 1 and by_wave[0] == by_wave[1] != 0
 
 
 @lru_cache(maxsize=8192)
@@ -104,12 +104,12 @@ def _first_meeting(
     return None
 
 
-class Earlier:
+class EarlierAccesses:
     """Accesses that a later one may meet. Of those with one kind and one footprint, only the last matters."""
 
     def __init__(self, accesses: Iterable[Access] = ()):
-        self._by_kind: dict[Kind, dict[Footprint, Access]] = {kind: {} for kind in Kind}
-        self._bytes: dict[Kind, ByteSet] = dict.fromkeys(Kind, 0)
+        self._by_kind: dict[AccessKind, dict[LdsFootprint, Access]] = {kind: {} for kind in AccessKind}
+        self._bytes: dict[AccessKind, ByteSet] = dict.fromkeys(AccessKind, 0)
         for access in accesses:
             self.add(access)
 
@@ -127,7 +127,7 @@ class Earlier:
         if access.footprint:
             self._by_kind[access.kind].pop(access.footprint, None)
 
-    def near(self, access: Access, kinds: Iterable[Kind]) -> list[Access]:
+    def near(self, access: Access, kinds: Iterable[AccessKind]) -> list[Access]:
         """Those of these kinds that may share a byte with it, the latest of a kind first."""
         found: list[Access] = []
         for kind in kinds if (footprint := access.footprint) else ():

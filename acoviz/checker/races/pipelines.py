@@ -8,7 +8,7 @@ from operator import attrgetter
 from acoviz.checker.races.analysis import Races
 from acoviz.ir import Instruction, Program
 from acoviz.isa.counters import Counter
-from acoviz.paths.workgroup.accesses import Kind
+from acoviz.paths.workgroup.accesses import AccessKind
 from acoviz.queues.operations import Role
 from acoviz.queues.traffic import Traffic
 from acoviz.wording import listed, plural
@@ -25,13 +25,13 @@ class Pipelines:
         for _, timeline in races.timelines():
             arrivals, last_fill = timeline.track.arrivals, None
             for access in timeline.track.accesses:
-                if access.kind is Kind.FILL:
+                if access.kind is AccessKind.FILL:
                     last_fill = access
                     if finish := timeline.finishes.get(access):
                         self._finishing.add(finish.by.id)
                         place = bisect_left(arrivals, finish.moment, key=attrgetter("moment"))
                         self._announcing.update(each.instruction.id for each in arrivals[place : place + 1])
-                elif access.kind is Kind.READ and last_fill:
+                elif access.kind is AccessKind.READ and last_fill:
                     counter = timeline.operations[last_fill].queue.counter
                     if any(counter in wait.counts for wait in timeline.waits_between(last_fill.moment, access.moment)):
                         last_fill = None

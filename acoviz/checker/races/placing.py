@@ -12,7 +12,7 @@ from acoviz.paths.workgroup import Workgroup
 from acoviz.paths.workgroup.run import Access, Moment, Run, Track
 
 
-class Place(NamedTuple):
+class BarrierPlace(NamedTuple):
     before: Instruction
     track: Track
     """That of the older access."""
@@ -24,7 +24,7 @@ class Placer:
     def __init__(self, workgroup: Workgroup):
         self._workgroup, self._program = workgroup, workgroup.program
 
-    def place(self, found: Meeting) -> Place | str:
+    def place(self, found: Meeting) -> BarrierPlace | str:
         """The latest place in the fewest loops, or why there is none."""
         if found.older is found.newer:
             return "both waves make the same access, so no place lies between the two"
@@ -38,7 +38,7 @@ class Placer:
             return "the two waves go different ways, and no place lies between the accesses on both"
         return f"the waves may go different ways at {branch.where}, and a barrier that only some reach would hang"
 
-    def _between(self, found: Meeting) -> Iterator[tuple[int, Place]]:
+    def _between(self, found: Meeting) -> Iterator[tuple[int, BarrierPlace]]:
         """One in each block that both waves pass between their accesses, the latest first."""
         older, newer = found.older, found.newer
         first, second = _track_of(found.run, found.older_wave), _track_of(found.run, found.newer_wave)
@@ -49,7 +49,7 @@ class Placer:
             # The same trip of the other wave.
             visits = [n for n, each in enumerate(first.blocks) if each == block][second.blocks[:visit].count(block) :]
             if code and visits and (visits[0], position) > older.moment:
-                yield block, Place(code[position], first, (visits[0], position))
+                yield block, BarrierPlace(code[position], first, (visits[0], position))
 
     @cached_property
     def _parting(self) -> dict[int, Instruction]:

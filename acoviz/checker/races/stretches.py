@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 
-from acoviz.checker.races.meetings import CLASHES_WITH, Earlier, Meeting, meeting
+from acoviz.checker.races.meetings import CLASHES_WITH, EarlierAccesses, Meeting, meeting
 from acoviz.checker.races.timeline import Timeline
 from acoviz.ir import Instruction
 from acoviz.paths.workgroup import Workgroup
-from acoviz.paths.workgroup.accesses import Kind
+from acoviz.paths.workgroup.accesses import AccessKind
 from acoviz.paths.workgroup.run import Access, Run, Track
 
 
@@ -51,7 +51,7 @@ class Stretches:
         if stretch + 1 == len(track.arrivals) or track.is_cut:
             return True
         flying, waves = self._timeline(track).at_arrivals[stretch], run.numbers.waves
-        writes = [each for each in flying if each.kind in (Kind.WRITE, Kind.ATOMIC)]
+        writes = [each for each in flying if each.kind in (AccessKind.WRITE, AccessKind.ATOMIC)]
         return not writes or any(
             not (write.footprint and later.footprint) or meeting(run, write, later, waves, across=True)
             for write in writes
@@ -74,7 +74,7 @@ class Stretches:
             first -= 1
         while last < len(track.arrivals) and is_gone(last):
             last += 1
-        earlier = Earlier(self._timeline(track).at_arrivals[first - 1] if first else ())
+        earlier = EarlierAccesses(self._timeline(track).at_arrivals[first - 1] if first else ())
         for access in (each for number in range(first, stretch + 1) for each in self.accesses(run, number)):
             earlier.add(access)
         for newer in (each for number in range(stretch + 1, last + 1) for each in self.accesses(run, number)):

@@ -26,7 +26,7 @@ class Finish(NamedTuple):
     """A wait, or the instruction that a full counter holds up."""
 
 
-class Wait(NamedTuple):
+class PassedWait(NamedTuple):
     moment: Moment
     instruction: Instruction
     counts: Counts
@@ -38,7 +38,7 @@ class Timeline:
         self.track, self._generation = track, generation
         self.operations: dict[Access, Operation] = {}
         self.finishes: dict[Access, Finish] = {}
-        self.waits: list[Wait] = []
+        self.waits: list[PassedWait] = []
         self._issues: dict[Queue, list[Moment]] = {}
         accesses = {each.moment: each for each in track.accesses}
         flying: dict[Queue, deque[tuple[Access, int]]] = {}
@@ -54,7 +54,7 @@ class Timeline:
                     self.operations[access] = operations[0]
                     flying.setdefault(queues[0], deque()).append((access, len(self._issues.get(queues[0], ()))))
                 if counts:
-                    self.waits.append(Wait(moment, instruction, counts))
+                    self.waits.append(PassedWait(moment, instruction, counts))
                 for queue in flying if counts else queues:
                     waiting, clock = flying.get(queue), len(self._issues.get(queue, ()))
                     while waiting and has_finished(queue, clock - waiting[0][1], counts, generation):
@@ -82,7 +82,7 @@ class Timeline:
         age = bisect_left(issues, moment) - bisect_right(issues, access.moment)
         return Flight(operation, (access.instruction,), age)
 
-    def waits_between(self, start: Moment, stop: Moment) -> list[Wait]:
+    def waits_between(self, start: Moment, stop: Moment) -> list[PassedWait]:
         return self.waits[bisect_right(self.waits, start, key=_moment) : bisect_left(self.waits, stop, key=_moment)]
 
     def only_wait(self, access: Access, deadline: Moment) -> Finish | None:

@@ -15,26 +15,26 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from acoviz.checker.model.conflicts import READ_AFTER_LOAD_INTO_LDS, REFILL_UNDER_READ, WRITE_AFTER_LOAD_INTO_LDS
-from acoviz.checker.races.meetings import Earlier, Meeting, meeting
+from acoviz.checker.races.meetings import EarlierAccesses, Meeting, meeting
 from acoviz.checker.races.timeline import Timeline
 from acoviz.ir import Entry, Program
 from acoviz.isa.counters import Counter
-from acoviz.paths.workgroup.accesses import Kind, kind_of
+from acoviz.paths.workgroup.accesses import AccessKind, kind_of
 from acoviz.paths.workgroup.run import Access, Passage, Run
 from acoviz.queues.traffic import Traffic
 
 RULES = {
-    (Kind.FILL, Kind.READ): READ_AFTER_LOAD_INTO_LDS,
-    (Kind.FILL, Kind.COPY_OUT): READ_AFTER_LOAD_INTO_LDS,
-    (Kind.FILL, Kind.WRITE): WRITE_AFTER_LOAD_INTO_LDS,
-    (Kind.FILL, Kind.ATOMIC): WRITE_AFTER_LOAD_INTO_LDS,
-    (Kind.READ, Kind.FILL): REFILL_UNDER_READ,
-    (Kind.COPY_OUT, Kind.FILL): REFILL_UNDER_READ,
-    (Kind.COPY_OUT, Kind.WRITE): REFILL_UNDER_READ,
-    (Kind.COPY_OUT, Kind.ATOMIC): REFILL_UNDER_READ,
+    (AccessKind.FILL, AccessKind.READ): READ_AFTER_LOAD_INTO_LDS,
+    (AccessKind.FILL, AccessKind.COPY_OUT): READ_AFTER_LOAD_INTO_LDS,
+    (AccessKind.FILL, AccessKind.WRITE): WRITE_AFTER_LOAD_INTO_LDS,
+    (AccessKind.FILL, AccessKind.ATOMIC): WRITE_AFTER_LOAD_INTO_LDS,
+    (AccessKind.READ, AccessKind.FILL): REFILL_UNDER_READ,
+    (AccessKind.COPY_OUT, AccessKind.FILL): REFILL_UNDER_READ,
+    (AccessKind.COPY_OUT, AccessKind.WRITE): REFILL_UNDER_READ,
+    (AccessKind.COPY_OUT, AccessKind.ATOMIC): REFILL_UNDER_READ,
 }
 """By the kinds of the older and the newer access. The others keep their order within a wave."""
-_OLDER_KINDS = {kind: [older for older, newer in RULES if newer is kind] for kind in Kind}
+_OLDER_KINDS = {kind: [older for older, newer in RULES if newer is kind] for kind in AccessKind}
 
 
 class TooEarly(NamedTuple):
@@ -53,13 +53,13 @@ class TooEarly(NamedTuple):
 
 def at_known_addresses(run: Run, timeline: Timeline, waves: int) -> Iterator[TooEarly]:
     """What is found is closed, as its repair would, so that one fault is found once."""
-    track, earlier = timeline.track, Earlier()
+    track, earlier = timeline.track, EarlierAccesses()
     own = sum(1 << wave for wave in run.waves_of(track.items))
     mine = {departed: list(some) for departed, some in groupby(track.accesses, attrgetter("departed"))}
     for departed, stretch in groupby(run.accesses, attrgetter("departed")):
         if 0 < departed <= len(track.arrivals):
             barrier = track.arrivals[departed - 1]
-            earlier = Earlier(each for each in earlier if timeline.is_in_flight(each, barrier.moment))
+            earlier = EarlierAccesses(each for each in earlier if timeline.is_in_flight(each, barrier.moment))
             for newer in stretch:
                 for older in earlier.near(newer, _OLDER_KINDS[newer.kind]):
                     if older.arrived < departed and (found := meeting(run, older, newer, waves, across=True, own=own)):
@@ -73,7 +73,7 @@ def at_known_addresses(run: Run, timeline: Timeline, waves: int) -> Iterator[Too
                 elif found := meeting(run, older, newer, waves, across=False, own=own):
                     earlier.discard(older)
                     yield TooEarly(older, newer, None, found)
-            if newer.kind in (Kind.FILL, Kind.READ, Kind.COPY_OUT):
+            if newer.kind in (AccessKind.FILL, AccessKind.READ, AccessKind.COPY_OUT):
                 earlier.add(newer)
 
 
@@ -104,7 +104,7 @@ class Suspects:
                 announces = any(departed == 1 or timeline.is_in_flight(each, since) for each in done)
                 transfers = [each for each in transfers if each not in done]
                 is_supplied = is_supplied or bool(done) or self._writes_before(timeline, barrier)
-            if newer.kind is Kind.READ and last_read > (barrier.moment if barrier else (0, -1)) and is_supplied:
+            if newer.kind is AccessKind.READ and last_read > (barrier.moment if barrier else (0, -1)) and is_supplied:
                 transfers = [each for each in transfers if timeline.is_in_flight(each, last_read)]
             unknown = [e for e in transfers if not (e.footprint and newer.footprint) and (e.kind, newer.kind) in RULES]
             flying = [each for each in unknown if timeline.is_in_flight(each, newer.moment)]
@@ -123,12 +123,12 @@ class Suspects:
                 yield TooEarly(older, newer, barrier if older in crossed and waves > 1 else None, None)
             if newer.kind.reads:
                 last_read = newer.moment
-            if newer.kind in (Kind.FILL, Kind.COPY_OUT):
+            if newer.kind in (AccessKind.FILL, AccessKind.COPY_OUT):
                 transfers.append(newer)
 
     @staticmethod
     def _writes_before(timeline: Timeline, barrier: Passage) -> bool:
-        writes = (each for each in timeline.track.accesses if each.kind in (Kind.WRITE, Kind.ATOMIC))
+        writes = (each for each in timeline.track.accesses if each.kind in (AccessKind.WRITE, AccessKind.ATOMIC))
         first = next(writes, None)
         return "barrier" not in barrier.instruction.opcode.traits or bool(first and first.moment < barrier.moment)
 
@@ -146,7 +146,7 @@ class Suspects:
         """Whether the read is in a loop that loads into LDS and has no wait for that."""
         blocks = self._unwaited_blocks(timeline.operations[older].queue.counter)
         has_barrier = blocks.get(self._program.places[newer.instruction.id][0])
-        return older.kind is Kind.FILL and has_barrier is not None and (has_crossed or not has_barrier)
+        return older.kind is AccessKind.FILL and has_barrier is not None and (has_crossed or not has_barrier)
 
     def _unwaited_blocks(self, counter: Counter) -> dict[int, bool]:
         """The blocks of loops that load into LDS and never wait on that counter, with whether the loop has a barrier.
@@ -158,7 +158,7 @@ class Suspects:
             for header, body in flow.loops.items():
                 events = [event for block in body for event in self._traffic[block]]
                 has_barrier = any("barrier" in event.instruction.opcode.traits for event in events)
-                fills = (each for each in events if kind_of(each.instruction) is Kind.FILL)
+                fills = (each for each in events if kind_of(each.instruction) is AccessKind.FILL)
                 if (
                     any(each.operations[0].queue.counter == counter for each in fills)
                     and not any(counter in each.counts for each in events)

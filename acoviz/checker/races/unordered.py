@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from acoviz.checker.races.doubts import Doubts
-from acoviz.checker.races.meetings import CLASHES_WITH, Earlier, Meeting, meeting
+from acoviz.checker.races.meetings import CLASHES_WITH, EarlierAccesses, Meeting, meeting
 from acoviz.ir import Instruction
 from acoviz.paths.workgroup import Workgroup
-from acoviz.paths.workgroup.accesses import Kind
+from acoviz.paths.workgroup.accesses import AccessKind
 from acoviz.paths.workgroup.run import Access, Run
 from acoviz.paths.workgroup.values import StoredValues
 
@@ -35,22 +35,22 @@ class Unordered:
 
     def _sweep(self, run: Run) -> None:
         """After a race it goes on as if the barrier were there, so that one missing barrier is found once."""
-        earlier, departed = Earlier(), 0
+        earlier, departed = EarlierAccesses(), 0
         for access in run.accesses:
             if access.departed != departed:
                 departed = access.departed
-                earlier = Earlier(each for each in earlier if each.arrived >= departed)
+                earlier = EarlierAccesses(each for each in earlier if each.arrived >= departed)
             if found := next(filter(self._is_race, self._meetings(run, earlier, access)), None):
                 race, known = Race(found, self._doubts.about(found)), self.races.get(access.instruction.id)
                 if not known or (known.doubt and not race.doubt):
                     self.races[access.instruction.id] = race
-                earlier = earlier if found.older is access else Earlier()
+                earlier = earlier if found.older is access else EarlierAccesses()
             earlier.add(access)
 
     @staticmethod
-    def _meetings(run: Run, earlier: Earlier, access: Access) -> Iterator[Meeting]:
+    def _meetings(run: Run, earlier: EarlierAccesses, access: Access) -> Iterator[Meeting]:
         olders = earlier.near(access, CLASHES_WITH[access.kind])
-        if access.kind is Kind.WRITE and access.footprint and access.footprint.pattern.is_replicated:
+        if access.kind is AccessKind.WRITE and access.footprint and access.footprint.pattern.is_replicated:
             olders.append(access)
         return filter(None, (meeting(run, older, access, run.numbers.waves, across=True) for older in olders))
 
@@ -61,7 +61,7 @@ class Unordered:
             return False
         if found.waves_needed > self._workgroup.waves:
             unsettled = self.in_larger_workgroup
-        elif older.kind is newer.kind is Kind.WRITE and not self._values.differ(found.run, older, newer):
+        elif older.kind is newer.kind is AccessKind.WRITE and not self._values.differ(found.run, older, newer):
             self._dismissed.add((None, *pair))
             return False
         elif self._doubts.is_in_data(found):

@@ -13,7 +13,7 @@ _LINE = re.compile(r".*\n|.+")
 _NEEDS_QUOTES = re.compile(rb'["\\\x00-\x1f\x7f]')
 
 
-class _Change(NamedTuple):
+class _ChangedLines(NamedTuple):
     """Lines of the old text, and those that take their place. Both count from 0."""
 
     old: range
@@ -50,7 +50,7 @@ def unified_diff(name: str, before: str, after: str, kept: Iterable[tuple[int, i
     return b"--- %s\n+++ %s\n" % (_heading(name), _heading(name)) + body.encode(encoding) if lines else b""
 
 
-def _changes(old: Sequence[str], new: Sequence[str], kept: Iterable[tuple[int, int]]) -> Iterator[_Change]:
+def _changes(old: Sequence[str], new: Sequence[str], kept: Iterable[tuple[int, int]]) -> Iterator[_ChangedLines]:
     old_start = new_start = 0
     for old_line, new_line in kept:
         a, b = old_line - 1, new_line - 1
@@ -61,18 +61,18 @@ def _changes(old: Sequence[str], new: Sequence[str], kept: Iterable[tuple[int, i
     yield from _trimmed(old, new, range(old_start, len(old)), range(new_start, len(new)))
 
 
-def _trimmed(old: Sequence[str], new: Sequence[str], a: range, b: range) -> Iterator[_Change]:
+def _trimmed(old: Sequence[str], new: Sequence[str], a: range, b: range) -> Iterator[_ChangedLines]:
     """Without the comments and labels that are the same at either end."""
     while a and b and old[a[0]] == new[b[0]]:
         a, b = a[1:], b[1:]
     while a and b and old[a[-1]] == new[b[-1]]:
         a, b = range(a.start, a.stop - 1), range(b.start, b.stop - 1)
     if a or b:
-        yield _Change(a, b)
+        yield _ChangedLines(a, b)
 
 
-def _hunks(changes: Iterable[_Change]) -> list[list[_Change]]:
-    hunks: list[list[_Change]] = []
+def _hunks(changes: Iterable[_ChangedLines]) -> list[list[_ChangedLines]]:
+    hunks: list[list[_ChangedLines]] = []
     for change in changes:
         if not hunks or change.old.start - hunks[-1][-1].old.stop > 2 * _CONTEXT:
             hunks.append([])
@@ -80,7 +80,7 @@ def _hunks(changes: Iterable[_Change]) -> list[list[_Change]]:
     return hunks
 
 
-def _hunk_lines(hunk: Sequence[_Change], old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
+def _hunk_lines(hunk: Sequence[_ChangedLines], old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
     first, last = hunk[0], hunk[-1]
     above, below = min(_CONTEXT, first.old.start), min(_CONTEXT, len(old) - last.old.stop)
     old_span = _span(first.old.start - above, last.old.stop + below)

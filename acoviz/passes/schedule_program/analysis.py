@@ -15,7 +15,7 @@ from acoviz.passes.schedule_program.assumptions import assumptions
 from acoviz.passes.schedule_program.decisions import Decisions, is_vector_access
 from acoviz.passes.schedule_program.effects import Conflicts
 from acoviz.passes.schedule_program.explain import Explainer
-from acoviz.passes.schedule_program.search import Kind, Obstacle, Search, SearchAbove, SearchBelow, Verdict
+from acoviz.passes.schedule_program.search import CandidateVerdict, Kind, Obstacle, Search, SearchAbove, SearchBelow
 from acoviz.passes.schedule_program.state import Goal, ScalarLoad, Schedule
 from acoviz.passes.schedule_program.waves import capacity_of, peak_of
 
@@ -122,7 +122,7 @@ class ScheduleProgram(Decisions):
             if not search.linked.keys().isdisjoint(found.needs.reads):
                 temp = next(filter(search.linked.__contains__, found.needs.reads))
                 if kind is Kind.SCALAR_LOAD and is_vector_access(instruction.opcode):
-                    end = Verdict(instruction, Obstacle.OTHER_ACCESS, load, temp)
+                    end = CandidateVerdict(instruction, Obstacle.OTHER_ACCESS, load, temp)
                     break
                 words = partial(wording.first_use, load, instruction, search.linked[temp], temp)
                 decision.note(instruction, Reason("first-use", words, instruction, (load,)))
@@ -136,26 +136,26 @@ class ScheduleProgram(Decisions):
 
     # One candidate.
 
-    def _reason_to_end(self, state: Schedule, search: Search) -> Verdict | None:
+    def _reason_to_end(self, state: Schedule, search: Search) -> CandidateVerdict | None:
         """What ends a search before it asks whether the next candidate can move."""
         if search.moves >= state.most_moves:
-            return Verdict(None, Obstacle.MOVES)
+            return CandidateVerdict(None, Obstacle.MOVES)
         if search.window <= 0:
-            return Verdict(None, Obstacle.WINDOW)
+            return CandidateVerdict(None, Obstacle.WINDOW)
         if not 0 <= search.place < len(state.order):
-            return Verdict(None, Obstacle.FIXED)
+            return CandidateVerdict(None, Obstacle.FIXED)
         found = state.order[search.place]
         candidate = found.needs.instruction
         if found not in self._arithmetic:
             if self.is_fixed(candidate):
-                return Verdict(candidate, Obstacle.FIXED)
+                return CandidateVerdict(candidate, Obstacle.FIXED)
             gathers = search.above and search.kind in (Kind.VECTOR_LOAD, Kind.STORE)
             if gathers and is_vector_access(candidate.opcode) and self.forms_clause(search.load, candidate):
-                return Verdict(candidate, Obstacle.CLAUSE)
+                return CandidateVerdict(candidate, Obstacle.CLAUSE)
             if self.stops_at(search, candidate):
-                return Verdict(candidate, Obstacle.OTHER_ACCESS)
+                return CandidateVerdict(candidate, Obstacle.OTHER_ACCESS)
         if search.above and (scalar := state.scalar_load) and scalar.spare <= 0 and self._takes_from(scalar, search):
-            return Verdict(candidate, Obstacle.SCALAR_LOAD, scalar.load)
+            return CandidateVerdict(candidate, Obstacle.SCALAR_LOAD, scalar.load)
         return None
 
     @staticmethod
@@ -181,7 +181,7 @@ class ScheduleProgram(Decisions):
             return self._end(state, search, verdict, decision)
         else:
             run = search.candidates(state.order, longest if verdict.obstacle is Obstacle.DEPENDENCE else 1)
-            verdict = Verdict(*verdict[:5], self._leave(search, run))
+            verdict = CandidateVerdict(*verdict[:5], self._leave(search, run))
             if verdict.obstacle is Obstacle.REGISTERS and search.kind is Kind.VECTOR_LOAD:
                 search.out_of_registers = search.out_of_registers or verdict
             words = partial(wording.verdict, search, verdict, state.goal)
@@ -191,19 +191,21 @@ class ScheduleProgram(Decisions):
         search.verdicts.append(verdict)
         return candidate
 
-    def _obstacle(self, search: Search, found: Footprint, is_simple: bool) -> Verdict | None:
+    def _obstacle(self, search: Search, found: Footprint, is_simple: bool) -> CandidateVerdict | None:
         candidate = found.needs.instruction
         if search.kind is Kind.STORE:
-            return Verdict(candidate, Obstacle.CLAUSE)
+            return CandidateVerdict(candidate, Obstacle.CLAUSE)
         if not is_simple and (conflict := self._conflict(candidate, search.stayed, search.effects, search.above)):
             return conflict
         if tie := search.tie(found):
             return tie
         if search.above and found not in self._arithmetic and self.leaves(search, candidate):
-            return Verdict(candidate, Obstacle.OTHER_ACCESS)
-        return search.out_of_registers and Verdict(candidate, Obstacle.REGISTERS, search.out_of_registers.candidate)
+            return CandidateVerdict(candidate, Obstacle.OTHER_ACCESS)
+        return search.out_of_registers and CandidateVerdict(
+            candidate, Obstacle.REGISTERS, search.out_of_registers.candidate
+        )
 
-    def _move(self, state: Schedule, search: Search, longest: int) -> Verdict:
+    def _move(self, state: Schedule, search: Search, longest: int) -> CandidateVerdict:
         scalar = state.scalar_load if state.scalar_load and self._takes_from(state.scalar_load, search) else None
         longest = min(longest, state.most_moves - search.moves, scalar.spare if scalar else longest)
         verdict = search.move(search.candidates(state.order, longest), self._arithmetic, state.goal.limit)
@@ -213,14 +215,16 @@ class ScheduleProgram(Decisions):
             self._keep_readers_below(search, verdict.run[0])
         return verdict
 
-    def _conflict(self, mover: Instruction, crossed: Sequence[Footprint], effects: int, sinks: bool) -> Verdict | None:
+    def _conflict(
+        self, mover: Instruction, crossed: Sequence[Footprint], effects: int, sinks: bool
+    ) -> CandidateVerdict | None:
         conflicts = self._conflicts
         for obstacle, causes in conflicts.between(conflicts.bit(mover), effects, sinks):
             for each in reversed(crossed):
                 other = each.needs.instruction
                 pair = (mover, other) if sinks else (other, mover)
                 if conflicts.bit(other) & causes and (obstacle not in _ALIASING or self.may_alias(*pair)):
-                    return Verdict(mover, obstacle, other)
+                    return CandidateVerdict(mover, obstacle, other)
         return None
 
     def _leave(self, search: Search, candidates: list[Footprint]) -> list[Footprint]:
@@ -241,14 +245,14 @@ class ScheduleProgram(Decisions):
     def _gather_clause(self, state: Schedule, search: Search, decision: Decision) -> Instruction:
         load, crossed, nearest = search.load, search.stayed[1:], state.order[search.place].needs.instruction
         if not crossed or (search.kind is Kind.VECTOR_LOAD and len(crossed) > self.clause_reach(search)):
-            return self._end(state, search, Verdict(nearest, Obstacle.CLAUSE), decision)
+            return self._end(state, search, CandidateVerdict(nearest, Obstacle.CLAUSE), decision)
         upwards = map(state.order.__getitem__, range(search.place, -1, -1))
         run = [*takewhile(lambda each: self.forms_clause(load, each.needs.instruction), upwards)]
         verdict = self._conflict(nearest, crossed, search.effects, True) or clauses.judge(
             search, run, state.goal.limit, self.temporaries
         )
         search.clause = verdict
-        subject = self._end(state, search, Verdict(nearest, Obstacle.CLAUSE), decision)
+        subject = self._end(state, search, CandidateVerdict(nearest, Obstacle.CLAUSE), decision)
         if verdict.obstacle is None:
             code = [*reversed(crossed), *reversed(run)]
             for member in (each.needs.instruction for each in run):
@@ -259,7 +263,7 @@ class ScheduleProgram(Decisions):
             state.order[first : first + len(code)] = code
         return subject
 
-    def _end(self, state: Schedule, search: Search, end: Verdict, decision: Decision) -> Instruction:
+    def _end(self, state: Schedule, search: Search, end: CandidateVerdict, decision: Decision) -> Instruction:
         search.end = end
         search.rewrite(state.order)
         if search.kind is Kind.BARRIER_WAIT:

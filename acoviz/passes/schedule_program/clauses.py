@@ -8,12 +8,12 @@ from acoviz.dataflow import Decision
 from acoviz.ir.capacity import Registers
 from acoviz.passes.liveness.footprints import Footprint, footprint
 from acoviz.passes.liveness.temporaries import Temporaries
-from acoviz.passes.schedule_program.search import Obstacle, Search, Verdict
+from acoviz.passes.schedule_program.search import CandidateVerdict, Obstacle, Search
 
 _KILLS = ("kill", "lateKill")
 
 
-def judge(search: Search, run: Sequence[Footprint], limit: Registers, temporaries: Temporaries) -> Verdict:
+def judge(search: Search, run: Sequence[Footprint], limit: Registers, temporaries: Temporaries) -> CandidateVerdict:
     """Whether the run, nearest first, can cross what stayed above the load.
 
     It may become the last reader of one temporary, often the descriptor. The verdict then names that.
@@ -22,11 +22,11 @@ def judge(search: Search, run: Sequence[Footprint], limit: Registers, temporarie
     for member in run:
         needs = member.needs
         for temp in filter(search.linked.__contains__, needs.defines):
-            return Verdict(needs.instruction, Obstacle.DEPENDENCE, search.linked[temp], temp)
+            return CandidateVerdict(needs.instruction, Obstacle.DEPENDENCE, search.linked[temp], temp)
         for temp in needs.reads:
             if search.shared.get(temp, search.load).id != search.load.id:
                 if kept not in (0, temp):
-                    return Verdict(needs.instruction, Obstacle.SHARED_OPERAND, search.shared[temp], temp)
+                    return CandidateVerdict(needs.instruction, Obstacle.SHARED_OPERAND, search.shared[temp], temp)
                 kept = temp
     longer = temporaries[kept][:2] if kept else (0, 0)
     run, crossed = run[::-1], search.stayed[:0:-1]
@@ -34,8 +34,8 @@ def judge(search: Search, run: Sequence[Footprint], limit: Registers, temporarie
     above_run = search.edge[0] - added[0] + longer[0], search.edge[1] - added[1] + longer[1]
     demand = _highest_demand([*crossed, *run], above_run)
     if demand[0] > limit.vgprs or demand[1] > limit.sgprs:
-        return Verdict(nearest, Obstacle.REGISTERS, demand=demand)
-    return Verdict(nearest, None, search.shared.get(kept), kept, demand)
+        return CandidateVerdict(nearest, Obstacle.REGISTERS, demand=demand)
+    return CandidateVerdict(nearest, None, search.shared.get(kept), kept, demand)
 
 
 def _highest_demand(code: Sequence[Footprint], live: tuple[int, int]) -> tuple[int, int]:

@@ -10,7 +10,7 @@ from acoviz.dataflow.moves import Use, first_uses, is_load
 from acoviz.ir import Instruction
 from acoviz.passes.liveness import Footprint
 from acoviz.passes.schedule_program import wording
-from acoviz.passes.schedule_program.search import Kind, Obstacle, Search, Verdict
+from acoviz.passes.schedule_program.search import CandidateVerdict, Kind, Obstacle, Search
 from acoviz.passes.schedule_program.state import Goal
 from acoviz.wording import capitalized, plural
 
@@ -26,7 +26,7 @@ class Explainer:
         self._uses = cache(self._uses_in)
         self._searches: dict[int, list[Search]] = {}
         self._moves: dict[int, list[Reason]] = {}
-        self._stays: dict[int, tuple[Search, Verdict]] = {}
+        self._stays: dict[int, tuple[Search, CandidateVerdict]] = {}
         """The first time that each was left in place."""
         for _, edit in trace.edits():
             for reason in edit.reasons:
@@ -98,9 +98,9 @@ class Explainer:
         if search.kind is not Kind.STORE:
             yield from self._of_stays(search)
 
-    def _of_stays(self, search: Search, told: Verdict | None = None) -> Iterator[Reason]:
+    def _of_stays(self, search: Search, told: CandidateVerdict | None = None) -> Iterator[Reason]:
         """For each kind of obstacle, the nearest candidate that it held."""
-        nearest: dict[Obstacle, Verdict] = {}
+        nearest: dict[Obstacle, CandidateVerdict] = {}
         held: dict[Obstacle, list[Footprint]] = {}
         for each in search.verdicts:
             if each.obstacle and not (each.obstacle is Obstacle.REGISTERS and each.culprit):
@@ -112,7 +112,7 @@ class Explainer:
                 yield Reason(obstacle, words, search.load, first.named)
 
 
-def what_stopped(above: Search) -> Verdict:
+def what_stopped(above: Search) -> CandidateVerdict:
     """The first lack of registers, or else what ended the search. If that is the block's start, what stayed nearest."""
     end = above.end
     assert end, "the search has ended"

@@ -50,7 +50,7 @@ class Obstacle(StrEnum):
     MOVES = "moves"
 
 
-class Verdict(NamedTuple):
+class CandidateVerdict(NamedTuple):
     """What became of one candidate. It moved if there is no obstacle."""
 
     candidate: Instruction | None
@@ -90,11 +90,11 @@ class Search(Evidence):
         self.stayed: list[Footprint] = []
         """The load or its first use, then each candidate that did not move."""
         self.moved: list[Footprint] = []
-        self.verdicts: list[Verdict] = []
-        self.end: Verdict | None = None
-        self.clause: Verdict | None = None
+        self.verdicts: list[CandidateVerdict] = []
+        self.end: CandidateVerdict | None = None
+        self.clause: CandidateVerdict | None = None
         """If it ended at a clause within reach, whether that came down to the load."""
-        self.out_of_registers: Verdict | None = None
+        self.out_of_registers: CandidateVerdict | None = None
         """The first move that there were not enough registers for."""
         self.effects = 0
         """Of `stayed`, as `Conflicts` has them."""
@@ -120,22 +120,26 @@ class Search(Evidence):
         return new
 
     @abstractmethod
-    def tie(self, candidate: Footprint) -> Verdict | None:
+    def tie(self, candidate: Footprint) -> CandidateVerdict | None:
         """The temporary, if any, that keeps a candidate from crossing `stayed`."""
 
     @abstractmethod
-    def move(self, candidates: Sequence[Footprint], arithmetic: Mapping[Footprint, int], limit: Registers) -> Verdict:
+    def move(
+        self, candidates: Sequence[Footprint], arithmetic: Mapping[Footprint, int], limit: Registers
+    ) -> CandidateVerdict:
         """Move the first, if the demand stays within the limit; and then as many more as are free arithmetic."""
 
     @abstractmethod
     def leave(self, candidates: Sequence[Footprint], arithmetic: Mapping[Footprint, int]) -> int:
         """Leave the first, and then as many more as are arithmetic with a dependence. Returns how many."""
 
-    def _moved(self, candidates: Sequence[Footprint], count: int, demand: tuple[int, int]) -> Verdict:
+    def _moved(self, candidates: Sequence[Footprint], count: int, demand: tuple[int, int]) -> CandidateVerdict:
         self.moved += (run := candidates[:count])
         self.place += -count if self.above else count
         self.moves += count
-        return Verdict(candidates[0].needs.instruction, None if count else Obstacle.REGISTERS, None, 0, demand, run)
+        return CandidateVerdict(
+            candidates[0].needs.instruction, None if count else Obstacle.REGISTERS, None, 0, demand, run
+        )
 
     @abstractmethod
     def rewrite(self, order: list[Footprint]) -> None:
@@ -145,17 +149,19 @@ class Search(Evidence):
 class SearchAbove(Search):
     above = True
 
-    def tie(self, candidate: Footprint) -> Verdict | None:
+    def tie(self, candidate: Footprint) -> CandidateVerdict | None:
         needs = candidate.needs
         for temp in needs.defines:
             if temp in self.linked:
-                return Verdict(needs.instruction, Obstacle.DEPENDENCE, self.linked[temp], temp)
+                return CandidateVerdict(needs.instruction, Obstacle.DEPENDENCE, self.linked[temp], temp)
         for temp in needs.reads:
             if temp in self.shared:
-                return Verdict(needs.instruction, Obstacle.SHARED_OPERAND, self.shared[temp], temp)
+                return CandidateVerdict(needs.instruction, Obstacle.SHARED_OPERAND, self.shared[temp], temp)
         return None
 
-    def move(self, candidates: Sequence[Footprint], arithmetic: Mapping[Footprint, int], limit: Registers) -> Verdict:
+    def move(
+        self, candidates: Sequence[Footprint], arithmetic: Mapping[Footprint, int], limit: Registers
+    ) -> CandidateVerdict:
         (gap_v, gap_s), (peak_v, peak_s), (most_v, most_s) = self.gap, self.peak, limit
         is_unlinked, is_unshared = self.linked.keys().isdisjoint, self.shared.keys().isdisjoint
         count, demand = 0, (0, 0)
@@ -200,17 +206,19 @@ class SearchAbove(Search):
 class SearchBelow(Search):
     above = False
 
-    def tie(self, candidate: Footprint) -> Verdict | None:
+    def tie(self, candidate: Footprint) -> CandidateVerdict | None:
         needs = candidate.needs
         for temp in needs.reads:
             if temp in self.linked:
-                return Verdict(needs.instruction, Obstacle.DEPENDENCE, self.linked[temp], temp)
+                return CandidateVerdict(needs.instruction, Obstacle.DEPENDENCE, self.linked[temp], temp)
         for temp in needs.reads if self.kind is Kind.SCALAR_LOAD else candidate.ends:
             if temp in self.shared:
-                return Verdict(needs.instruction, Obstacle.SHARED_OPERAND, self.shared[temp], temp)
+                return CandidateVerdict(needs.instruction, Obstacle.SHARED_OPERAND, self.shared[temp], temp)
         return None
 
-    def move(self, candidates: Sequence[Footprint], arithmetic: Mapping[Footprint, int], limit: Registers) -> Verdict:
+    def move(
+        self, candidates: Sequence[Footprint], arithmetic: Mapping[Footprint, int], limit: Registers
+    ) -> CandidateVerdict:
         (gap_v, gap_s), (peak_v, peak_s), (most_v, most_s) = self.gap, self.peak, limit
         is_unlinked, is_unshared = self.linked.keys().isdisjoint, self.shared.keys().isdisjoint
         count, demand, keeps_all = 0, (0, 0), self.kind is Kind.SCALAR_LOAD

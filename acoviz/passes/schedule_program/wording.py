@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from acoviz.ir import Instruction
 from acoviz.isa.registers import EXEC_MASK
 from acoviz.passes.schedule_program.decisions import is_vector_access
-from acoviz.passes.schedule_program.search import Kind, Obstacle, Search, Verdict
+from acoviz.passes.schedule_program.search import CandidateVerdict, Kind, Obstacle, Search
 from acoviz.passes.schedule_program.state import Goal
 from acoviz.wording import capitalized, name_lines, plural
 
@@ -35,7 +35,7 @@ def first_use(load: Instruction, reader: Instruction, source: Instruction, temp:
     return f"{capitalized(reader.where)} is the first to read %{temp}, {whose}. What is below it may now move above it."
 
 
-def verdict(search: Search, found: Verdict, goal: Goal) -> str:
+def verdict(search: Search, found: CandidateVerdict, goal: Goal) -> str:
     assert found.candidate, "a step is about a candidate"
     line, others = capitalized(found.candidate.where), [each.needs.instruction for each in found.run[1:]]
     if found.obstacle:
@@ -92,11 +92,11 @@ def why_it_ended(search: Search, goal: Goal) -> str:
     return f"since {cause(search, end, goal, end.candidate.where)}"
 
 
-def is_end_of_block(end: Verdict) -> bool:
+def is_end_of_block(end: CandidateVerdict) -> bool:
     return end.obstacle is Obstacle.FIXED and (end.candidate is None or end.candidate.name.startswith(_BLOCK_ENDS))
 
 
-def cause(search: Search, found: Verdict, goal: Goal, it: str) -> str:
+def cause(search: Search, found: CandidateVerdict, goal: Goal, it: str) -> str:
     """Why a candidate cannot move. `it` is what the clause calls the candidate."""
     candidate, culprit = found.candidate, found.culprit or search.load
     assert candidate, "only a candidate has a cause"

@@ -11,16 +11,16 @@ from math import prod
 
 from acoviz.ir import Entry, Instruction, Program
 from acoviz.paths.workgroup import shapes
-from acoviz.paths.workgroup.code import Code
+from acoviz.paths.workgroup.code import AddressCode
 from acoviz.paths.workgroup.inputs import Inputs
 from acoviz.paths.workgroup.run import Access, Launch, Run
-from acoviz.paths.workgroup.search import LARGE, Search
+from acoviz.paths.workgroup.search import LARGE, LaunchSearch
 
 
 class Workgroup:
     def __init__(self, program: Program):
         self.program, self.inputs = program, Inputs()
-        self.code = Code(program, self.inputs)
+        self.code = AddressCode(program, self.inputs)
         candidates = shapes.shapes_to_try(self.code)
         self.is_shape_guessed = len(candidates) > 1
         tried = []
@@ -33,8 +33,8 @@ class Workgroup:
         self.shape = self._first.launch.shape
 
     @cached_property
-    def search(self) -> Search:
-        return Search(self.code, self._first)
+    def search(self) -> LaunchSearch:
+        return LaunchSearch(self.code, self._first)
 
     @property
     def runs(self) -> list[Run]:

@@ -24,7 +24,7 @@ _HIDDEN_ADDRESSES = "ds_*_src2_* ds_bvh_* ds_append ds_consume buffer_store_lds_
 _NOT_IN_LDS = "ds_*_gs_reg_rtn ds_ordered_count"
 
 
-class Kind(Enum):
+class AccessKind(Enum):
     """Its value is the verb for it."""
 
     READ = "read"
@@ -39,41 +39,41 @@ class Kind(Enum):
 
     @property
     def reads(self) -> bool:
-        return self is Kind.READ or self is Kind.COPY_OUT
+        return self is AccessKind.READ or self is AccessKind.COPY_OUT
 
     @property
     def does(self) -> str:
-        return "copies out" if self is Kind.COPY_OUT else f"{self.value}s"
+        return "copies out" if self is AccessKind.COPY_OUT else f"{self.value}s"
 
 
 @cache
-def _kind_of(code: Opcode, has_lds_flag: bool) -> Kind | None:
+def _kind_of(code: Opcode, has_lds_flag: bool) -> AccessKind | None:
     traits = code.traits
     if "to_lds" in traits or "into_lds" in traits or (has_lds_flag and "load" in traits):
-        return Kind.FILL
+        return AccessKind.FILL
     if "from_lds" in traits or (has_lds_flag and "store" in traits):
-        return Kind.COPY_OUT
+        return AccessKind.COPY_OUT
     if not (code.is_ds or code.format is Format.FLAT) or "async" in traits or matches(code.name, _NOT_IN_LDS):
         return None
-    kinds = {"atomic": Kind.ATOMIC, "store": Kind.WRITE, "load": Kind.READ}
+    kinds = {"atomic": AccessKind.ATOMIC, "store": AccessKind.WRITE, "load": AccessKind.READ}
     return next((kinds[trait] for trait in kinds if trait in traits), None)
 
 
-def kind_of(instruction: Instruction) -> Kind | None:
+def kind_of(instruction: Instruction) -> AccessKind | None:
     """None if it cannot touch LDS. A FLAT access may."""
     modifiers = instruction.modifiers
     return None if "gds" in modifiers else _kind_of(instruction.opcode, "lds" in modifiers)
 
 
 class Addressing(NamedTuple):
-    kind: Kind
+    kind: AccessKind
     register: int | None
     """None where the instruction does not show its address. With m0, each lane has the next slot."""
     offsets: tuple[int, ...]
     size: int
 
 
-def addressing_of(instruction: Instruction, kind: Kind) -> Addressing:
+def addressing_of(instruction: Instruction, kind: AccessKind) -> Addressing:
     code, size = instruction.opcode, access_bytes(instruction.opcode)
     if matches(code.name, _HIDDEN_ADDRESSES):
         register = None
@@ -112,7 +112,7 @@ class Pattern:
         return sum(map(int.bit_count, self.by_wave)) > self.all_waves.bit_count()
 
 
-class Footprint(NamedTuple):
+class LdsFootprint(NamedTuple):
     lowest: int
     pattern: Pattern
 
@@ -128,13 +128,13 @@ class Footprint(NamedTuple):
         return moved(self.pattern.by_wave[wave], self.lowest)
 
 
-def footprint_of(numbers: Numbers, address: Number, lanes: LaneSet, addressing: Addressing) -> Footprint | None:
+def footprint_of(numbers: Numbers, address: Number, lanes: LaneSet, addressing: Addressing) -> LdsFootprint | None:
     """None if no lane has an address within LDS."""
     first = min(addressing.offsets)
     lowest, starts = _starts(numbers, address, lanes)
     if not starts or lowest + first >= LDS_BYTES:
         return None
-    return Footprint(lowest + first, _pattern(starts, max(addressing.offsets) - first, addressing.size))
+    return LdsFootprint(lowest + first, _pattern(starts, max(addressing.offsets) - first, addressing.size))
 
 
 _Starts = tuple[tuple[int, frozenset[int]], ...]

@@ -60,13 +60,13 @@ def assignments_of(instruction: Instruction, wave_size: int, *, floats: bool = T
         maker = _maker_of(part.opcode, floats)
         if maker and part.definitions and part.modifiers.keys() <= _FOLLOWED_MODIFIERS:
             try:
-                found += list(maker(_Operands(part, wave_size)))
+                found += list(maker(_OperandWords(part, wave_size)))
             except _NotFollowed:
                 continue
     return found
 
 
-class _Operands:
+class _OperandWords:
     """The words of an instruction's operands and results."""
 
     def __init__(self, instruction: Instruction, wave_size: int):
@@ -150,11 +150,11 @@ class _Operands:
 
 def guessed_mask(instruction: Instruction, wave_size: int, outcome: Input) -> Iterator[Assignment]:
     """For a vector comparison that is not followed: it holds in all active lanes, or in none."""
-    plain = _Operands(instruction._replace(modifiers={}), wave_size)
+    plain = _OperandWords(instruction._replace(modifiers={}), wave_size)
     return plain.masks(instruction.definitions, (outcome,), lambda m, number: m.both(number, 1))
 
 
-def _plain(name: str, formula: Formula, operands: _Operands) -> Iterator[Assignment]:
+def _plain(name: str, formula: Formula, operands: _OperandWords) -> Iterator[Assignment]:
     sources = operands.first_words()
     yield operands.first_result(sources, formula)
     if scc := _row_of(name, arithmetic.SCC_FORMULAS):
@@ -168,7 +168,7 @@ def _plain(name: str, formula: Formula, operands: _Operands) -> Iterator[Assignm
         yield from islice(_pairs(pairs, operands), 1, None)
 
 
-def _with_lane_bit(name: str, formula: Formula, operands: _Operands) -> Iterator[Assignment]:
+def _with_lane_bit(name: str, formula: Formula, operands: _OperandWords) -> Iterator[Assignment]:
     def on_mask(of_bit: Formula) -> Formula:
         return lambda m, a, b, low, high: of_bit(m, a, b, m.own_bit(low, high))
 
@@ -188,13 +188,13 @@ def _word_of(pairs: formulas.Pairs, result: int) -> Formula:
     return lambda m, *words: m.each(in_one_lane, *words)
 
 
-def _pairs(pairs: formulas.Pairs, operands: _Operands) -> Iterator[Assignment]:
+def _pairs(pairs: formulas.Pairs, operands: _OperandWords) -> Iterator[Assignment]:
     sources = tuple(operands.word(slot, word) for slot, count in enumerate(pairs.words) for word in range(count))
     for word in range(operands.instruction.definitions[0].size):
         yield Assignment((operands.target + word,), sources, _word_of(pairs, word))
 
 
-def _move(words: int, operands: _Operands) -> Iterator[Assignment]:
+def _move(words: int, operands: _OperandWords) -> Iterator[Assignment]:
     instruction = operands.instruction
     if instruction.modifiers.keys() - {"e64"} or instruction.operands[0].byte or instruction.definitions[0].bytes % 4:
         yield operands.first_result(operands.first_words(1), lambda m, word: word)
@@ -202,7 +202,7 @@ def _move(words: int, operands: _Operands) -> Iterator[Assignment]:
         yield from (Assignment((operands.target + word,), (operands.word(0, word),)) for word in range(words))
 
 
-def _select(words: int, operands: _Operands) -> Iterator[Assignment]:
+def _select(words: int, operands: _OperandWords) -> Iterator[Assignment]:
     for word in range(words):
         sources = SCC, operands.word(0, word), operands.word(1, word)
         yield Assignment((operands.target + word,), sources, lambda m, *numbers: m.select(*numbers))
@@ -218,7 +218,7 @@ def _bit_formula(table: int) -> Formula:
     return usual.get(table, lambda m, a, b: m.by_truth_table(table, a, b))
 
 
-def _scalar_bits(table: int, suffix: str, words: int, operands: _Operands) -> Iterator[Assignment]:
+def _scalar_bits(table: int, suffix: str, words: int, operands: _OperandWords) -> Iterator[Assignment]:
     formula, other = _bit_formula(table), min(1, operands.count - 1)
     pairs = [(operands.word(0, word), EXEC + word if suffix else operands.word(other, word)) for word in range(words)]
     for word, sources in enumerate(pairs):
@@ -235,13 +235,13 @@ def _scalar_bits(table: int, suffix: str, words: int, operands: _Operands) -> It
     yield Assignment((SCC,), tuple(each for pair in pairs for each in pair), is_nonzero)
 
 
-def _three_bits(operands: _Operands) -> Iterator[Assignment]:
+def _three_bits(operands: _OperandWords) -> Iterator[Assignment]:
     table = Operand(constant=operands.instruction.modifiers.get("bitop3", "0")).value or 0
     sources = (*operands.first_words(), constant(0))[:3]
     yield operands.first_result(sources, lambda m, *words: m.by_truth_table(table, *words))
 
 
-def _compare(relation: str, is_signed: bool, bits: int, operands: _Operands) -> Iterator[Assignment]:
+def _compare(relation: str, is_signed: bool, bits: int, operands: _OperandWords) -> Iterator[Assignment]:
     def truth(m: Numbers, a: Number, b: Number, a_high: Number = 0, b_high: Number = 0) -> Number:
         if bits == 16:
             a, b = m.left(a, 16), m.left(b, 16)
@@ -257,19 +257,19 @@ def _compare(relation: str, is_signed: bool, bits: int, operands: _Operands) -> 
         yield from operands.masks(operands.instruction.definitions, sources, operands.selecting(truth), compares=True)
 
 
-def _compare_remainder(operands: _Operands) -> Iterator[Assignment]:
+def _compare_remainder(operands: _OperandWords) -> Iterator[Assignment]:
     if "abs" not in operands.instruction.operands[0].mods:
         raise _NotFollowed
     truth = operands.selecting(formulas.is_at_least)
     return operands.masks(operands.instruction.definitions, operands.first_words(2), truth)
 
 
-def _first_lane(operands: _Operands) -> Iterator[Assignment]:
+def _first_lane(operands: _OperandWords) -> Iterator[Assignment]:
     high = EXEC + 1 if 1 in operands.halves else constant(0)
     yield Assignment((operands.target,), (operands.word(0), EXEC, high), Numbers.in_first_lane)
 
 
-_Maker = Callable[[_Operands], Iterator[Assignment]]
+_Maker = Callable[[_OperandWords], Iterator[Assignment]]
 _MAKERS: dict[str, _Maker] = {
     "[sv]_mov_b32 v_accvgpr_read_b32 v_accvgpr_write_b32 v_accvgpr_mov_b32": partial(_move, 1),
     "[sv]_mov_b64": partial(_move, 2),

@@ -26,9 +26,9 @@ from acoviz.isa.registers import (
     registers_in,
 )
 from acoviz.paths.slices import may_write_anything
-from acoviz.paths.workgroup.accesses import Addressing, Kind, addressing_of, kind_of
+from acoviz.paths.workgroup.accesses import AccessKind, Addressing, addressing_of, kind_of
 from acoviz.paths.workgroup.assignments import Assignment, Source, assignments_of, constant, guessed_mask
-from acoviz.paths.workgroup.inputs import Input, Inputs, InputSet, Origin
+from acoviz.paths.workgroup.inputs import Input, InputOrigin, Inputs, InputSet
 from acoviz.paths.workgroup.numbers import Number, Numbers
 
 FIRST_SLOT = AGPR0 + BANK_SIZE
@@ -44,7 +44,7 @@ class Barrier(NamedTuple):
     departs: bool
 
 
-class Step(NamedTuple):
+class CodeStep(NamedTuple):
     instruction: Instruction
     position: int
     assignments: Sequence[Assignment]
@@ -96,7 +96,7 @@ def _mixed(salt: int, across_lanes: bool, m: Numbers, *words: Number) -> Number:
     return m.wave_sum(mixed) if across_lanes else mixed
 
 
-class Code:
+class AddressCode:
     """`with_data`, it also works out what the stores write: as a checksum, where that is data.
 
     With `only_branches`, it leaves LDS out, and goes on to the program's end.
@@ -121,7 +121,7 @@ class Code:
             self.events, self.matters = {}, [True] * len(program.blocks)
         self.only_branches = only_branches
         self.branches = {block: branch for block in range(len(program.blocks)) if (branch := self._branch(block))}
-        self.steps: list[list[Step]] = [[] for _ in program.blocks]
+        self.steps: list[list[CodeStep]] = [[] for _ in program.blocks]
         self._live = [(0, 0)] * len(program.blocks)
         work = program.flow.worklist((block for block, matters in enumerate(self.matters) if matters), backward=True)
         for block in work:
@@ -159,8 +159,12 @@ class Code:
                     self._note_lane(instruction)
         for read, swap in pairwise(self.accesses):
             # Compilers build the atomics that a chip lacks from a read and a loop of compare-and-swap.
-            if swap.name.startswith("ds_cmpst") and kind_of(read) is Kind.READ and read.operands[0] == swap.operands[0]:
-                self.events[read.id] = addressing_of(read, Kind.ATOMIC)
+            if (
+                swap.name.startswith("ds_cmpst")
+                and kind_of(read) is AccessKind.READ
+                and read.operands[0] == swap.operands[0]
+            ):
+                self.events[read.id] = addressing_of(read, AccessKind.ATOMIC)
         work = program.flow.worklist((block for block, matters in enumerate(self.matters) if matters), backward=True)
         for block in work:
             for pred in program.blocks[block].linear_preds:
@@ -209,7 +213,7 @@ class Code:
         test = jump.name.removeprefix("s_cbranch_") if jump else ""
         taken = [each for each in successors if jump and program.blocks[each].label in jump.targets]
         if not (jump and taken and re.fullmatch(r"scc[01]|(vcc|exec)n?z", test)):
-            unknown = self.inputs.named(("branch", block), Origin.UNFOLLOWED)
+            unknown = self.inputs.named(("branch", block), InputOrigin.UNFOLLOWED)
             return Branch(code[-1], (unknown,), successors[0], successors[-1]) if code else None
         other = min((each for each in successors if each != taken[0]), key=lambda each: each != block + 1)
         first, words = (SCC, 1) if "scc" in test else (VCC if "vcc" in test else EXEC, program.wave_size // 32)
@@ -237,11 +241,13 @@ class Code:
             wanted |= _registers([source for each in made for source in each.sources])
             if isinstance(event := events.get(number), Addressing):
                 wanted |= 0 if event.register is None else 1 << event.register
-                wanted |= instruction.operand_reads & VECTOR_MASK if self._with_data and event.kind is Kind.WRITE else 0
+                wanted |= (
+                    instruction.operand_reads & VECTOR_MASK if self._with_data and event.kind is AccessKind.WRITE else 0
+                )
             wanted |= EXEC_MASK
             live = wanted | kept
             if made or event:
-                steps.append(Step(instruction, position, made, event))
+                steps.append(CodeStep(instruction, position, made, event))
         self.steps[block] = steps[::-1]
         changed, self._live[block] = (wanted, kept) != self._live[block], (wanted, kept)
         return changed
@@ -267,7 +273,7 @@ class Code:
             yield Assignment(tuple(registers_in(results)), sources, lambda m, *words: _mixed(salt, across, m, *words))
             return
         is_data = not code.traits.isdisjoint(("load", "atomic")) or _FLOATS.search(code.name)
-        origin = Origin.DATA if is_data else Origin.UNFOLLOWED
+        origin = InputOrigin.DATA if is_data else InputOrigin.UNFOLLOWED
         if code.name.startswith("v_cmp"):
             yield from guessed_mask(instruction, self.program.wave_size, inputs.named(instruction.id, origin))
             return
@@ -284,7 +290,9 @@ class Code:
         first = self.program.declared.group_size_offset
         if first is not None and place[1] in (first, first + 4):
             return self.inputs.group_size[place[1] != first]
-        return self.inputs.named(("argument", place), Origin.ARGUMENT, f"{register_name(register)} at line {load.line}")
+        return self.inputs.named(
+            ("argument", place), InputOrigin.ARGUMENT, f"{register_name(register)} at line {load.line}"
+        )
 
     def _argument_place(self, load: Instruction, register: int) -> tuple[int | None, int] | None:
         """For a scalar load through a pointer that the kernel started with: that pointer and the offset."""
@@ -306,7 +314,7 @@ class Code:
             written[block] = so_far
         return found
 
-    def has_kind(self, *kinds: Kind) -> bool:
+    def has_kind(self, *kinds: AccessKind) -> bool:
         return any(isinstance(each, Addressing) and each.kind in kinds for each in self.events.values())
 
 

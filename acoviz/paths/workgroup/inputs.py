@@ -17,7 +17,7 @@ InputSet: TypeAlias = int
 """A bit for each input."""
 
 
-class Origin(Enum):
+class InputOrigin(Enum):
     ARGUMENT = auto()
     """Whoever launches the kernel chooses it, for all waves alike."""
     DATA = auto()
@@ -31,7 +31,7 @@ class Origin(Enum):
 @dataclass(frozen=True, eq=False)
 class Input:
     bit: InputSet
-    origin: Origin
+    origin: InputOrigin
     name: str
     starts_at_zero: bool = False
     """For the registers that a kernel starts with, since the workgroup's own ids are among them."""
@@ -47,19 +47,19 @@ class Inputs:
         self.unfollowed: InputSet = 0
         self.unknown: InputSet = 0
         """The data and what is not followed: their numbers are only stand-ins."""
-        self.ids = self.named("ids", Origin.ID, "the ids").bit
-        self.group_size = Input(self.ids, Origin.ID, "x and y"), Input(self.ids, Origin.ID, "z")
+        self.ids = self.named("ids", InputOrigin.ID, "the ids").bit
+        self.group_size = Input(self.ids, InputOrigin.ID, "x and y"), Input(self.ids, InputOrigin.ID, "z")
         """The two words in which a kernel is told its workgroup's size."""
 
-    def named(self, key: Hashable, origin: Origin, name: str = "", *, starts_at_zero: bool = False) -> Input:
+    def named(self, key: Hashable, origin: InputOrigin, name: str = "", *, starts_at_zero: bool = False) -> Input:
         if key not in self._by_key:
             new = self._by_key[key] = Input(1 << len(self._by_place), origin, name, starts_at_zero)
             self._by_place.append(new)
-            if origin is Origin.ARGUMENT:
+            if origin is InputOrigin.ARGUMENT:
                 self.arguments |= new.bit
-            elif origin is not Origin.ID:
+            elif origin is not InputOrigin.ID:
                 self.unknown |= new.bit
-            if origin is Origin.UNFOLLOWED:
+            if origin is InputOrigin.UNFOLLOWED:
                 self.unfollowed |= new.bit
         return self._by_key[key]
 

@@ -10,7 +10,7 @@ from acoviz.isa.registers import EXEC, EXEC_HI
 from acoviz.paths.arithmetic import ONES
 from acoviz.paths.workgroup.assignments import Assignment, Source
 from acoviz.paths.workgroup.code import is_vector
-from acoviz.paths.workgroup.inputs import Inputs, InputSet, Origin
+from acoviz.paths.workgroup.inputs import InputOrigin, Inputs, InputSet
 from acoviz.paths.workgroup.numbers import LaneSet, Number, Numbers
 
 
@@ -25,7 +25,7 @@ class Word:
         self.was_exec = False
 
 
-class Registers(dict[Source, Word]):
+class LaneRegisters(dict[Source, Word]):
     """Constants, inputs and what the kernel starts with are made when they are first read."""
 
     def __init__(self, first_value: Callable[[Source], Word]):
@@ -36,11 +36,11 @@ class Registers(dict[Source, Word]):
         return word
 
 
-class Machine:
-    def __init__(self, numbers: Numbers, inputs: Inputs, registers: Registers, items: LaneSet):
+class LaneMachine:
+    def __init__(self, numbers: Numbers, inputs: Inputs, registers: LaneRegisters, items: LaneSet):
         self.numbers, self.registers = numbers, registers
         self._inputs = inputs
-        self._stale = inputs.named("stale", Origin.DATA).bit
+        self._stale = inputs.named("stale", InputOrigin.DATA).bit
         self._masks: dict[tuple[int, Number], Word] = {}
         self.items = items
         """All work-items of these waves."""

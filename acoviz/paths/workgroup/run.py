@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 from acoviz.ir import Instruction
 from acoviz.isa.registers import M0
-from acoviz.paths.workgroup.accesses import Addressing, Footprint, Kind, footprint_of
+from acoviz.paths.workgroup.accesses import AccessKind, Addressing, LdsFootprint, footprint_of
 from acoviz.paths.workgroup.assignments import Source
-from acoviz.paths.workgroup.code import Barrier, Branch, Code, Step
+from acoviz.paths.workgroup.code import AddressCode, Barrier, Branch, CodeStep
 from acoviz.paths.workgroup.inputs import Input, InputSet
-from acoviz.paths.workgroup.machine import Machine, Registers, Word
+from acoviz.paths.workgroup.machine import LaneMachine, LaneRegisters, Word
 from acoviz.paths.workgroup.numbers import LaneSet, Number, Numbers, numbers_for
 from acoviz.paths.workgroup.start import Shape, first_values, input_at_entry
 
@@ -56,7 +56,7 @@ class Access(NamedTuple):
 
     instruction: Instruction
     addressing: Addressing
-    footprint: Footprint | None
+    footprint: LdsFootprint | None
     """None if the address is unknown."""
     address: Number
     lanes: LaneSet
@@ -75,7 +75,7 @@ class Access(NamedTuple):
     """Since the last barrier: the back edges taken, the block's rank and the position."""
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> AccessKind:
         return self.addressing.kind
 
     def __hash__(self) -> int:
@@ -123,7 +123,7 @@ class Choice(NamedTuple):
     """The difference between the numbers that were last compared."""
 
 
-def machine_for(code: Code, launch: Launch) -> Machine:
+def machine_for(code: AddressCode, launch: Launch) -> LaneMachine:
     size, wave_size = prod(launch.shape), code.program.wave_size
     numbers = numbers_for(-(-size // wave_size), wave_size)
 
@@ -131,17 +131,17 @@ def machine_for(code: Code, launch: Launch) -> Machine:
         named = source if isinstance(source, Input) else input_at_entry(code, source)
         return Word(launch.number_of(named), named.bit)
 
-    registers = Registers(first_value)
+    registers = LaneRegisters(first_value)
     registers.update(first_values(code, numbers, launch.shape).items())
     x, y, z = launch.shape
     registers.update(
         zip(code.inputs.group_size, (Word(x | y << 16, code.inputs.ids), Word(z, code.inputs.ids)), strict=True)
     )
-    return Machine(numbers, code.inputs, registers, (1 << size) - 1)
+    return LaneMachine(numbers, code.inputs, registers, (1 << size) - 1)
 
 
 class Run:
-    def __init__(self, code: Code, launch: Launch):
+    def __init__(self, code: AddressCode, launch: Launch):
         self.launch = launch
         self.tracks: list[Track] = []
         self.accesses: list[Access] = []
@@ -177,7 +177,7 @@ class Run:
         addresses = enumerate(self.numbers.by_lane(access.address)[first : first + self.numbers.wave_size], first)
         return tuple(address if access.lanes >> item & 1 else None for item, address in addresses)
 
-    def _follow(self, machine: Machine, track: Track, start: int) -> None:
+    def _follow(self, machine: LaneMachine, track: Track, start: int) -> None:
         code, block = self._code, start
         self.tracks.append(track)
         while code.matters[block]:
@@ -213,7 +213,7 @@ class Run:
             track.trips[block] = track.trips.get(block, 0) + 1 if goes_round else 1
             track.laps += goes_round
 
-    def _record(self, machine: Machine, track: Track, step: Step, block: int) -> None:
+    def _record(self, machine: LaneMachine, track: Track, step: CodeStep, block: int) -> None:
         instruction, event, moment = step.instruction, step.event, (len(track.blocks), step.position)
         if isinstance(event, Barrier):
             if event.arrives:
@@ -242,7 +242,7 @@ class Run:
         track.accesses.append(access)
         self.accesses.append(access)
 
-    def _turn(self, machine: Machine, track: Track, branch: Branch, block: int) -> tuple[Machine, int | None]:
+    def _turn(self, machine: LaneMachine, track: Track, branch: Branch, block: int) -> tuple[LaneMachine, int | None]:
         """Where the waves go on, or None if they are not followed further. Those that part are put aside."""
         m, words = self.numbers, [machine.registers[each] for each in branch.condition]
         condition, inputs = m.either(words[0].number, words[-1].number), words[0].inputs | words[-1].inputs

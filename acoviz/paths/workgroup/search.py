@@ -10,8 +10,8 @@ from collections import deque
 from collections.abc import Iterator
 
 from acoviz.paths.arithmetic import ONES
-from acoviz.paths.workgroup.accesses import Kind
-from acoviz.paths.workgroup.code import Code
+from acoviz.paths.workgroup.accesses import AccessKind
+from acoviz.paths.workgroup.code import AddressCode
 from acoviz.paths.workgroup.run import Choice, Edge, Launch, Run
 from acoviz.paths.workgroup.start import Shape
 
@@ -25,8 +25,8 @@ _STEPS_FOR_BRANCHES, _STEPS_FOR_ACCESSES = 5_000, 40_000
 """No further launch is tried for these once so many steps have been run."""
 
 
-class Search:
-    def __init__(self, code: Code, first: Run):
+class LaunchSearch:
+    def __init__(self, code: AddressCode, first: Run):
         self._code = code
         self.runs: list[Run] = []
         self.edges: set[Edge] = set()
@@ -99,7 +99,7 @@ class Search:
 
     def _force(self, shape: Shape) -> None:
         """A wait for a direct load can be skipped on any edge, so with those every edge counts."""
-        every_edge = self._code.has_kind(Kind.FILL, Kind.COPY_OUT)
+        every_edge = self._code.has_kind(AccessKind.FILL, AccessKind.COPY_OUT)
         forced: set[Edge] = set()
         for _ in range(_MOST_FORCED_RUNS):
             blocks = self._unreached_blocks()

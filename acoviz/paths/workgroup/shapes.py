@@ -9,8 +9,8 @@ from math import prod
 from operator import or_
 
 from acoviz.ir import Program
-from acoviz.paths.workgroup.accesses import Kind
-from acoviz.paths.workgroup.code import Code
+from acoviz.paths.workgroup.accesses import AccessKind
+from acoviz.paths.workgroup.code import AddressCode
 from acoviz.paths.workgroup.run import Access, Run
 from acoviz.paths.workgroup.start import Shape, dimensions_used
 
@@ -31,7 +31,7 @@ def is_known_size(program: Program) -> bool:
     return is_exact(program) or program.workgroup_size < _LARGEST_WORKGROUP
 
 
-def shapes_to_try(code: Code) -> list[Shape]:
+def shapes_to_try(code: AddressCode) -> list[Shape]:
     """One, if the text says it or the code uses only x. Otherwise the usual ones, likeliest first."""
     program = code.program
     size, declared = program.workgroup_size, program.declared.workgroup_shape
@@ -45,13 +45,13 @@ def shapes_to_try(code: Code) -> list[Shape]:
     return [*shapes, (size, 1, 1)]
 
 
-def _fixed(code: Code, run: Run) -> Iterator[Access]:
+def _fixed(code: AddressCode, run: Run) -> Iterator[Access]:
     """The accesses whose bytes depend on the ids alone."""
     others = ~code.inputs.ids
     return (each for each in run.accesses if each.footprint and not (each.address_inputs | each.lane_inputs) & others)
 
 
-def waves_with_room(code: Code, run: Run) -> int:
+def waves_with_room(code: AddressCode, run: Run) -> int:
     """How many waves fit: one more would leave the declared LDS, or store on top of another's array."""
     waves, end = run.numbers.waves, code.program.lds_size
     accesses = list(_fixed(code, run))
@@ -60,7 +60,7 @@ def waves_with_room(code: Code, run: Run) -> int:
         outside = (each for each in footprints if each.end > end)
         waves = min((wave for each in outside for wave in range(waves) if each.of_wave(wave) >> end), default=waves)
     for (_, reads), batch in groupby(accesses, key=lambda each: (each.arrived, each.kind.reads)):
-        stores = {each.footprint for each in batch if each.footprint and each.kind is not Kind.ATOMIC}
+        stores = {each.footprint for each in batch if each.footprint and each.kind is not AccessKind.ATOMIC}
         if not reads and len(stores) > 1:
             firsts = reduce(or_, (each.of_wave(0) for each in stores))
             for each in stores:
@@ -70,12 +70,12 @@ def waves_with_room(code: Code, run: Run) -> int:
     return max(waves, 2 if any(track.arrivals for track in run.tracks) else 1)
 
 
-def misfit(code: Code, run: Run) -> tuple[bool, bool, int]:
+def misfit(code: AddressCode, run: Run) -> tuple[bool, bool, int]:
     """How badly a shape suits the code: waves with no room, stores on top of each other, and bytes read unwritten."""
     accesses = [(each.kind, each.footprint) for each in run.accesses if each.footprint]
     written = reduce(or_, (footprint.bytes for kind, footprint in accesses if not kind.reads), 0)
     read = reduce(or_, (footprint.bytes for kind, footprint in accesses if kind.reads), 0)
     end = code.program.lds_size
     overflows = waves_with_room(code, run) < run.numbers.waves or bool(end and (read | written) >> end)
-    overlaps = any(kind is Kind.WRITE and footprint.pattern.is_replicated for kind, footprint in accesses)
+    overlaps = any(kind is AccessKind.WRITE and footprint.pattern.is_replicated for kind, footprint in accesses)
     return overflows, overlaps, (read & ~written).bit_count()

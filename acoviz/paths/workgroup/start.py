@@ -8,8 +8,8 @@ from math import prod
 from acoviz.ir import Entry, Instruction, Program
 from acoviz.isa.registers import EXEC, EXEC_HI, TTMP0, VGPR0, RegisterMask, register_name
 from acoviz.paths.arithmetic import ONES
-from acoviz.paths.workgroup.code import Code
-from acoviz.paths.workgroup.inputs import Input, Origin
+from acoviz.paths.workgroup.code import AddressCode
+from acoviz.paths.workgroup.inputs import Input, InputOrigin
 from acoviz.paths.workgroup.machine import Word
 from acoviz.paths.workgroup.numbers import Numbers
 
@@ -27,7 +27,7 @@ def gets_ids(program: Program) -> bool:
     return program.entry is not Entry.FUNCTION and program.shader_stage in ("", "COMPUTE_SHADER")
 
 
-def _at_entry(code: Code) -> Iterator[tuple[Instruction, RegisterMask]]:
+def _at_entry(code: AddressCode) -> Iterator[tuple[Instruction, RegisterMask]]:
     """The instructions that matter, each with the registers that nothing before it in the text has written."""
     written = 0
     for block in code.program.flow.order:
@@ -36,7 +36,7 @@ def _at_entry(code: Code) -> Iterator[tuple[Instruction, RegisterMask]]:
             written |= step.instruction.writes
 
 
-def dimensions_used(code: Code) -> int:
+def dimensions_used(code: AddressCode) -> int:
     """How many of the ids x, y and z an address or a branch depends on."""
     if code.program.target.packs_ids:
         shifts = {
@@ -54,7 +54,7 @@ def dimensions_used(code: Code) -> int:
     return min(used, code.program.declared.id_dimensions or (1 if code.program.entry is Entry.FRAGMENT else 3))
 
 
-def first_values(code: Code, numbers: Numbers, shape: Shape) -> dict[int, Word]:
+def first_values(code: AddressCode, numbers: Numbers, shape: Shape) -> dict[int, Word]:
     program, ids, m = code.program, code.inputs.ids, numbers
     lanes = [(1 << prod(shape)) - 1 >> wave * m.wave_size & (1 << m.wave_size) - 1 for wave in range(m.waves)]
     values = {EXEC: Word(m.of_waves(each & ONES for each in lanes)), EXEC_HI: Word(m.of_waves(e >> 32 for e in lanes))}
@@ -75,7 +75,7 @@ def first_values(code: Code, numbers: Numbers, shape: Shape) -> dict[int, Word]:
     return values | dict.fromkeys(_with_group_info(code), info)
 
 
-def _with_group_info(code: Code) -> list[int]:
+def _with_group_info(code: AddressCode) -> list[int]:
     return [
         each.reg
         for instruction, untouched in (_at_entry(code) if code.program.declared.id_dimensions is None else ())
@@ -86,8 +86,8 @@ def _with_group_info(code: Code) -> list[int]:
     ]
 
 
-def input_at_entry(code: Code, register: int) -> Input:
+def input_at_entry(code: AddressCode, register: int) -> Input:
     """For a register that `first_values` lacks. Only a kernel's SGPRs are sure to be the same in all waves."""
     is_argument = register < VGPR0 and code.program.entry is Entry.KERNEL and gets_ids(code.program)
-    origin = Origin.ARGUMENT if is_argument else Origin.UNFOLLOWED
+    origin = InputOrigin.ARGUMENT if is_argument else InputOrigin.UNFOLLOWED
     return code.inputs.named(("entry", register), origin, register_name(register), starts_at_zero=is_argument)

@@ -9,15 +9,15 @@ from __future__ import annotations
 from acoviz.isa.opcodes import matches
 from acoviz.isa.queues import STORES_HIGH_HALF
 from acoviz.isa.registers import VECTOR_MASK
-from acoviz.paths.workgroup.accesses import Kind
-from acoviz.paths.workgroup.code import Code
+from acoviz.paths.workgroup.accesses import AccessKind
+from acoviz.paths.workgroup.code import AddressCode
 from acoviz.paths.workgroup.numbers import Number
 from acoviz.paths.workgroup.run import Access, Run, Track, machine_for
 
 
 class StoredValues:
-    def __init__(self, code: Code):
-        self._code = Code(code.program, code.inputs, with_data=True)
+    def __init__(self, code: AddressCode):
+        self._code = AddressCode(code.program, code.inputs, with_data=True)
         self._replays: dict[Track, dict[Access, list[Number]]] = {}
 
     def differ(self, run: Run, one: Access, other: Access) -> bool:
@@ -48,7 +48,7 @@ class StoredValues:
         found = {}
         for visit, block in enumerate(track.blocks):
             for step in self._code.steps[block]:
-                if (store := stores.get((visit, step.position))) and store.kind is Kind.WRITE:
+                if (store := stores.get((visit, step.position))) and store.kind is AccessKind.WRITE:
                     operands = [each for each in step.instruction.operands if each.mask & VECTOR_MASK]
                     data = operands[1:] or operands
                     words = [(each.reg or 0) + word for each in data for word in range(each.size)]

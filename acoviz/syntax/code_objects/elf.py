@@ -15,7 +15,7 @@ from elftools.elf.sections import SymbolTableSection
 from acoviz.errors import ReadError
 from acoviz.ir import Declared
 from acoviz.isa.targets import Target, find_target, target_of_machine
-from acoviz.syntax.evidence import Launch, pal_launches, with_metadata
+from acoviz.syntax.evidence import LaunchEvidence, pal_launches, with_metadata
 
 _SYMBOL = struct.Struct("<IBxHQ8x")
 _FUNCTION, _OLD_KERNEL = 2, 10
@@ -31,7 +31,7 @@ class CodeObject(NamedTuple):
     xnack: bool | None
     functions: Mapping[tuple[str, int], str]
     """Names by section and address. Other symbols in the code are labels."""
-    kernels: Mapping[str, Launch]
+    kernels: Mapping[str, LaunchEvidence]
     has_source_lines: bool
 
     @property
@@ -113,21 +113,21 @@ def _symbols(sections: list[Any]) -> Iterator[_Symbol]:
                 yield _Symbol(name, info & 15, sections[section], address)
 
 
-def _launches(symbols: list[_Symbol], metadata: Mapping[str, Any], target: Target) -> dict[str, Launch]:
+def _launches(symbols: list[_Symbol], metadata: Mapping[str, Any], target: Target) -> dict[str, LaunchEvidence]:
     found = {
         s.name.removesuffix(".kd"): _from_descriptor(s.read(64), target) for s in symbols if s.name.endswith(".kd")
     }
-    found |= {s.name: Launch() for s in symbols if s.kind == _OLD_KERNEL}
+    found |= {s.name: LaunchEvidence() for s in symbols if s.kind == _OLD_KERNEL}
     for kernel in metadata.get("amdhsa.kernels", ()):
         if (name := kernel.get(".symbol", "").removesuffix(".kd")) in found:
             found[name] = with_metadata(found[name], kernel)
     return found | pal_launches(metadata)
 
 
-def _from_descriptor(descriptor: bytes, target: Target) -> Launch:
+def _from_descriptor(descriptor: bytes, target: Target) -> LaunchEvidence:
     """Its count of VGPRs is rounded up, so that is left to the metadata."""
     lds_size, scratch, rsrc3, rsrc1, rsrc2, properties = struct.unpack_from("<II36xIIIH", descriptor)
-    return Launch(
+    return LaunchEvidence(
         wave_size=(32 if properties >> 10 & 1 else 64) if len(target.has.wave_sizes) > 1 else None,
         wgp_mode=bool(rsrc1 >> 29 & 1) if target.has.wgp_mode else None,
         memory_ordered=bool(rsrc1 >> 30 & 1) if target.has.wave32 else None,

@@ -9,7 +9,7 @@ from itertools import pairwise
 from acoviz.ir import Program
 from acoviz.isa.table.traits import ENDS_FLOW
 from acoviz.syntax.llvm.expressions import Symbols
-from acoviz.syntax.llvm.function.reader import Surroundings
+from acoviz.syntax.llvm.function.reader import FunctionContext
 from acoviz.syntax.piece import Piece, with_layouts
 from acoviz.syntax.settings import Settings
 from acoviz.syntax.traces.table import Row, read_table
@@ -47,7 +47,7 @@ def split_trace(text: str, file: str, settings_of: Callable[[], Settings]) -> It
             listing = "".join(texts)
             # Without its name the table may start anywhere, and without s_endpgm it is a called function.
             is_kernel = bool(name) and any(row.text.startswith("s_endpgm") for row in code)
-            around = Surroundings(Symbols(), is_kernel=is_kernel)
+            around = FunctionContext(Symbols(), is_kernel=is_kernel)
             own = settings._replace(name=name)
             yield MeasuredPiece(listing, listing, own, around, first_line=lines[0], lines=lines, rows=code)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from acoviz.costs import Stall, Stalls
-from acoviz.costs.comparison import Pair, StallComparison
+from acoviz.costs.comparison import StallComparison, WaitPair
 from acoviz.costs.rows import cycles_text
 from acoviz.views.core.base import View
 from acoviz.views.core.sections import Sections
@@ -56,7 +56,7 @@ def stall_comparison(comparison: StallComparison, top: int) -> View:
     return StallComparisonView([f"Warning: {shorten(each, 600)}" for each in comparison.warnings], figures)
 
 
-def _cells(pair: Pair, comparison: StallComparison) -> list[Text]:
+def _cells(pair: WaitPair, comparison: StallComparison) -> list[Text]:
     cycles = cycles_text(abs(pair.change), comparison.measured)
     change = Token(f"{cycles} less", "good") if pair.change < 0 else Token(f"{cycles} more", "bad")
     return [*_side(pair.before, comparison.before), *_side(pair.after, comparison.after), change]

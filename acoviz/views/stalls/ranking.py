@@ -10,7 +10,7 @@ from textwrap import fill
 from acoviz.clock.steps import StallKind
 from acoviz.costs import Stall, Stalls
 from acoviz.costs.advice import AdviceList
-from acoviz.costs.ranking import Total
+from acoviz.costs.ranking import StallTotal
 from acoviz.costs.rows import cycles_text, share_text
 from acoviz.ir import Instruction, Program, SourceLine
 from acoviz.views.core.base import View
@@ -121,8 +121,8 @@ def _rest(rows: Sequence[Stall], measured: bool) -> list[str]:
     return notes
 
 
-def _totals(by: str, totals: Sequence[Total], measured: bool) -> Table:
-    def name(total: Total) -> Text:
+def _totals(by: str, totals: Sequence[StallTotal], measured: bool) -> Table:
+    def name(total: StallTotal) -> Text:
         first = total.stalls[0]
         if by == "source line" and first.source:
             return _source(first.source)

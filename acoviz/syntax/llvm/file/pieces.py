@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from acoviz.syntax.evidence import Launch, launches, with_comments
+from acoviz.syntax.evidence import LaunchEvidence, launches, with_comments
 from acoviz.syntax.llvm.expressions import Symbols
 from acoviz.syntax.llvm.file.hiding import only_statements
 from acoviz.syntax.llvm.file.modules import module_spans
 from acoviz.syntax.llvm.file.outline import outline
 from acoviz.syntax.llvm.file.statements import check_is_assembly, has_instructions, needs_expansion
-from acoviz.syntax.llvm.function.reader import Surroundings, wave_size_shown
+from acoviz.syntax.llvm.function.reader import FunctionContext, wave_size_shown
 from acoviz.syntax.llvm.function.sources import source_files
 from acoviz.syntax.piece import Piece
 from acoviz.syntax.settings import Settings
@@ -38,7 +38,7 @@ def split_assembly(text: str, shown: str, file: str, settings_of: Callable[[str]
 
 def shader_piece(text: str, shown: str, settings: Settings, hardware_stage: str, start: int, line: int) -> Piece:
     """The disassembly of one shader in a log."""
-    around = Surroundings(Symbols(), is_kernel=True, shader_stage=hardware_stage)
+    around = FunctionContext(Symbols(), is_kernel=True, shader_stage=hardware_stage)
     return Piece(text, only_statements(shown, settings.file, line), settings, around, start, line)
 
 
@@ -51,12 +51,12 @@ def _functions(
     names = frozenset(function.name for function in functions)
     # A callable function has no descriptor, and runs as the kernels beside it do.
     sizes, modes = {each.wave_size for each in known.values()}, {each.wgp_mode for each in known.values()}
-    shared = Launch(sizes.pop() if len(sizes) == 1 else None, wgp_mode=modes.pop() if len(modes) == 1 else None)
+    shared = LaunchEvidence(sizes.pop() if len(sizes) == 1 else None, wgp_mode=modes.pop() if len(modes) == 1 else None)
     unsaid = len(settings.target.has.wave_sizes) > 1 and not (settings.wave_size or shared.wave_size)
     wave_size = wave_size_shown(code) if unsaid and len(functions) > 1 else None
     sources = source_files(code)
     for name, start, end, runs_into in functions:
-        around = Surroundings(
+        around = FunctionContext(
             symbols,
             names,
             declared=bool(name),

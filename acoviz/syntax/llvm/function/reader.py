@@ -32,7 +32,7 @@ _LANE_MASKS = (
 _INDEXED = "s_movrel* v_movrel* v_swaprel_* s_set_gpr_idx_on"
 
 
-class Surroundings(NamedTuple):
+class FunctionContext(NamedTuple):
     """What the rest of the file says about a piece of it."""
 
     symbols: Symbols
@@ -60,7 +60,7 @@ def wave_size_shown(text: str, patterns: Sequence[str] = _LANE_MASKS) -> int | N
     return None if not found else 32 if found[1] else 64
 
 
-def read_program(text: str, settings: Settings, numbers: Iterable[int], around: Surroundings) -> Program:
+def read_program(text: str, settings: Settings, numbers: Iterable[int], around: FunctionContext) -> Program:
     """`text` has its block comments and metadata blanked out, and `numbers` are those of its lines."""
     wave_size = settings.find_wave_size(lambda: around.wave_size_of(text))
     from_objdump = bool(ADDRESS.search(text))
