@@ -22,7 +22,7 @@ _QUADS_OF_WIDE_READS = {32: ((0, 5), (1, 4), (2, 7), (3, 6)), 64: ((0, 3, 5, 6),
 
 def bank_conflicts(workgroup: Workgroup) -> dict[int, float]:
     """By the id of each access that has one: how many times as long it takes."""
-    target, found = workgroup.program.target, {}
+    target, found = workgroup.program.target, dict[int, float]()
     for number, (run, access) in workgroup.typical.items():
         if access.instruction.opcode.is_ds:
             size, is_read = access.addressing.size, access.kind is AccessKind.READ
