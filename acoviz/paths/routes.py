@@ -15,7 +15,7 @@ from acoviz.ir import Entry, Instruction, Program
 from acoviz.isa.registers import SCALAR_MASK, describe_registers
 from acoviz.paths.answers import NO, Answer, Route, Setting, Turn
 from acoviz.paths.arithmetic import ONES
-from acoviz.paths.search import Ground, PathSearch, PathStep, Question, Spend
+from acoviz.paths.search import NOT_FOLLOWED, Ground, PathSearch, PathStep, Question, Spend
 from acoviz.paths.solver import Budget, GaveUp
 from acoviz.paths.terms import JOINED, TERMS, Origin, Term
 from acoviz.paths.values import BranchValues, Mask
@@ -110,7 +110,7 @@ class Paths:
             steps = search.run()
         except GaveUp:
             return NO if self._is_ruled_out(question, search) else Route(Answer.UNKNOWN, _TOO_HARD)
-        if steps and any(step.doubt for step in steps):
+        if steps and _doubt_of(question, steps):
             with suppress(GaveUp):
                 search = PathSearch(ground, question, strict=True)
                 steps = search.run() or (None if search.is_complete else steps)
@@ -126,8 +126,7 @@ class Paths:
         return False
 
     def _route(self, question: Question, steps: Sequence[PathStep]) -> Route:
-        doubt = next((step.doubt for step in steps if step.doubt), "")
-        first = sum(step.place.is_before_start for step in steps) - 1 if question.start else len(steps)
+        doubt, first = _doubt_of(question, steps), _start_in(question, steps)
         blocks = [step.place.block for step in steps[first:]]
         return Route(
             Answer.UNKNOWN if doubt else Answer.YES,
@@ -151,6 +150,18 @@ class Paths:
                 yield Setting(program.blocks[block].instructions[position].line, register, number)
             elif not origin.block:
                 yield Setting(0, register, number)
+
+
+def _start_in(question: Question, steps: Sequence[PathStep]) -> int:
+    return sum(step.place.is_before_start for step in steps) - 1 if question.start else len(steps)
+
+
+def _doubt_of(question: Question, steps: Sequence[PathStep]) -> str:
+    """Code is there to be run. So arithmetic that is not followed casts no doubt if it only decides on the start."""
+    first = _start_in(question, steps)
+    goes_on = any(step.place.groups for step in steps[first : first + 1])
+    doubts = (step.doubt for n, step in enumerate(steps) if step.doubt != NOT_FOLLOWED or goes_on or n >= first)
+    return next(filter(None, doubts), "")
 
 
 def _unknowns(mask: Mask) -> Iterator[Origin]:

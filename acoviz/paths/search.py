@@ -29,7 +29,7 @@ Spend = Callable[[int, int, int | None, int], int]
 _FEW_TRIPS = 1 << 16
 """A strict search skips fewer, so that no counter wraps around."""
 _IN_A_LOOP = "its branches test values that change from trip to trip, and none were found that send them that way"
-_NOT_FOLLOWED = "its branches test values that are related through arithmetic which is not followed"
+NOT_FOLLOWED = "its branches test values that are related through arithmetic which is not followed"
 
 
 class Question(NamedTuple):
@@ -197,7 +197,7 @@ class PathSearch:
                     return
                 groups, trips, step.room = frozenset(extended), (), 0
         if not all(group.is_exact for group in groups):
-            step.doubt = _NOT_FOLLOWED
+            step.doubt = NOT_FOLLOWED
         if step.doubt and self._strict:
             self.is_complete = False
             return

@@ -41,8 +41,8 @@ inner:
 
 GUARDED = MASK_HAZARD.replace("s_mov_b32 s2", "s_waitcnt_depctr 0xfffe\ns_mov_b32 s2")
 FAULT_IN_EACH_TAB = """\
-s_load_dword s0, s[4:5], 0
-v_mov_b32 v3, s0
+ds_read_b32 v4, v0 offset:4
+v_mov_b32 v3, v4
 v_readfirstlane_b32 s6, v0
 global_load_dword v1, v0, s[6:7]
 v_mov_b32 v2, v1

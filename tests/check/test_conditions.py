@@ -147,3 +147,9 @@ def test_constants_decide(code, result):
 
     assert not reaches_the_use(result)
     assert reaches_the_use(result + 1)
+
+
+def test_arithmetic_that_is_not_followed_casts_no_doubt_on_a_plain_fault_behind_it():
+    tangled = ["s_mul_hi_u32 s5, s5, s5", "s_add_u32 s5, s5, s4"] * 40
+    guards = "s_cmp_eq_u32 s5, 0", "s_cbranch_scc1 b", "s_cmp_eq_u32 s4, 0", "s_cbranch_scc1 b"
+    assert [each.severity for each in faults(kernel(*tangled, *guards, LOAD, USE, "b:"))] == ["error"]
