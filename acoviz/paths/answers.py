@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from acoviz.ir import Instruction
 
+TOO_HARD = "whether a path to it can run was not worked out, since its branches took too much work"
 _MOST_NAMED = 4
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from acoviz.ir import Program
+from acoviz.isa.registers import EXEC_MASK, SCC
 from acoviz.paths.terms import Origin, Term, Value, substitute
 from acoviz.paths.values import BranchValues, Condition
 
@@ -18,9 +19,15 @@ def trip_counts(program: Program) -> dict[int, int]:
         return {}
     flow = program.flow
     exits = {block for body in flow.loops.values() for block in body if not body.issuperset(flow.linear_succs[block])}
-    values = BranchValues(program, with_exec=False, blocks=exits)
+    values = BranchValues(program, with_exec=False, blocks=[each for each in exits if not _tests_lanes(program, each)])
     counts = {header: min(_ends(program, values, header), default=0) for header in program.flow.loops}
     return {header: count for header, count in counts.items() if count}
+
+
+def _tests_lanes(program: Program, block: int) -> bool:
+    """Whether its scc says if lanes are left. That is no counter, and working it out is costly."""
+    writers = (each for each in reversed(program.blocks[block].instructions) if each.writes >> SCC & 1)
+    return (last := next(writers, None)) is not None and bool(last.operand_reads & EXEC_MASK)
 
 
 def _ends(program: Program, values: BranchValues, header: int) -> Iterator[int]:

@@ -13,7 +13,7 @@ from functools import cached_property
 
 from acoviz.ir import Entry, Instruction, Program
 from acoviz.isa.registers import SCALAR_MASK, describe_registers
-from acoviz.paths.answers import NO, Answer, Route, Setting, Turn
+from acoviz.paths.answers import NO, TOO_HARD, Answer, Route, Setting, Turn
 from acoviz.paths.arithmetic import ONES
 from acoviz.paths.search import NOT_FOLLOWED, Ground, PathSearch, PathStep, Question, Spend
 from acoviz.paths.solver import Budget, GaveUp
@@ -23,7 +23,6 @@ from acoviz.paths.ways import path_along
 from acoviz.wording import name_lines
 
 _STEPS, _STEPS_PER_INSTRUCTION = 100_000, 10
-_TOO_HARD = "whether a path to it can run was not worked out, since its branches took too much work"
 
 
 class Paths:
@@ -33,6 +32,7 @@ class Paths:
         """Unless it `follows_lanes`, a branch on exec or vcc may go either way."""
         self._program, self._follows_lanes = program, follows_lanes
         self._reached: dict[int, Route] = {}
+        self.budget = Budget(_STEPS + _STEPS_PER_INSTRUCTION * len(program.instructions))
 
     def to(self, instruction: Instruction) -> Route:
         """Whether it can run at all."""
@@ -80,10 +80,8 @@ class Paths:
 
     @cached_property
     def _ground(self) -> Ground:
-        budget = Budget(_STEPS + _STEPS_PER_INSTRUCTION * len(self._program.instructions))
-        return Ground(
-            self._program, BranchValues(self._program, with_exec=None if self._follows_lanes else False), budget
-        )
+        values = BranchValues(self._program, with_exec=None if self._follows_lanes else False)
+        return Ground(self._program, values, self.budget)
 
     @cached_property
     def _with_exec(self) -> BranchValues:
@@ -96,20 +94,20 @@ class Paths:
             return route
         doubt = f"only the jump at {name_lines(jumps, 'or')} may lead there, and the text does not show where that goes"
         try:
-            self._ground.budget.begin()
+            self.budget.begin()
             steps = PathSearch(self._ground, question, strict=False, from_any_block=True).run()
         except GaveUp:
-            return Route(Answer.UNKNOWN, _TOO_HARD)
+            return Route(Answer.UNKNOWN, TOO_HARD)
         return replace(self._route(question, steps), answer=Answer.UNKNOWN, doubt=doubt) if steps else NO
 
     def _by_known_edges(self, question: Question) -> Route:
         ground = self._ground
         search = PathSearch(ground, question, strict=False)
         try:
-            ground.budget.begin()
+            self.budget.begin()
             steps = search.run()
         except GaveUp:
-            return NO if self._is_ruled_out(question, search) else Route(Answer.UNKNOWN, _TOO_HARD)
+            return NO if self._is_ruled_out(question, search) else Route(Answer.UNKNOWN, TOO_HARD)
         if steps and _doubt_of(question, steps):
             with suppress(GaveUp):
                 search = PathSearch(ground, question, strict=True)
@@ -119,7 +117,7 @@ class Paths:
     def _is_ruled_out(self, question: Question, search: PathSearch) -> bool:
         """Whether the branches on some one value rule it out by themselves, however tangled the others are."""
         with suppress(GaveUp):
-            self._ground.budget.begin()
+            self.budget.begin()
             for unknowns in reversed(search.conflicts):
                 if not PathSearch(self._ground, question, strict=False, only=unknowns).run():
                     return True

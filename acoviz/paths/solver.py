@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -57,6 +58,16 @@ class Budget:
     def begin(self) -> None:
         """A new search gets a share, so that one hard question leaves enough for the others."""
         self._floor = max(self._left - self._share, 0)
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """For questions that matter less: they get a fifth as much, and take nothing from the others."""
+        kept = self._left, self._share
+        self._left, self._share = 2 * self._share, self._share // 5
+        try:
+            yield
+        finally:
+            self._left, self._share = kept
 
     def spend(self, steps: int = 1) -> None:
         self._left -= steps

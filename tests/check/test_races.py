@@ -116,3 +116,36 @@ def test_the_report_draws_the_waves_and_lights_the_clash():
     rows = [line.split()[-2:] for line in repr(acoviz.check(shared(WRITE, READ))).splitlines() if "X" in line][1:]
     assert rows == [["write", f"X{'0' * 31}{'1' * 32}"], ["read", f"X{'1' * 31}{'0' * 32}"]]
     assert "after barrier 5" in finding._repr_html_()
+
+
+def masked(*lines, condition="v_cmp_gt_u32 vcc, 100, v0"):
+    return (
+        condition,
+        "s_and_saveexec_b64 s[8:9], vcc",
+        "s_cbranch_execz on",
+        *lines,
+        "on:",
+        "s_or_b64 exec, exec, s[8:9]",
+    )
+
+
+def test_an_address_that_is_made_in_a_masked_block_is_followed():
+    assert not faults(shared("v_mov_b32 v2, v1", WRITE, *masked("v_mov_b32 v5, 0"), READ))
+    (finding,) = faults(shared("v_mov_b32 v2, v1", WRITE, *masked("v_xor_b32 v2, 256, v1"), READ))
+    assert finding.rule == "missing-barrier"
+
+
+def test_data_that_is_loaded_in_a_masked_block_tells_two_writes_apart():
+    def writes(address):
+        load = masked(f"global_load_dword v5, {address}, s[0:1]", condition="v_cmp_gt_u32 vcc, 128, v0")
+        same_words = "v_and_b32 v6, 255, v1", "v_mov_b32 v5, 0"
+        return faults(shared(*same_words, *load, "s_waitcnt vmcnt(0)", "ds_write_b32 v6, v5"))
+
+    assert [each.rule for each in writes("v1")] == ["missing-barrier"]
+    assert not writes("v6")
+
+
+def test_the_condition_of_a_masked_load_casts_no_doubt_on_a_race():
+    unfollowed = masked("global_load_dword v5, v1, s[0:1]", condition="v_cmp_gt_u32_dpp vcc, v1, v0 row_shr:1")
+    (finding,) = faults(shared(WRITE, *unfollowed, READ))
+    assert finding.severity == "error"

@@ -8,6 +8,7 @@ from itertools import count, product
 
 import pytest
 
+import acoviz
 from acoviz.paths.loops import trip_counts
 from tests.check.helpers import LOAD, LOAD_2, USE, brief, faults, kernel
 
@@ -147,3 +148,11 @@ def test_an_empty_exec_skips_a_wait_behind_a_branch_on_vcc(use, restored, found)
 )
 def test_a_loop_that_counts_from_a_constant_shows_its_trips(first, step, goes_on, trips):
     assert trip_counts(kernel(f"s_mov_b32 s4, {first}", "a:", step, goes_on, "s_cbranch_scc1 a")).get(1) == trips
+
+
+def test_a_covered_fault_whose_path_is_too_hard_is_kept_as_a_warning(monkeypatch):
+    program = kernel(LOAD, LOAD_2, "v_mov_b32 v9, v2", "s_cmp_eq_u32 s4, 0", "s_cbranch_scc1 b", USE, "b:")
+    assert [each.severity for each in acoviz.check(program).covered] == ["error"]
+    monkeypatch.setattr("acoviz.paths.routes._STEPS", 0)
+    monkeypatch.setattr("acoviz.paths.routes._STEPS_PER_INSTRUCTION", 0)
+    assert [each.severity for each in acoviz.check(program).covered] == ["warning"]

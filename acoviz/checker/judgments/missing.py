@@ -14,6 +14,7 @@ from acoviz.checker.repair.patching import Patch
 from acoviz.checker.reports.findings import Finding
 from acoviz.dataflow import PassTrace, Reason, solve
 from acoviz.ir import Instruction, Program
+from acoviz.paths.answers import TOO_HARD
 from acoviz.paths.ways import path_through
 
 
@@ -43,16 +44,22 @@ def missing_waits(record: PassTrace) -> tuple[list[Finding], Patch]:
 
 
 def covered_errors(record: PassTrace) -> list[Finding]:
-    """Those that the repair of an earlier error would end too. A baseline must know them, or it could hide new ones."""
-    analysis = cast(CheckWaits, record.analysis)
-    if not (reported := {fault.consumer.id for fault, _ in settled_faults(record) if not fault.doubt}):
+    """Those that the repair of an earlier error would end too. A baseline must know them, or it could hide new ones.
+
+    One whose path was too hard to decide is among them, as a warning.
+    """
+    analysis, known = cast(CheckWaits, record.analysis), [fault for fault, _ in settled_faults(record)]
+    if not (errors := {fault.consumer.id for fault in known if not fault.doubt}):
         return []
     again = CheckWaits(analysis.around, analysis.rules._replace(assume_repairs=False), analysis.met)
-    faults = settled_faults(solve(again, checkpoints=False))
+    with analysis.around.reach.paths.budget.aside():
+        faults = settled_faults(solve(again, checkpoints=False))
+    reported = {fault.consumer.id for fault in known}
     return [
         _finding(analysis.around, fault, reason, Patch(record.program))
         for fault, reason in faults
-        if not fault.doubt and fault.consumer.id not in reported
+        if (not fault.doubt and fault.consumer.id not in errors)
+        or (fault.doubt == TOO_HARD and fault.consumer.id not in reported)
     ]
 
 

@@ -8,12 +8,10 @@ from functools import cache, cached_property, reduce
 from itertools import pairwise
 from typing import NamedTuple
 
-from acoviz.ir import Instruction, Operand, Program
+from acoviz.ir import Instruction, Program
 from acoviz.isa.opcodes import Format, Opcode, matches
 from acoviz.isa.queues import BARRIER_ARRIVALS, BARRIER_DEPARTURES, WORKGROUP_BARRIER
 from acoviz.isa.registers import (
-    AGPR0,
-    BANK_SIZE,
     EXEC,
     EXEC_MASK,
     NULL_MASK,
@@ -27,12 +25,12 @@ from acoviz.isa.registers import (
 )
 from acoviz.paths.slices import may_write_anything
 from acoviz.paths.workgroup.accesses import AccessKind, Addressing, addressing_of, kind_of
-from acoviz.paths.workgroup.assignments import Assignment, Source, assignments_of, constant, guessed_mask
+from acoviz.paths.workgroup.assignments import Assignment, Source, assignments_of, guessed_mask
 from acoviz.paths.workgroup.inputs import Input, InputOrigin, Inputs, InputSet
+from acoviz.paths.workgroup.masked import MaskedBlock, masked_blocks
 from acoviz.paths.workgroup.numbers import Number, Numbers
+from acoviz.paths.workgroup.spills import FIRST_SLOT, Spills
 
-FIRST_SLOT = AGPR0 + BANK_SIZE
-"""The places that registers are spilled to are numbered like registers, from here."""
 _FLOATS = re.compile(r"f(8|16|32|64)")
 _ACROSS_LANES = "v_mfma* v_smfmac* v_wmma* v_swmmac* v_permlane* v_read*lane* ds_*permute* ds_swizzle* *_tr*"
 
@@ -106,9 +104,8 @@ class AddressCode:
         self.program, self.inputs = program, inputs
         self._with_data = with_data
         self._assignments: dict[str | int, tuple[RegisterMask, list[Assignment]]] = {}
-        self._slots: dict[tuple[int | None, int], int] = {}
         self.events: dict[int, Addressing | Barrier] = {}
-        self._spills: dict[int, list[Assignment]] = {}
+        self._spills = Spills()
         self.read_from_lds: dict[int, InputSet] = {}
         """The inputs that each access gives, where its result matters."""
         self.accesses: list[Instruction] = []
@@ -121,12 +118,18 @@ class AddressCode:
             self.events, self.matters = {}, [True] * len(program.blocks)
         self.only_branches = only_branches
         self.branches = {block: branch for block in range(len(program.blocks)) if (branch := self._branch(block))}
+        # With direct loads, every other load counts towards their waits.
+        masked = () if only_branches or self.has_kind(AccessKind.FILL, AccessKind.COPY_OUT) else masked_blocks(program)
+        self._masked = {each.join: each for each in masked}
+        self.skips = {each.head: each.join for each in masked}
+        """Where to go on from a branch around a masked block that nothing here depends on."""
         self.steps: list[list[CodeStep]] = [[] for _ in program.blocks]
         self._live = [(0, 0)] * len(program.blocks)
         work = program.flow.worklist((block for block, matters in enumerate(self.matters) if matters), backward=True)
         for block in work:
             if self._slice(block):
                 work.add(*program.blocks[block].linear_preds)
+        self.branches = {block: branch for block, branch in self.branches.items() if block not in self.skips}
 
     @cached_property
     def loops_kept(self) -> dict[tuple[int, int], LoopSize]:
@@ -141,6 +144,16 @@ class AddressCode:
                     found[block, inside.pop()] = loop
         return found
 
+    @cached_property
+    def reading_the_start(self) -> list[tuple[Instruction, RegisterMask]]:
+        """The steps that read registers which nothing before them in the text has written, each with those."""
+        found, written = [], 0
+        for instruction, *_ in (step for block in self.program.flow.order for step in self.steps[block]):
+            if untouched := instruction.operand_reads & ~written & ~EXEC_MASK:
+                found.append((instruction, untouched))
+            written |= instruction.writes
+        return found
+
     def _find_events(self) -> None:
         program = self.program
         for block, (_, instructions, *_) in enumerate(program.blocks):
@@ -153,10 +166,10 @@ class AddressCode:
                     elif barrier := barrier_of(instruction):
                         self.events[instruction.id] = barrier
                     elif instruction.opcode.format is Format.SCRATCH:
-                        self._note_scratch(instruction)
+                        self._spills.note_scratch(instruction)
                     self.matters[block] |= instruction.id in self.events
                 elif "lane_b32" in instruction.name:
-                    self._note_lane(instruction)
+                    self._spills.note_lane(instruction)
         for read, swap in pairwise(self.accesses):
             # Compilers build the atomics that a chip lacks from a read and a loop of compare-and-swap.
             if (
@@ -172,32 +185,6 @@ class AddressCode:
                     self.matters[pred] = True
                     self.accesses_ahead[pred] |= self.accesses_ahead[block]
                     work.add(pred)
-
-    def _slot(self, register: int | None, place: int) -> int:
-        return self._slots.setdefault((register, place), FIRST_SLOT + len(self._slots))
-
-    def _note_scratch(self, instruction: Instruction) -> None:
-        """A VGPR that is spilled to a fixed place."""
-        address, base, *data = instruction.operands
-        value = (*data, *instruction.definitions)[0]
-        if address.is_undefined and base.is_undefined and "dword" in instruction.name and value.reg is not None:
-            offset = Operand(constant=instruction.modifiers.get("offset", "0")).value or 0
-            pairs = [(value.reg + word, self._slot(None, offset + 4 * word)) for word in range(value.size)]
-            self._spills[instruction.id] = [
-                Assignment((slot,), (register,)) if data else Assignment((register,), (slot,))
-                for register, slot in pairs
-            ]
-
-    def _note_lane(self, instruction: Instruction) -> None:
-        """An SGPR that is spilled to one lane of a VGPR."""
-        if len(instruction.operands) < 2 or (lane := instruction.operands[1].value) is None:
-            return
-        source, target = instruction.operands[0], instruction.definitions[0].reg or 0
-        if instruction.name.startswith("v_writelane"):
-            origin = constant(source.value or 0) if source.reg is None else source.reg
-            self._spills[instruction.id] = [Assignment((self._slot(target, lane),), (origin,))]
-        elif instruction.name.startswith("v_readlane") and (source.reg, lane) in self._slots:
-            self._spills[instruction.id] = [Assignment((target,), (self._slot(source.reg, lane),))]
 
     def _branch(self, block: int) -> Branch | None:
         program = self.program
@@ -225,13 +212,18 @@ class AddressCode:
         wanted = kept = 0
         for successor in self.program.flow.linear_succs[block]:
             wanted, kept = wanted | self._live[successor][0], kept | self._live[successor][1]
-        wanted |= _registers(self.branches[block].condition) if block in self.branches else 0
-        steps, live, events, spills = [], wanted | kept, self.events, self._spills
-        code = self.program.blocks[block].instructions
+        code, masked = self.program.blocks[block].instructions, self._masked.get(block)
+        if block in self.skips:
+            code = code[:-2]
+        elif block in self.branches:
+            wanted |= _registers(self.branches[block].condition)
+        steps, live, events, spill_writes = [], wanted | kept, self.events, self._spills.writes
         for position in range(len(code) - 1, -1, -1):
+            if masked and not position and self._may_skip(masked, live):
+                break
             instruction = code[position]
             number, is_hidden = instruction.id, may_write_anything(instruction.opcode)
-            if not (instruction.writes & live or number in events or number in spills or is_hidden):
+            if not (spill_writes.get(number, instruction.writes) & live or number in events or is_hidden):
                 continue
             made = self._made_by(instruction, live & ~EXEC_MASK if is_hidden else 0, live)
             written = _registers([target for each in made for target in each.targets])
@@ -250,14 +242,21 @@ class AddressCode:
                 steps.append(CodeStep(instruction, position, made, event))
         self.steps[block] = steps[::-1]
         changed, self._live[block] = (wanted, kept) != self._live[block], (wanted, kept)
-        return changed
+        return changed or (masked is not None and block not in self._masked)
+
+    def _may_skip(self, masked: MaskedBlock, live: RegisterMask) -> bool:
+        """Once something that it writes is wanted, it is run like any other code."""
+        wanted = live & ~EXEC_MASK
+        if not any(self._spills.writes.get(each.id, each.writes) & wanted for each in masked.instructions):
+            return True
+        del self._masked[masked.join], self.skips[masked.head]
+        return False
 
     def _made_by(self, instruction: Instruction, hidden: RegisterMask, live: RegisterMask) -> list[Assignment]:
         """The assignments of the results that are live. What is not followed becomes an input."""
-        if (key := instruction.id if instruction.id in self._spills else instruction.text) not in self._assignments:
-            followed = self._spills.get(instruction.id) or assignments_of(
-                instruction, self.program.wave_size, floats=not self._with_data
-            )
+        copies = self._spills.assignments.get(instruction.id)
+        if (key := instruction.id if copies else instruction.text) not in self._assignments:
+            followed = copies or assignments_of(instruction, self.program.wave_size, floats=not self._with_data)
             covered = _registers([target for each in followed for target in each.targets])
             self._assignments[key] = instruction.writes & ~covered & ~NULL_MASK, followed
         rest, followed = self._assignments[key]

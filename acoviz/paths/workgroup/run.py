@@ -191,6 +191,8 @@ class Run:
             self.steps += len(code.steps[block]) + 1
             if branch := code.branches.get(block):
                 machine, following = self._turn(machine, track, branch, block)
+            elif block in code.skips:
+                following = code.skips[block]
             elif self._flow.linear_succs[block]:
                 following = self._onward(track, block)
             else:

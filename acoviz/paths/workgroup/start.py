@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from math import prod
 
-from acoviz.ir import Entry, Instruction, Program
-from acoviz.isa.registers import EXEC, EXEC_HI, TTMP0, VGPR0, RegisterMask, register_name
+from acoviz.ir import Entry, Program
+from acoviz.isa.registers import EXEC, EXEC_HI, TTMP0, VGPR0, register_name
 from acoviz.paths.arithmetic import ONES
 from acoviz.paths.workgroup.code import AddressCode
 from acoviz.paths.workgroup.inputs import Input, InputOrigin
@@ -27,21 +26,12 @@ def gets_ids(program: Program) -> bool:
     return program.entry is not Entry.FUNCTION and program.shader_stage in ("", "COMPUTE_SHADER")
 
 
-def _at_entry(code: AddressCode) -> Iterator[tuple[Instruction, RegisterMask]]:
-    """The instructions that matter, each with the registers that nothing before it in the text has written."""
-    written = 0
-    for block in code.program.flow.order:
-        for step in code.steps[block]:
-            yield step.instruction, ~written
-            written |= step.instruction.writes
-
-
 def dimensions_used(code: AddressCode) -> int:
     """How many of the ids x, y and z an address or a branch depends on."""
     if code.program.target.packs_ids:
         shifts = {
             operand.value
-            for instruction, untouched in _at_entry(code)
+            for instruction, untouched in code.reading_the_start
             for part in instruction.dual or (instruction,)
             if part.name.endswith(("bfe_u32", "lshrrev_b32")) and untouched >> VGPR0 & 1
             if any(each.reg == VGPR0 for each in part.operands)
@@ -49,7 +39,7 @@ def dimensions_used(code: AddressCode) -> int:
         }
         used = 3 if 2 * _ID_BITS in shifts else 2 if _ID_BITS in shifts else 1
     else:
-        read = [step.operand_reads & untouched for step, untouched in _at_entry(code) if step.opcode.is_valu]
+        read = [untouched for step, untouched in code.reading_the_start if step.opcode.is_valu]
         used = max((axis + 1 for axis in (1, 2) if any(each >> VGPR0 + axis & 1 for each in read)), default=1)
     return min(used, code.program.declared.id_dimensions or (1 if code.program.entry is Entry.FRAGMENT else 3))
 
@@ -78,7 +68,7 @@ def first_values(code: AddressCode, numbers: Numbers, shape: Shape) -> dict[int,
 def _with_group_info(code: AddressCode) -> list[int]:
     return [
         each.reg
-        for instruction, untouched in (_at_entry(code) if code.program.declared.id_dimensions is None else ())
+        for instruction, untouched in (code.reading_the_start if code.program.declared.id_dimensions is None else ())
         if instruction.name in ("s_bfe_u32", "s_and_b32")
         if any((instruction.name, each.value) in _READS_OF_GROUP_INFO for each in instruction.operands)
         for each in instruction.operands

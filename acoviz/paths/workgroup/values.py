@@ -18,6 +18,7 @@ from acoviz.paths.workgroup.run import Access, Run, Track, machine_for
 class StoredValues:
     def __init__(self, code: AddressCode):
         self._code = AddressCode(code.program, code.inputs, with_data=True)
+        self._skips = code.skips
         self._replays: dict[Track, dict[Access, list[Number]]] = {}
 
     def differ(self, run: Run, one: Access, other: Access) -> bool:
@@ -53,5 +54,7 @@ class StoredValues:
                     data = operands[1:] or operands
                     words = [(each.reg or 0) + word for each in data for word in range(each.size)]
                     found[store] = [machine.registers[word].number for word in words]
+                machine.run(step.assignments)
+            for step in self._code.steps[block + 1] if block in self._skips else ():  # it may load the data
                 machine.run(step.assignments)
         return found
