@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from acoviz import dataflow, encodings, hazards, history, passes, testing
-    from acoviz.checker import Finding, Group, LineEdit, Repair, Report, Verdict, Verdicts, check, fix
+    from acoviz.checker import Finding, Group, LineEdit, Repair, Report, Verdict, Verdicts, check
+    from acoviz.checker.fixing import fix
     from acoviz.comparison import Comparison, compare
     from acoviz.compilers import compile
     from acoviz.costs import Advice, Leaderboard, LoopCost, Resources, Stall, StallComparison, Stalls, rank, stalls
@@ -80,7 +81,8 @@ __all__ = [
 ]
 
 _HOMES = {
-    "checker": ("Finding", "Group", "LineEdit", "Repair", "Report", "Verdict", "Verdicts", "check", "fix"),
+    "checker": ("Finding", "Group", "LineEdit", "Repair", "Report", "Verdict", "Verdicts", "check"),
+    "checker.fixing": ("fix",),
     "comparison": ("Comparison", "compare"),
     "compilers": ("compile",),
     "costs": ("Advice", "Leaderboard", "LoopCost", "Resources", "Stall", "StallComparison", "Stalls", "rank", "stalls"),

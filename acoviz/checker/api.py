@@ -1,4 +1,4 @@
-"""`check`, for one program or many, and `fix`."""
+"""`check`, for one program or many."""
 
 from __future__ import annotations
 
@@ -7,19 +7,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
-from warnings import warn
 
 from acoviz.batch import Source, map_programs
 from acoviz.checker.checker import Checker
-from acoviz.checker.repair.forcing import Forcing, has_code_in, line_range
-from acoviz.checker.reports.report import Repair, Report, Verdict
+from acoviz.checker.reports.report import Report, Verdict
 from acoviz.checker.reports.verdicts import STORED_TYPES, Verdicts
 from acoviz.compilers import as_program
 from acoviz.dataflow import Trace
-from acoviz.errors import AcovizError, AcovizWarning
+from acoviz.errors import AcovizError
 from acoviz.hazards import Rule
 from acoviz.ir import Program
-from acoviz.wording import name_lines, plural
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -81,7 +78,7 @@ def check(
             raise AcovizError(f"{', '.join(reading)} applies to files, not to a program that has been read")
         return _new_since(earlier, checker.check(programs))
     if not isinstance(programs, os.PathLike | Iterable):
-        raise _not_a_program(programs)
+        raise not_a_program(programs)
     results = _check_all(checker, programs, cache, reading, jobs=jobs, executor=executor, progress=progress)
     verdicts = [each for each in results if isinstance(each, Verdict)]
     errors = tuple(each for each in results if isinstance(each, AcovizError))
@@ -126,39 +123,7 @@ def _check_all(
     return [*map_with_cache(checker.verdict, programs, kept, reading=reading, **workers)]
 
 
-def fix(
-    program: Program,
-    *,
-    warnings: bool = False,
-    rules: Rules = (),
-    without: Iterable[str] = (),
-    strict: bool = False,
-    force_waits: tuple[int, int] | range | None = None,
-    pad_alu: bool = False,
-    split_vopd: bool = False,
-) -> Repair:
-    """Insert or tighten the least that repairs every error, and with `warnings` those too. The program is `.result`.
-
-    `strict` also repairs what only a compiler guards against, and every other warning.
-    `force_waits=(first, last)` also waits for everything after each memory operation in those lines.
-    There, `pad_alu` lets each ALU instruction finish too, and `split_vopd` makes each `v_dual` pair two instructions.
-    Faults that no wait or nop ends, such as a missing barrier, stay in the program and are listed in `.unrepaired`.
-    """
-    if not isinstance(program := as_program(program), Program):
-        raise _not_a_program(program)
-    forced = None if force_waits is None else Forcing(line_range(force_waits), pad_alu, split_vopd)
-    if forced and not has_code_in(program, lines := forced.lines):
-        raise AcovizError(f"lines {lines.start} to {lines.stop - 1} hold no instruction of this program")
-    if not forced and (pad_alu or split_vopd):
-        raise AcovizError("pad_alu and split_vopd need a range of lines", hint="Give force_waits=(first, last).")
-    repair = Checker(rules, without, strict).fix(program, warnings=warnings, forced=forced)
-    if errors := [each for each in repair.unrepaired if each.severity == "error"]:
-        left = f"{plural(len(errors), 'error')} at {name_lines(errors)}"
-        warn(AcovizWarning(f"no wait or nop can repair {left}: see .unrepaired"), stacklevel=2)
-    return repair
-
-
-def _not_a_program(subject: object) -> AcovizError:
+def not_a_program(subject: object) -> AcovizError:
     hint = "Get one from acoviz.parse(text) or acoviz.load(path)."
     if isinstance(subject, Trace | list):
         hint = "Pass its .result." if isinstance(subject, Trace) else "Pick one from the list, as in programs[0]."

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import cast
-from warnings import warn
 
 from acoviz.checker.judgments import hazard_delays, needless
 from acoviz.checker.judgments.hazard_findings import count_left_out, hazard_findings
@@ -15,22 +14,17 @@ from acoviz.checker.judgments.hazard_trial import new_hazards
 from acoviz.checker.judgments.missing import covered_errors, missing_waits, notes_of
 from acoviz.checker.model import conflicts
 from acoviz.checker.model.queues import CheckWaits, WaitRules, check_waits
-from acoviz.checker.repair.comments import with_comments_of
-from acoviz.checker.repair.forcing import Forcing
-from acoviz.checker.repair.jumps import mend_jumps
-from acoviz.checker.repair.longer_nops import merged_nops
 from acoviz.checker.repair.patching import Patch, RepairWaits
 from acoviz.checker.reports.exposure import exposure_on
 from acoviz.checker.reports.findings import KINDS, SEVERITIES, Finding
-from acoviz.checker.reports.report import Repair, Report, Verdict
+from acoviz.checker.reports.report import Report, Verdict
 from acoviz.checker.silencing import Silence, idle_comments
 from acoviz.dataflow import PassTrace, Trace, solve
-from acoviz.errors import AcovizWarning, PassError
+from acoviz.errors import PassError
 from acoviz.gc_pause import gc_paused
 from acoviz.hazards import Rule
 from acoviz.hazards.engine.choosing import built_in, own_rules
 from acoviz.ir import Program
-from acoviz.wording import name_lines
 
 _RACES_WITH_A_LOAD = (
     conflicts.READ_AFTER_LOAD,
@@ -72,8 +66,8 @@ class Checker:
 
     def check(self, program: Program, *, checkpoints: bool = True) -> Report:
         with gc_paused():
-            findings, repairs, passes = self._waits(program, repair_warnings=False, checkpoints=checkpoints)
-            hazards = self._solve_hazards(passes[-1].result, warnings=True, checkpoints=checkpoints)
+            findings, repairs, passes = self.waits(program, repair_warnings=False, checkpoints=checkpoints)
+            hazards = self.hazards(passes[-1].result, warnings=True, checkpoints=checkpoints)
             findings += *hazard_findings(hazards), *self._needless(passes[0], repairs, hazards)
             findings += hazard_delays.stale_delays(program, self._silence)
             covered = tuple(covered_errors(passes[0]))
@@ -92,30 +86,7 @@ class Checker:
     def verdict(self, program: Program) -> Verdict:
         return self.check(program, checkpoints=False).verdict
 
-    def fix(
-        self, program: Program, *, warnings: bool, forced: Forcing | None = None, to_assemble: bool = False
-    ) -> Repair:
-        """With `to_assemble`, a jump that may break is refused."""
-        warnings = warnings or self.strict
-        with gc_paused():
-            faults, repairs, passes = self._waits(program, repair_warnings=warnings, checkpoints=True)
-            # With fewer loads in flight, lanes are known better, and what was a warning can turn out to be an error.
-            while repairs:
-                faults, repairs, more = self._waits(passes[-1].result, repair_warnings=warnings, checkpoints=True)
-                passes += more if repairs else ()
-            notes = *program.notes, *notes_of(passes[0])
-            if forced:
-                passes += forced.passes(passes[-1].result)
-                notes = *notes, *forced.notes(passes[-1].result)
-            passes.append(self._solve_hazards(passes[-1].result, warnings=warnings, checkpoints=True))
-            faults += hazard_findings(passes[-1])
-            if longer := merged_nops(passes[-1]):
-                passes.append(solve(RepairWaits(longer), checkpoints=False))
-            repair = Repair(program, passes, unrepaired=[each for each in faults if not each.edits], notes=notes)
-            repair.result = _as_text_again(program, repair.result, to_assemble)
-        return repair
-
-    def _waits(
+    def waits(
         self, program: Program, *, repair_warnings: bool, checkpoints: bool
     ) -> tuple[list[Finding], Patch, list[PassTrace]]:
         if program.stage not in CheckWaits.stages:
@@ -127,12 +98,10 @@ class Checker:
             passes.append(solve(RepairWaits(repairs), checkpoints=False))
         return findings, repairs, passes
 
-    def _solve_hazards(self, program: Program, *, warnings: bool, checkpoints: bool) -> PassTrace:
-        return solve(self._hazards(program, warnings=warnings), checkpoints=checkpoints)
-
-    def _hazards(self, program: Program, *, warnings: bool) -> CheckRunningHazards:
+    def hazards(self, program: Program, *, warnings: bool, checkpoints: bool) -> PassTrace:
         silenced = partial(self._silence.covers, kind="hazard")
-        return CheckRunningHazards(program, self._rules, warnings=warnings, strict=self.strict, silenced=silenced)
+        rules = CheckRunningHazards(program, self._rules, warnings=warnings, strict=self.strict, silenced=silenced)
+        return solve(rules, checkpoints=checkpoints)
 
     def _needless(self, waits: PassTrace, repairs: Patch, hazards: PassTrace) -> list[Finding]:
         """The edits are tried against the hazard rules, and those that do harm dropped."""
@@ -163,19 +132,3 @@ def _in_context(findings: list[Finding], program: Program) -> tuple[Finding, ...
         return replace(finding, exposure=exposure, source_text=text) if exposure or text else finding
 
     return tuple(map(completed, findings))
-
-
-def _as_text_again(before: Program, after: Program, to_assemble: bool) -> Program:
-    """The repaired program with all of its comments, and with its jumps going where they went."""
-    jumps = mend_jumps(before, with_comments_of(before, after))
-    hint = "Use labels there, or make the edits that `check` gives by hand and count again."
-    if jumps.addresses:
-        start = jumps.addresses[0]
-        trouble = "the address that starts here counts bytes, and the repair would move code in its span"
-        raise PassError(trouble, file=before.file, line=start.line, text=start.text, hint=hint)
-    if jumps.branches:
-        trouble = f"the offsets of branches are numbers ({name_lines(jumps.branches)}), and the repair moves code"
-        if to_assemble:
-            raise PassError(trouble, file=before.file, hint=hint)
-        warn(AcovizWarning(f"{before.file or '<text>'}: {trouble}: use labels before assembling it"), stacklevel=4)
-    return jumps.program

@@ -14,6 +14,7 @@ import click
 from acoviz.batch.sources import programs_of, reading_of_text
 from acoviz.checker import Finding, Repair
 from acoviz.checker.checker import Checker
+from acoviz.checker.fixing import repair_with
 from acoviz.checker.repair.diffs import patch_names, unified_diff
 from acoviz.checker.repair.forcing import Forcing, has_code_in
 from acoviz.cli.console import BAD_INPUT, FOUND_ERRORS, tell, tell_error, tell_note
@@ -75,7 +76,7 @@ def _repair_file(file: str, checker: Checker, warnings: bool, forced: Forcing | 
     repairs: list[Repair] = []
 
     def repair(program: Program) -> Program:
-        repairs.append(checker.fix(program, warnings=warnings, forced=forced, to_assemble=True))
+        repairs.append(repair_with(checker, program, warnings=warnings, forced=forced, to_assemble=True))
         for note in repairs[-1].notes:
             tell_note(f"{file}: {note}")
         return repairs[-1].result

@@ -90,6 +90,7 @@ def addressing_of(instruction: Instruction, kind: AccessKind) -> Addressing:
     return Addressing(kind, register, (first * stride, second * stride), size)
 
 
+@lru_cache(maxsize=1024)
 def _number(text: str | None) -> int:
     return (Operand(constant=text).value or 0) if text else 0
 

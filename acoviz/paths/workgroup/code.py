@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property, reduce
+from functools import cached_property, reduce
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -81,7 +81,6 @@ def is_named_barrier(instruction: Instruction) -> bool:
     return number is None or number & 0xFFFF != WORKGROUP_BARRIER
 
 
-@cache
 def _may_be_event(code: Opcode) -> bool:
     return code.is_ds or code.is_vmem or code.is_flat or code.name == "p_gap" or bool({"barrier", "call"} & code.traits)
 
@@ -103,6 +102,8 @@ class AddressCode:
     def __init__(self, program: Program, inputs: Inputs, *, with_data: bool = False, only_branches: bool = False):
         self.program, self.inputs = program, inputs
         self._with_data = with_data
+        self._opcodes = {each.opcode for each in program.instructions}
+        self._hiding = set(filter(may_write_anything, self._opcodes))
         self._assignments: dict[str | int, tuple[RegisterMask, list[Assignment]]] = {}
         self.events: dict[int, Addressing | Barrier] = {}
         self._spills = Spills()
@@ -156,9 +157,11 @@ class AddressCode:
 
     def _find_events(self) -> None:
         program = self.program
+        events = set(filter(_may_be_event, self._opcodes))
+        lane_moves = {code for code in self._opcodes if "lane_b32" in code.name}
         for block, (_, instructions, *_) in enumerate(program.blocks):
             for instruction in instructions:
-                if _may_be_event(instruction.opcode):
+                if instruction.opcode in events:
                     if kind := kind_of(instruction):
                         self.events[instruction.id] = addressing_of(instruction, kind)
                         self.accesses.append(instruction)
@@ -168,7 +171,7 @@ class AddressCode:
                     elif instruction.opcode.format is Format.SCRATCH:
                         self._spills.note_scratch(instruction)
                     self.matters[block] |= instruction.id in self.events
-                elif "lane_b32" in instruction.name:
+                elif instruction.opcode in lane_moves:
                     self._spills.note_lane(instruction)
         for read, swap in pairwise(self.accesses):
             # Compilers build the atomics that a chip lacks from a read and a loop of compare-and-swap.
@@ -222,15 +225,17 @@ class AddressCode:
             if masked and not position and self._may_skip(masked, live):
                 break
             instruction = code[position]
-            number, is_hidden = instruction.id, may_write_anything(instruction.opcode)
-            if not (spill_writes.get(number, instruction.writes) & live or number in events or is_hidden):
+            number, is_hidden = instruction.id, instruction.opcode in self._hiding
+            is_wanted = spill_writes.get(number, instruction.writes) & live or is_hidden
+            if not (is_wanted or number in events):
                 continue
-            made = self._made_by(instruction, live & ~EXEC_MASK if is_hidden else 0, live)
-            written = _registers([target for each in made for target in each.targets])
-            wanted &= ~written
-            if written & EXEC_MASK:
-                kept |= wanted & VECTOR_MASK
-            wanted |= _registers([source for each in made for source in each.sources])
+            made = self._made_by(instruction, live & ~EXEC_MASK if is_hidden else 0, live) if is_wanted else ()
+            if made:
+                written = _registers([target for each in made for target in each.targets])
+                wanted &= ~written
+                if written & EXEC_MASK:
+                    kept |= wanted & VECTOR_MASK
+                wanted |= _registers([source for each in made for source in each.sources])
             if isinstance(event := events.get(number), Addressing):
                 wanted |= 0 if event.register is None else 1 << event.register
                 wanted |= (
@@ -254,9 +259,11 @@ class AddressCode:
 
     def _made_by(self, instruction: Instruction, hidden: RegisterMask, live: RegisterMask) -> list[Assignment]:
         """The assignments of the results that are live. What is not followed becomes an input."""
-        copies = self._spills.assignments.get(instruction.id)
+        copies = self._spills.copies.get(instruction.id, ())
         if (key := instruction.id if copies else instruction.text) not in self._assignments:
-            followed = copies or assignments_of(instruction, self.program.wave_size, floats=not self._with_data)
+            followed = [Assignment((target,), (source,)) for target, source in copies] or assignments_of(
+                instruction, self.program.wave_size, floats=not self._with_data
+            )
             covered = _registers([target for each in followed for target in each.targets])
             self._assignments[key] = instruction.writes & ~covered & ~NULL_MASK, followed
         rest, followed = self._assignments[key]
@@ -307,7 +314,7 @@ class AddressCode:
             _, instructions, preds, *_ = self.program.blocks[block]
             so_far = reduce(int.__or__, (written[pred] for pred in preds), 0)
             for each in instructions:
-                if each.name.startswith("s_load") and not each.operand_reads & so_far:
+                if each.opcode.is_smem and each.name.startswith("s_load") and not each.operand_reads & so_far:
                     found.add(each.id)
                 so_far |= each.writes
             written[block] = so_far

@@ -9,7 +9,7 @@ from math import prod
 from operator import or_
 
 from acoviz.ir import Program
-from acoviz.paths.workgroup.accesses import AccessKind
+from acoviz.paths.workgroup.accesses import AccessKind, LdsFootprint
 from acoviz.paths.workgroup.code import AddressCode
 from acoviz.paths.workgroup.run import Access, Run
 from acoviz.paths.workgroup.start import Shape, dimensions_used
@@ -59,15 +59,22 @@ def waves_with_room(code: AddressCode, run: Run) -> int:
     if end and all(each.of_wave(0).bit_length() <= end for each in footprints):
         outside = (each for each in footprints if each.end > end)
         waves = min((wave for each in outside for wave in range(waves) if each.of_wave(wave) >> end), default=waves)
-    for (_, reads), batch in groupby(accesses, key=lambda each: (each.arrived, each.kind.reads)):
-        stores = {each.footprint for each in batch if each.footprint and each.kind is not AccessKind.ATOMIC}
-        if not reads and len(stores) > 1:
-            firsts = reduce(or_, (each.of_wave(0) for each in stores))
-            for each in stores:
-                others = firsts & ~each.of_wave(0)
-                if each.of_wave(0) and each.bytes & others:
-                    waves = min(waves, next(wave for wave in range(run.numbers.waves) if each.of_wave(wave) & others))
+    for stores in _batches_of_stores(accesses):
+        firsts = reduce(or_, (each.of_wave(0) for each in stores), 0)
+        for each in stores:
+            first = each.of_wave(0)
+            if first and each.bytes & (others := firsts ^ first):
+                waves = min(waves, next(wave for wave in range(run.numbers.waves) if each.of_wave(wave) & others))
     return max(waves, 2 if any(track.arrivals for track in run.tracks) else 1)
+
+
+def _batches_of_stores(accesses: list[Access]) -> set[frozenset[LdsFootprint]]:
+    """Those with no read or barrier between them."""
+    return {
+        frozenset(each.footprint for each in batch if each.footprint and each.kind is not AccessKind.ATOMIC)
+        for (_, reads), batch in groupby(accesses, key=lambda each: (each.arrived, each.kind.reads))
+        if not reads
+    }
 
 
 def misfit(code: AddressCode, run: Run) -> tuple[bool, bool, int]:

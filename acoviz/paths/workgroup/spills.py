@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from acoviz.ir import Instruction, Operand
 from acoviz.isa.registers import AGPR0, BANK_SIZE, RegisterMask
-from acoviz.paths.workgroup.assignments import Assignment, constant
+from acoviz.paths.workgroup.assignments import constant
 
 FIRST_SLOT = AGPR0 + BANK_SIZE
 
 
 class Spills:
     def __init__(self) -> None:
-        self.assignments: dict[int, list[Assignment]] = {}
-        """By the id of each instruction that spills or reloads."""
+        self.copies: dict[int, list[tuple[int, int]]] = {}
+        """By the id of each instruction that spills or reloads: its targets, each with its source."""
         self.writes: dict[int, RegisterMask] = {}
         """Likewise: its registers and slots."""
         self._slots: dict[tuple[int | None, int], int] = {}
@@ -42,5 +42,5 @@ class Spills:
         return self._slots.setdefault((register, place), FIRST_SLOT + len(self._slots))
 
     def _note_copy(self, instruction: Instruction, target: int, source: int) -> None:
-        self.assignments.setdefault(instruction.id, []).append(Assignment((target,), (source,)))
+        self.copies.setdefault(instruction.id, []).append((target, source))
         self.writes[instruction.id] = self.writes.get(instruction.id, instruction.writes) | 1 << target
