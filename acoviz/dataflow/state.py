@@ -84,6 +84,10 @@ class State(ABC):
 
     __slots__ = ()
 
+    def __init_subclass__(cls) -> None:
+        if "facts" in vars(cls) and "ingredients" not in vars(cls):  # its base's would miss what it adds
+            cls.ingredients = State.ingredients  # type: ignore[method-assign]
+
     @abstractmethod
     def copy(self) -> Self:
         """A copy that later changes to either do not reach. Runs at each block and checkpoint."""

@@ -36,6 +36,7 @@ class FollowedLane(NamedTuple):
     moved: bool
     """Whether exec has been written since the operation, on every path."""
 
+    @lru_cache(maxsize=4096)  # noqa: B019  so that entries keep sharing their lanes
     def join(self, other: FollowedLane) -> FollowedLane:
         known = self.ones & other.ones, self.zeros & other.zeros, self.within & other.within
         return FollowedLane(*known, self.sure or other.sure, self.moved and other.moved)

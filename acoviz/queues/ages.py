@@ -68,8 +68,8 @@ class AgedOperations(Generic[Members]):
         """Youngest first. The last place collects those that a full counter has finished, until a wait shows it."""
 
     def copy(self) -> Self:
-        new = type(self)(self._generation)
-        new.queues = self.queues.copy()
+        new = object.__new__(type(self))
+        new._generation, new._capacities, new.queues = self._generation, self._capacities, self.queues.copy()
         return new
 
     def is_full(self, queue: Queue) -> bool:
@@ -96,6 +96,7 @@ class AgedOperations(Generic[Members]):
         changed = False
         for queue, theirs in other.queues.items():
             if theirs != (ours := self.queues.get(queue, ())):
-                self.queues[queue] = tuple(a | b if a and b else a or b for a, b in zip_longest(ours, theirs))
+                both = [a | b if a and b else a or b for a, b in zip_longest(ours, theirs)] if ours else theirs
+                self.queues[queue] = tuple(both)
                 changed |= self.queues[queue] != ours
         return changed

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import chain, compress, repeat
 from math import inf
-from operator import is_not, le
+from operator import attrgetter, is_not, le
 from typing import NamedTuple, Self
 
 from acoviz.dataflow import Evidence, Fact, FactRole, State
@@ -18,6 +19,7 @@ from acoviz.paths.lanes import EXEC_BIT, FollowedLane, MaskStep, after_step, enc
 from acoviz.queues.ages import Flight, finishing_ages
 from acoviz.queues.operations import Operation, Role
 
+_id_of = attrgetter("id")
 _MOST_PRODUCERS = 4
 _SWEEP_EVERY = 16
 """After so many operations of a queue, those that a full counter has finished are dropped."""
@@ -205,20 +207,30 @@ class InFlight(State, Evidence):
         """Take an instruction's effect on lane masks."""
         self.enclosing = enclosing_after(self.enclosing, step)
         known = sum(self.enclosing)
+        lanes = {id(entry.lane): entry.lane for entry in self.pending.values() if entry.lane}
+        cases = {number: after_step(lane, step) for number, lane in lanes.items()}
+        for lane in chain.from_iterable(cases.values()):
+            known |= lane.ones | lane.zeros | lane.within
+        self.masks = known | known << 1 | EXEC_MASK
+        if step.results & EXEC_BIT or any(cases[number] != (lane,) for number, lane in lanes.items()):
+            self.pending = self._in_cases(cases)
+        for (operation, active), entry in self.pending.items() if step.results & EXEC_BIT else ():
+            if active and entry.lane and not entry.lane.sure and (operation, False) not in self.pending:
+                self.pending[operation, active] = entry._replace(lane=entry.lane._replace(sure=True))
+
+    def _in_cases(self, cases: Mapping[int, Iterable[FollowedLane]]) -> dict[Key, Pending]:
+        """`cases` has what each lane becomes, by its id, since most entries share theirs with others."""
         pending: dict[Key, Pending] = {}
         for key, entry, _ in self.unfinished():
-            if entry.lane is None:
+            stamp, producers, before, marks, access_stamp = entry
+            if before is None:
                 pending[key] = entry
                 continue
-            for lane in after_step(entry.lane, step):
-                known |= lane.ones | lane.zeros | lane.within
-                case, moved = (key[0], bool(lane.ones & EXEC_BIT)), entry._replace(lane=lane)
+            for lane in cases[id(before)]:
+                case, moved = (key[0], lane.ones & EXEC_BIT != 0), Pending(stamp, producers, lane, marks, access_stamp)
                 if (other := pending.setdefault(case, moved)) is not moved:
                     pending[case] = other.join(moved)
-        for (operation, active), entry in pending.items() if step.results & EXEC_BIT else ():
-            if active and entry.lane and not entry.lane.sure and (operation, False) not in pending:
-                pending[operation, active] = entry._replace(lane=entry.lane._replace(sure=True))
-        self.pending, self.masks = pending, known | known << 1 | EXEC_MASK
+        return pending
 
     def without_active_lanes(self) -> Self:
         """A copy, for an edge that is taken only when exec is zero."""
@@ -257,9 +269,10 @@ class InFlight(State, Evidence):
         """Each operation once, by counter and then oldest first."""
         found: dict[Operation, Flight] = {}
         for (operation, _), entry, younger in self.unfinished():
-            if operation not in found or younger < found[operation].count:
-                found[operation] = Flight(operation, entry.producers, younger)
-        return sorted(found.values(), key=lambda f: (f.operation.queue.counter, -f.count, [p.id for p in f.producers]))
+            new = Flight(operation, entry.producers, younger)
+            if younger < found.setdefault(operation, new).count:
+                found[operation] = new
+        return sorted(found.values(), key=lambda f: (f.operation.queue.counter, -f.count, *map(_id_of, f.producers)))
 
     def ingredients(self) -> list[object]:
         return [*self.clocks, *self.pending, *self.pending.values()]
@@ -267,18 +280,26 @@ class InFlight(State, Evidence):
     def facts(self) -> Iterator[Fact]:
         depths: dict[Counter, int] = {}
         for operation, producers, count in self.flights():
-            counter, held = operation.queue.counter, operation.holds
-            registers = operation.writes or (held & ~EXEC_MASK if operation.role is Role.REPLAY else held & VECTOR_MASK)
-            value, kind = f"{counter_name(counter, self.generation)}({count})", operation.role.value
-            if registers:
-                role = FactRole.IN_FLIGHT if operation.writes else FactRole.LATE_READ
-                subject = describe_registers(registers)
-                yield Fact("registers", subject, value, producers, registers, counter, count, kind, role)
-            elif operation.role is not Role.UNKNOWN:
-                yield Fact("memory", kind, value, producers, 0, counter, count, kind, FactRole.IN_FLIGHT)
-            if operation.role is not Role.UNKNOWN:
+            is_known = operation.role is not Role.UNKNOWN
+            if is_known or operation.writes or operation.holds:
+                fact = _fact_about(operation, count, self.generation)
+                yield tuple.__new__(Fact, (*fact[:3], producers, *fact[4:]))
+            if is_known:
+                counter = operation.queue.counter
                 depth = count + 1 if operation.queue.in_order else depths.get(counter, 0) + 1
                 depths[counter] = max(depth, depths.get(counter, 0))
         for counter, depth in depths.items():
             name = counter_name(counter, self.generation)
             yield Fact("counters", name, f"{depth} in flight", (), 0, counter, depth, role=FactRole.DEPTH)
+
+
+@lru_cache(maxsize=8192)
+def _fact_about(operation: Operation, count: int, generation: Generation) -> Fact:
+    """Without its causes."""
+    counter, held = operation.queue.counter, operation.holds
+    registers = operation.writes or (held & ~EXEC_MASK if operation.role is Role.REPLAY else held & VECTOR_MASK)
+    value, kind = f"{counter_name(counter, generation)}({count})", operation.role.value
+    if not registers:
+        return Fact("memory", kind, value, (), 0, counter, count, kind, FactRole.IN_FLIGHT)
+    role = FactRole.IN_FLIGHT if operation.writes else FactRole.LATE_READ
+    return Fact("registers", describe_registers(registers), value, (), registers, counter, count, kind, role)

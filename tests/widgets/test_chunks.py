@@ -42,9 +42,11 @@ def test_a_wait_that_is_too_weak_is_not_credited_with_its_repair():
 def test_a_join_names_the_path_and_the_rule_behind_a_hazard():
     loop = ".L:\ns_mov_b32 s5, 0\nv_cndmask_b32 v0, 0, 1, s[4:5]\ns_cbranch_scc1 .L\ns_endpgm"
     explorer = acoviz.explore(f"s_nop 0\n{loop}", target="gfx1100", wave_size=64)
-    join = next(step["join"] for step in chunk(explorer, "steps/1/0")["steps"] if step.get("join", {}).get("looped"))
+    steps = chunk(explorer, "steps/1/0")
+    join = next(step["join"] for step in steps["steps"] if step.get("join", {}).get("looped"))
+    rows = [steps["joinRows"][number] for number in join["rows"]]
     assert "The path from .L forces s[4:5] (VALUMaskWriteHazard)" in join["sentences"][1]
-    assert [(row["subject"], row["incoming"]) for row in join["rows"]] == [("s[4:5]", ["", "set"])]
+    assert [(row["subject"], row["incoming"]) for row in rows] == [("s[4:5]", ["", "set"])]
 
 
 def test_every_built_in_pass_says_what_it_does():

@@ -53,6 +53,9 @@ class WhatIf:
 
     def hazards(self, code: Sequence[Instruction], position: int = 0) -> list[tuple[str, Hazard]]:
         """What the rules, by name, would say if the instruction at this position of `code` came next."""
+        checks, _, leaves = self.state.plans[code[position].opcode]
+        if not (checks or leaves):
+            return []
         self._site.code, self._site.position = code, position
         state = self.state.copy()  # a check may change its rule's fields
         found = self._analysis.hazards(state, code[position], Past(self._site))

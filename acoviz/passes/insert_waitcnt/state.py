@@ -137,6 +137,10 @@ class WaitState(State):
                 self.unreadable |= other.unreadable
         return (lanes and self.barriers.join(other.barriers)) or learnt
 
+    def ingredients(self) -> list[object]:
+        barriers = (each for table in self.barriers.tables() for each in (None, *table, *table.values()))
+        return [*self.entries, *self.depths, self.flat, *barriers]
+
     def facts(self) -> Iterator[Fact]:
         generation = self.rules.generation
         rows = [(entry.registers & -entry.registers, c, entry) for c in COUNTERS for entry in self.entries[c]]

@@ -1,20 +1,22 @@
 """Compares states through their facts: before and after a step, and across a join.
 
-Two states may group registers differently (v[0:3] in one, v0 and v[2:3] in the other), so facts are first split into
+Two states may group registers differently (v[0:3] in one, v0 and v[2:3] in the other), so such facts are split into
 slots of one register each, compared there, and then put together again.
 """
 
 from __future__ import annotations
 
 from collections import Counter as Tally
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from typing import Literal, NamedTuple, TypeAlias, TypeVar
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple, TypeAlias, TypeVar, cast
 
-from acoviz.dataflow import Fact, FactRole, Step
+from acoviz.dataflow import Fact, FactRole, State, Step
 from acoviz.isa.counters import Counter
 from acoviz.isa.registers import VGPR0, RegisterMask, describe_registers, registers_in, span
 
 Status: TypeAlias = Literal["added", "changed", "same", "removed"]
+Alike: TypeAlias = tuple[Fact | None, ...]
+"""What each of some states says about one thing."""
 K = TypeVar("K", bound=Hashable)
 
 
@@ -88,16 +90,56 @@ def gather(keys: Mapping[Slot, K]) -> list[tuple[Slot, RegisterMask]]:
     return list(found.values())
 
 
-def _in_order(*states: Mapping[Slot, Fact]) -> list[Slot]:
-    """Groups and fields as the states list them, and registers by number."""
-    slots = list(dict.fromkeys(slot for state in states for slot in state))
-    groups = {group: rank for rank, group in enumerate(dict.fromkeys(slot.group for slot in slots))}
-    fields = {field: rank for rank, field in enumerate(dict.fromkeys(slot[:2] for slot in slots))}
-    return sorted(slots, key=lambda slot: (groups[slot.group], fields[slot[:2]], slot.register or 0))
+def _in_slots(*states: Iterable[Fact]) -> Iterator[Alike]:
+    slotted = split(*states)
+    slots = dict.fromkeys(slot for state in slotted for slot in state)
+    keys = {slot: tuple([identity(state.get(slot)) for state in slotted]) for slot in slots}
+    for slot, mask in gather(keys):
+        yield tuple([restrict(state[slot], mask) if slot in state else None for state in slotted])
+
+
+def place_of(fact: Fact) -> Hashable:
+    """The same for two facts of which one replaces the other. An operation without registers is known by its causes."""
+    is_anonymous = not fact.registers and fact.role is FactRole.IN_FLIGHT
+    return fact.key if is_anonymous else (fact.group, fact.subject, fact.counter, fact.registers)
+
+
+def align(*states: Sequence[Fact]) -> list[Alike]:
+    """Groups and fields come as the states list them, and registers by number."""
+    places: dict[Hashable, list[Fact | None]] = {}
+    taken: dict[tuple[str, Counter | None], RegisterMask] = {}
+    tangled: set[tuple[str, Counter | None]] = set()
+    """The groups and counters in which some facts overlap. Splitting is slow, so the others stay whole."""
+    for column, facts in enumerate(states):
+        for fact in facts:
+            if (row := places.get(place := place_of(fact))) is None:
+                row = places[place] = [None] * len(states)
+                family = fact.group, fact.counter
+                if (before := taken.get(family, 0)) & fact.registers:
+                    tangled.add(family)
+                taken[family] = before | fact.registers
+            elif row[column]:
+                tangled.add((fact.group, fact.counter))
+            row[column] = fact
+    rows = [(first, tuple(row)) for row in places.values() if (first := next(filter(None, row)))]
+    order = [_heading(fact) for fact, _ in rows]
+    if tangled:
+        rows = [(fact, row) for fact, row in rows if (fact.group, fact.counter) not in tangled]
+        rest = ([fact for fact in facts if (fact.group, fact.counter) in tangled] for facts in states)
+        rows += [(next(filter(None, row)), row) for row in _in_slots(*rest)]
+    groups = {group: rank for rank, group in enumerate(dict.fromkeys(group for group, _ in order))}
+    ranks = {heading: (groups[heading[0]], rank) for rank, heading in enumerate(dict.fromkeys(order))}
+    rows.sort(key=lambda each: (ranks[_heading(each[0])], each[0].registers & -each[0].registers))
+    return [row for _, row in rows]
+
+
+def _heading(fact: Fact) -> tuple[str, str]:
+    """Its group, and its subject unless that only names its registers."""
+    return fact.group, "" if fact.registers and fact.subject == describe_registers(fact.registers) else fact.subject
 
 
 def _status(old: Fact | None, new: Fact | None) -> Status:
-    if old is None or new is None:
+    if old is None or new is None or old is new:
         return "same" if old is new else "added" if old is None else "removed"
     return "same" if identity(old) == identity(new) else "changed"
 
@@ -110,16 +152,7 @@ class FactChange(NamedTuple):
 
 
 def compare_facts(before: Iterable[Fact], after: Iterable[Fact]) -> list[FactChange]:
-    old, new = split(before, after)
-    keys = {slot: (identity(old.get(slot)), identity(new.get(slot))) for slot in _in_order(new, old)}
-    return [
-        FactChange(
-            restrict(new.get(slot) or old[slot], mask),
-            _status(old.get(slot), new.get(slot)),
-            restrict(old[slot], mask) if slot in old else None,
-        )
-        for slot, mask in gather(keys)
-    ]
+    return [FactChange(new or cast(Fact, old), _status(old, new), old) for new, old in align([*after], [*before])]
 
 
 class JoinRow(NamedTuple):
@@ -135,19 +168,20 @@ class JoinRow(NamedTuple):
     previous: Fact | None
 
 
-def join_rows(step: Step) -> list[JoinRow]:
+def _facts_of(state: State) -> Sequence[Fact]:
+    return list(state.facts())
+
+
+def join_rows(step: Step, facts_of: Callable[[State], Sequence[Fact]] = _facts_of) -> list[JoinRow]:
     incoming, last_round = step.incoming, step.trace.visit_before(step.block, step.visit)
-    previous = last_round.entry.facts() if last_round else ()
-    states = split(step.state.facts(), previous, *(state.facts() for state in incoming.values()))
-    keys = {slot: tuple([identity(state.get(slot)) for state in states]) for slot in _in_order(*states)}
+    previous = facts_of(last_round.entry) if last_round else ()
     rows = []
-    for slot, mask in gather(keys):
-        facts = [restrict(state[slot], mask) if slot in state else None for state in states]
+    for facts in align(facts_of(step.visit.entry), previous, *map(facts_of, incoming.values())):
         result, earlier, *theirs = facts
         if _is_no_bound(result, theirs):
             continue
         by_pred = dict(zip(incoming, theirs, strict=True))
-        forced_by = _forced_by(step, slot, result, by_pred) if result else ()
+        forced_by = _forced_by(step, result, by_pred) if result else ()
         status = _status(earlier, result) if last_round else None
         rows.append(JoinRow(next(filter(None, facts)), result is not None, by_pred, forced_by, status, earlier))
     return rows
@@ -160,15 +194,17 @@ def _is_no_bound(merged: Fact | None, incoming: Iterable[Fact | None]) -> bool:
     return any(fact and (fact.number or 0) > (merged.number or 0) for fact in incoming)
 
 
-def _forced_by(step: Step, slot: Slot, merged: Fact, by_pred: Mapping[int, Fact | None]) -> tuple[int, ...]:
-    causes = {cause.id for cause in merged.causes}
+def _forced_by(step: Step, merged: Fact, by_pred: Mapping[int, Fact | None]) -> tuple[int, ...]:
     same = [pred for pred, fact in by_pred.items() if fact and fact.value == merged.value]
     if len(same) == len(by_pred):
         return ()
+    if len(same) < 2:
+        return tuple(same)
     # A predecessor may hold the value on an edge that does not carry it. Then its causes did not arrive.
+    causes = {cause.id for cause in merged.causes}
     same = [pred for pred in same if (fact := by_pred[pred]) and causes >= {c.id for c in fact.causes}] or same
-    if slot.counter is not None and slot.register is not None:
+    if merged.counter is not None and merged.registers:
         block = step.trace.program.blocks[step.block]
-        carrying = block.logical_preds if slot.register >= VGPR0 else block.linear_preds
+        carrying = block.logical_preds if merged.registers >> VGPR0 else block.linear_preds
         same = [pred for pred in same if pred in carrying] or same
     return tuple(same)

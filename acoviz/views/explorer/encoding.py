@@ -77,6 +77,7 @@ def registers_on(target: Target) -> RegisterMask:
     return registers
 
 
+@lru_cache(maxsize=64)
 def file_name(path: str) -> str:
     return shorten(PurePath(path).name, 40)
 

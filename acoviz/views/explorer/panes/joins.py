@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from acoviz.dataflow import Fact, FactRole, Step
 from acoviz.ir import Program
 from acoviz.isa.registers import describe_registers
 from acoviz.views.code.code_rows import edge_kind
-from acoviz.views.core.fact_changes import JoinRow, join_rows
+from acoviz.views.core.fact_changes import JoinRow
 from acoviz.views.core.window import block_name
 from acoviz.views.explorer.encoding import Data, field_title, is_bitset
 from acoviz.wording import name_lines
@@ -112,9 +112,38 @@ def _sentences(step: Step, rows: Sequence[JoinRow]) -> list[str]:
     return sentences
 
 
-def describe_join(step: Step, is_handed_on: bool) -> Data:
+class JoinRows:
+    """The rows of a chunk's joins. Most stand in many of them, so each is held once."""
+
+    def __init__(self) -> None:
+        self.data: list[Data] = []
+        self._numbers: dict[Hashable, tuple[int, JoinRow]] = {}
+        """The row is kept, so that no other facts get the ids of its own."""
+
+    def number(self, row: JoinRow, preds: Sequence[int]) -> int:
+        fact, incoming = row.fact, [row.by_pred.get(pred) for pred in preds]
+        forced = [pred in row.forced_by for pred in preds]
+        key = id(fact), id(row.previous), row.kept, row.status, *map(id, incoming), *forced
+        if key not in self._numbers:
+            self._numbers[key] = len(self.data), row
+            self.data.append(
+                {
+                    "group": fact.group + f" · {field_title(fact)}" * is_bitset(fact),
+                    "role": fact.role.name.lower(),
+                    "subject": _subject(fact),
+                    "incoming": list(map(_value, incoming)),
+                    "forced": forced,
+                    "merged": _value(fact) * row.kept,
+                    "previous": _value(row.previous),
+                    "changed": row.status not in (None, "same"),
+                }
+            )
+        return self._numbers[key][0]
+
+
+def describe_join(step: Step, rows: Sequence[JoinRow], rows_shown: JoinRows) -> Data:
     """Without `rows`, the front end shows the merged state alone."""
-    program, rows = step.trace.program, [] if is_handed_on else join_rows(step)
+    program = step.trace.program
     forcing = {pred for row in rows for pred in row.forced_by}
     preds = step.trace.sources(step.block)
     shown = sorted(sorted(preds, key=lambda pred: pred not in forcing)[:_MOST_COLUMNS])
@@ -135,17 +164,5 @@ def describe_join(step: Step, is_handed_on: bool) -> Data:
         "sentences": _sentences(step, rows),
         "looped": step.round > 1,
         "columns": columns,
-        "rows": [
-            {
-                "group": row.fact.group + f" · {field_title(row.fact)}" * is_bitset(row.fact),
-                "role": row.fact.role.name.lower(),
-                "subject": _subject(row.fact),
-                "incoming": [_value(row.by_pred.get(pred)) for pred in shown],
-                "forced": [pred in row.forced_by for pred in shown],
-                "merged": _value(row.fact) * row.kept,
-                "previous": _value(row.previous),
-                "changed": row.status not in (None, "same"),
-            }
-            for row in rows
-        ],
+        "rows": [rows_shown.number(row, shown) for row in rows],
     }

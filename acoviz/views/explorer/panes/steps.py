@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Sequence
 from operator import is_
 
-from acoviz.dataflow import Edit, Fact, FactRole, PassTrace, State, Step, Visit
-from acoviz.views.core.fact_changes import compare_facts
+from acoviz.dataflow import Edit, Fact, PassTrace, State, Step, Visit
+from acoviz.views.core.fact_changes import compare_facts, join_rows, place_of
 from acoviz.views.explorer.encoding import (
     CodeText,
     Data,
@@ -17,19 +17,13 @@ from acoviz.views.explorer.encoding import (
     is_bitset,
     ranges_of,
 )
-from acoviz.views.explorer.panes.joins import describe_join
+from acoviz.views.explorer.panes.joins import JoinRows, describe_join
 from acoviz.views.explorer.panes.order_sketch import ROWS, window_sketch
 
 _State = tuple[int, ...]
 """Facts, by their numbers in the chunk."""
 _Change = tuple[str, int, int | None]
 """A status, a fact, and the fact that it replaces."""
-
-
-def _place(fact: Fact) -> Hashable:
-    """The same for two facts of which one replaces the other. An operation without registers is known by its causes."""
-    is_anonymous = fact.role is FactRole.IN_FLIGHT and not fact.registers
-    return fact.key if is_anonymous else (fact.group, fact.subject, fact.counter, fact.registers)
 
 
 class _Tables:
@@ -39,8 +33,10 @@ class _Tables:
         self.mentions = mentions
         self.facts: list[Fact] = []
         self.states: dict[_State, int] = {}
+        self.join_rows = JoinRows()
         self._numbers: dict[tuple[str, Hashable], int] = {}
         self._last: tuple[Sequence[object], _State] = (), ()
+        self._kept: dict[int, _State] = {}
         self._changes: dict[tuple[_State, _State], list[_Change]] = {}
 
     def fact(self, fact: Fact) -> int:
@@ -56,6 +52,15 @@ class _Tables:
             self._last = new or (), numbers
         return numbers
 
+    def kept(self, state: State) -> _State:
+        """For one that the trace keeps, at either end of a visit. It no longer changes, and several joins show it."""
+        if id(state) not in self._kept:
+            self._kept[id(state)] = self.state(state)
+        return self._kept[id(state)]
+
+    def facts_of(self, state: State) -> list[Fact]:
+        return [self.facts[number] for number in self.kept(state)]
+
     def number(self, state: _State) -> int:
         return self.states.setdefault(state, len(self.states))
 
@@ -70,7 +75,7 @@ class _Tables:
     def _whole_changes(self, old: list[int], new: list[int]) -> list[_Change] | None:
         """For the usual step, in which no fact is split or merged. That is far quicker to compare."""
         facts = self.facts
-        gone, come = ({_place(facts[number]): number for number in state} for state in (old, new))
+        gone, come = ({place_of(facts[number]): number for number in state} for state in (old, new))
         if len(gone) < len(old) or len(come) < len(new):
             return None
         replaced = {number: gone.pop(place, None) for place, number in come.items()}
@@ -98,11 +103,17 @@ class _Tables:
                 numbers[entry] = len(entries)
                 entries.append(self._entry(fact))
             facts.append((numbers[entry], fact.value, fact.number))
-        return {"entries": entries, "facts": facts, "states": list(self.states), "mentions": self.mentions.by_id}
+        tables = {"entries": entries, "facts": facts, "states": list(self.states), "joinRows": self.join_rows.data}
+        return tables | {"mentions": self.mentions.by_id}
 
 
 def _replay(record: PassTrace, visit: Visit, start: int, stop: int, tables: _Tables) -> Iterator[_State]:
-    return (tables.state(state) for _, state in record.replay(visit, start, stop))
+    """The state after the block's last instruction is the visit's exit, which need not be replayed."""
+    last = min(stop, len(visit.code) - 1)
+    if start < last:
+        yield from (tables.state(state) for _, state in record.replay(visit, start, last))
+    if start <= last < stop:
+        yield tables.kept(visit.exit)
 
 
 def _round_before(record: PassTrace, visit: Visit, start: int, stop: int, tables: _Tables) -> dict[int, _State]:
@@ -136,13 +147,14 @@ def _step(edits: Sequence[Edit], before: _State, after: _State, tables: _Tables)
 def _steps_of_visit(record: PassTrace, visit: Visit, wanted: range, tables: _Tables, index: int) -> Iterator[Data]:
     first = visit.first_step + record.analysis.joins
     start, stop = max(wanted.start - first, 0), min(wanted.stop - first, len(visit.code))
-    before = tables.state(record.state_before(visit, start) if start else visit.entry)
+    before = tables.state(record.state_before(visit, start)) if start else tables.kept(visit.entry)
     if first > visit.first_step >= wanted.start:
         join = Step(record, visit.first_step, visit, None)
         # Half of all blocks are entered with just what their one predecessor left, so there is nothing to compare.
         has_one_source = len(record.sources(visit.block)) == visit.round == 1
-        is_handed_on = has_one_source and any(tables.state(each) == before for each in join.incoming.values())
-        yield _step(join.edits, before, before, tables) | {"join": describe_join(join, is_handed_on)}
+        is_handed_on = has_one_source and any(tables.kept(each) == before for each in join.incoming.values())
+        rows = [] if is_handed_on else join_rows(join, tables.facts_of)
+        yield _step(join.edits, before, before, tables) | {"join": describe_join(join, rows, tables.join_rows)}
     last_round = _round_before(record, visit, start, stop, tables) if visit.round > 1 else {}
     for position, after in enumerate(_replay(record, visit, start, stop, tables), start):
         step = _step(visit.edits.get(position, ()), before, after, tables)

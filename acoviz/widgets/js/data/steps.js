@@ -17,7 +17,8 @@ function unpack(chunk) {
     changes: changed(changes),
     sinceLastRound: sinceLastRound && changed(sinceLastRound),
     mentions: chunk.mentions,
-    edits, join, sketch,
+    join: join && { ...join, rows: join.rows.map((row) => chunk.joinRows[row]) },
+    edits, sketch,
   }));
 }
 
