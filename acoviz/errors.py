@@ -69,3 +69,8 @@ def whole_number(given: object, what: str) -> int:
     if isinstance(given, str) and given.strip().removeprefix("-").isdecimal():
         return int(given)
     raise AcovizError(f"{shorten(repr(given), 60)} is not {what}")
+
+
+def worker_failed(error: Exception) -> AcovizError:
+    hint = "If it ran out of memory, use fewer jobs. With one job, the work runs in this process."
+    return AcovizError(f"a worker failed: {type(error).__name__}", text=str(error), hint=hint)

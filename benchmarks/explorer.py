@@ -5,13 +5,11 @@ python -m benchmarks.explorer
 The moves are wall times of a browser, a server and a kernel together, so nothing else should be running.
 """
 
-import os
 import random
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +17,7 @@ from playwright.sync_api import Page
 
 from benchmarks.check import KERNEL
 from benchmarks.common import large_cases, parse_case, regex_split_seconds
+from benchmarks.startup import ACOVIZ, least
 from tests.browser.browsers import launch_chromium
 from tests.browser.lab import Notebook, jupyter_lab, write_empty_notebook
 from tests.browser.screen import Screen
@@ -102,29 +101,30 @@ def in_jupyter_lab(page: Page, folder: Path, index: int, split_seconds: float) -
         print(f"  {screen.find('.av-row').count()} rows exist in the page")
 
 
-def command_seconds(*arguments: object) -> float:
-    """The CPU time of a whole process."""
-    before = os.times()
-    subprocess.run([sys.executable, "-m", "acoviz", *map(str, arguments)], check=True, capture_output=True)
-    after = os.times()
-    return after.children_user + after.children_system - before.children_user - before.children_system
+def beside(baseline: Sequence[object], *view_arguments: object) -> str:
+    """Whole processes. `view` has workers, so its CPU time is longer than its time by the clock."""
+    commands = [[*ACOVIZ, *map(str, each)] for each in (baseline, ("view", *view_arguments))]
+    with tempfile.TemporaryDirectory() as bytecode:
+        base, view = least(commands, REPEATS + 1, Path(bytecode))
+    return (
+        f"{view.wall:.1f} s, {view.wall / base.wall:.1f} x acoviz {baseline[0]}; "
+        f"{view.cpu:.1f} s of CPU time, {view.cpu / base.cpu:.1f} x"
+    )
 
 
 def write_page(folder: Path, case: dict[str, Any]) -> Path:
     program, path = folder / "program.txt", folder / "page.html"
     program.write_text(case["ir"]["before insert_waitcnt"], "utf-8")
     given = program, "--target", case["target"]
-    times = [(command_seconds("run", *given), command_seconds("view", *given, "-o", path)) for _ in range(REPEATS)]
-    run, view = map(min, zip(*times, strict=True))
-    print(f"acoviz view: {len(parse_case(case).instructions):,} instructions, {path.stat().st_size / 1e6:.1f} MB")
-    print(f"  {view:.1f} s of CPU time, {view / run:.1f} x acoviz run")
+    times = beside(("run", *given), *given, "-o", path)
+    print(f"acoviz view on {len(parse_case(case).instructions):,} instructions, {path.stat().st_size / 1e6:.1f} MB:")
+    print(f"  {times}")
     return path
 
 
 def view_beside_check(folder: Path) -> None:
-    commands = ("check", "--no-cache", KERNEL), ("view", KERNEL, "-o", folder / "kernel.html")
-    check, view = (min(command_seconds(*each) for _ in range(REPEATS)) for each in commands)
-    print(f"acoviz view on {KERNEL.name}: {view:.1f} s of CPU time, {view / check:.1f} x acoviz check")
+    print(f"acoviz view on {KERNEL.name}:")
+    print(f"  {beside(('check', '--no-cache', KERNEL), KERNEL, '-o', folder / 'kernel.html')}")
 
 
 def as_saved_page(page: Page, path: Path) -> None:

@@ -8,10 +8,10 @@ import threading
 import time
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import Executor
+from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager
 
-from acoviz.errors import AcovizError, AcovizWarning
+from acoviz.errors import AcovizError, AcovizWarning, worker_failed
 
 _CONNECT_SECONDS = 30
 
@@ -43,8 +43,10 @@ def local_pool(jobs: int) -> Iterator[Executor]:
     pool = ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(os.getpid(),))
     try:
         yield pool
-    except BaseException:
+    except BaseException as error:
         pool.shutdown(kill_workers=True)
+        if isinstance(error, BrokenExecutor):
+            raise worker_failed(error) from error
         raise
     pool.shutdown()
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 from acoviz.batch.progress import Progress
 from acoviz.batch.sources import Item, Source, as_many, inputs_of, items_of
-from acoviz.errors import AcovizError
+from acoviz.errors import AcovizError, worker_failed
 from acoviz.gc_pause import gc_paused
 from acoviz.ir import Program
 
@@ -122,7 +122,7 @@ def _answers(
             while waiting:
                 yield from _collect(*waiting.popleft())
         except BrokenExecutor as error:
-            raise _worker_failed(error) from error
+            raise worker_failed(error) from error
 
 
 def _size(batch: Iterable[Item]) -> int:
@@ -156,15 +156,10 @@ def _collect(batch: list[Item], future: Future[_Reply]) -> Iterator[tuple[Item, 
     try:
         answers, heard = future.result()
     except Exception as error:
-        raise _worker_failed(error) from error
+        raise worker_failed(error) from error
     for warning in heard:
         warnings.warn(warning, stacklevel=1)
     return ((item, answer) for item, own in zip(batch, answers, strict=True) for answer in own)
-
-
-def _worker_failed(error: Exception) -> AcovizError:
-    hint = "If it ran out of memory, use fewer jobs. With one job, the work runs in this process."
-    return AcovizError(f"a worker failed: {type(error).__name__}", text=str(error), hint=hint)
 
 
 def _attempt_all(packed: bytes, batch: list[Item], own_process: bool) -> _Reply:

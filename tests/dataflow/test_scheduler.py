@@ -89,7 +89,7 @@ def test_losing_an_instruction_and_never_ending_are_errors():
 
 def test_the_explorer_has_every_chunk():
     chunks = Chunks(shaders_of(acoviz.run(movs(40), Reverse)))
-    made = {key: json.loads(chunks.json(key)) for key in chunks.all_keys()}
+    made = {key: json.loads(chunks.json(key)) for key in (*chunks.other_keys(), *chunks.step_keys())}
     assert not [key for key, chunk in made.items() if "failure" in chunk]
     assert made["0/0/steps/0/0"]["steps"][0]["edits"][0]["action"] == "move"
 

@@ -103,3 +103,11 @@ def test_a_large_programs_page_says_why_no_wait_is_needed_only_if_complete(view,
     said = " ".join(reason["text"] for key, why in chunks.items() if "/why/" in key for reason in why["reasons"])
     assert "line 4 reads v1" in said
     assert chunks["0/0/scene"]["complete"] == ("Line 3 needs no wait" in said) == complete
+
+
+def test_workers_write_the_same_page(view, monkeypatch):
+    alone = view(LOOP, "-").stdout
+    monkeypatch.setattr("acoviz.widgets.page._WORTH_WORKERS", 1)
+    monkeypatch.setattr("acoviz.widgets.page.core_count", lambda: 2)
+    assert view(LOOP, "-").stdout == alone
+    assert {"0/0/steps/0/0", "0/0/costs"} <= Page(alone).chunks.keys()

@@ -141,7 +141,7 @@ class _OperandWords:
         """Lane masks, of the active lanes in which `truth` is 1."""
 
         def ballot(half: int, m: Numbers, *words: Number) -> Number:
-            return m.both(m.ballot(truth(m, *words[:-1]), half), words[-1])
+            return m.both(m.ballot(truth, *words[:-1])[half], words[-1])
 
         for half in self.halves:
             targets = tuple(each.reg + half for each in results if each.reg is not None)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from typing import TypeAlias
 
-from acoviz.paths.arithmetic import ONES, SIGN, Arithmetic
+from acoviz.paths.arithmetic import ONES, SIGN, Arithmetic, Formula
 from acoviz.paths.terms import FUNCTIONS
 
 Number: TypeAlias = int
@@ -27,6 +27,7 @@ class Numbers(Arithmetic[Number]):
         super().__init__(self._apply)
         self.waves, self.wave_size, self.count = waves, wave_size, waves * wave_size
         self._fields = struct.Struct(f"<{self.count}Q")
+        self._first_lanes = struct.Struct("<" + f"Q{_FIELD_BYTES * (wave_size - 1)}x" * waves)
         self._mark = 1 << 8 * self._fields.size
         self._ones = int.from_bytes(self._fields.pack(*[1] * self.count), "little")
         self._words, self._signs = self._ones * ONES, self._ones * SIGN
@@ -34,6 +35,7 @@ class Numbers(Arithmetic[Number]):
         self.wave = self.of_waves(range(waves))
         self.each = lru_cache(maxsize=256)(self._each)
         self.by_wave = lru_cache(maxsize=256)(self._by_wave)
+        self.ballot = lru_cache(maxsize=256)(self._ballot)
         self.members = lru_cache(maxsize=256)(self._members)
 
     def of_lanes(self, numbers: Iterable[int]) -> Number:
@@ -48,8 +50,7 @@ class Numbers(Arithmetic[Number]):
 
     def _by_wave(self, number: Number) -> Sequence[int]:
         """For a scalar register, which is the same within a wave."""
-        step = 8 * _FIELD_BYTES * self.wave_size
-        return [number >> wave * step & ONES if number > ONES else number for wave in range(self.waves)]
+        return [number] * self.waves if number <= ONES else self._first_lanes.unpack(self._bytes(number))
 
     def _each(self, function: Callable[..., int], *numbers: Number) -> Number:
         """Any function of words, one work-item at a time."""
@@ -71,12 +72,13 @@ class Numbers(Arithmetic[Number]):
     def own_bit(self, low: Number, high: Number) -> Number:
         return self.members(self.lanes_in(low, high))
 
-    def ballot(self, truth: Number, half: int) -> Number:
-        """One register of the lane mask that has the work-items in which `truth` is 1."""
-        if truth <= ONES:
-            return ONES * truth
-        lanes = int(self._bytes(truth)[::_FIELD_BYTES].translate(_TO_DIGITS)[::-1], 2) >> 32 * half
-        return self.of_waves(lanes >> wave * self.wave_size & ONES for wave in range(self.waves))
+    def _ballot(self, test: Formula, *numbers: Number) -> tuple[Number, Number]:
+        """The two registers of the lane mask that has the work-items in which a test gives 1."""
+        if (truth := test(self, *numbers)) <= ONES:
+            return ONES * truth, ONES * truth
+        lanes = int(self._bytes(truth)[::_FIELD_BYTES].translate(_TO_DIGITS)[::-1], 2)
+        masks = [lanes >> wave * self.wave_size for wave in range(self.waves)]
+        return self.of_waves(each & ONES for each in masks), self.of_waves(each >> 32 & ONES for each in masks)
 
     def in_lane(self, number: Number, lane: Number) -> Number:
         """What one lane of each wave holds."""

@@ -278,9 +278,10 @@ class Run:
         """Whether the branch stays in a loop that it could leave, and that has gone round often enough."""
         if not (loop := self._code.loops_kept.get((block, following))):
             return False
-        most = (
-            (_TRIPS if loop.has_events else _TRIPS_WITHOUT_EVENTS) if inputs else _STEPS_IN_A_FIXED_LOOP // loop.steps
-        )
-        if self._code.only_branches:
-            most = _TRIPS if inputs else _TRIPS_OF_A_SHORT_LOOP
+        if not inputs:
+            most = _TRIPS_OF_A_SHORT_LOOP if self._code.only_branches else _STEPS_IN_A_FIXED_LOOP // loop.steps
+        elif loop.has_events or track.is_forced or self._code.only_branches:
+            most = _TRIPS
+        else:  # if it ends by itself, what follows can still be a witness
+            most = _TRIPS_WITHOUT_EVENTS
         return track.trips.get(loop.header, 0) >= max(most, _TRIPS)

@@ -139,18 +139,28 @@ class Chunks:
             where = "a join, whose .instruction is None" if step.instruction is None else step.instruction.where
             raise AcovizError(f"the breakpoint's predicate raised {error!r} at {where}") from error
 
-    def all_keys(self, predicates: Sequence[int] = ()) -> Iterator[str]:
-        """For a saved page. Those that are used together stand together."""
-        yield from ("catalogue", "shaders")
+    def _sides(self) -> Iterator[tuple[str, Shader, int]]:
         for number, shader in enumerate(self.shaders):
-            for side in range(len(shader.scenes)):
-                yield from (f"{number}/{side}/{path}" for path in self._paths(shader, side, predicates))
+            yield from ((f"{number}/{side}", shader, side) for side in range(len(shader.scenes)))
+
+    def step_keys(self) -> Iterator[str]:
+        for start, shader, side in self._sides():
+            for index, record in enumerate(shader.scenes[side].trace.passes):
+                yield from (f"{start}/steps/{index}/{number}" for number in self._numbers("steps", record.step_count))
+
+    def cost_keys(self) -> Iterator[str]:
+        return (f"{start}/costs" for start, shader, side in self._sides() if shader.scenes[side].has_costs)
+
+    def other_keys(self, predicates: Sequence[int] = ()) -> Iterator[str]:
+        """With the two above, all that a saved page holds. Those that are used together stand together."""
+        yield from ("catalogue", "shaders")
+        for start, shader, side in self._sides():
+            yield from (f"{start}/{path}" for path in self._paths(shader, side, predicates))
         yield from (f"counts/{number}" for number in self._numbers("shaders", len(self.shaders)))
 
     def _paths(self, shader: Shader, side: int, predicates: Sequence[int]) -> Iterator[str]:
         scene = shader.scenes[side]
         yield "scene"
-        yield from ["costs"] * scene.has_costs
         yield from ["source"] * bool(source_name(scene.trace.program))
         yield from (f"graph/{number}" for number in self._numbers("blocks", len(scene.trace.program.blocks)))
         yield from (f"code/{number}" for number in self._numbers("rows", max(scene.given, default=0) + 1))
@@ -163,7 +173,6 @@ class Chunks:
             yield from (
                 f"rows/{index}/{number}" for number in self._numbers("rows", len(shader.listing(side, index).rows))
             )
-            yield from (f"steps/{index}/{number}" for number in self._numbers("steps", record.step_count))
             yield from (f"{kind}/{index}" for kind in ("text", "registers", "rules"))
             if len(shader.scenes) > 1:
                 yield f"across/{index}"
