@@ -99,3 +99,10 @@ def test_a_graph_of_many_blocks_is_a_column_in_which_no_two_edges_share_a_track(
     )
     assert runs[0][0] > 0 and runs[-1][0] < graph["width"]
     assert all(x != next_x or bottom < top for (x, _, bottom), (next_x, top, _) in pairwise(runs))
+
+
+def test_a_race_opens_where_the_waits_are_checked_and_not_in_their_repair():
+    code = "v_lshlrev_b32 v1, 2, v0\nv_xor_b32 v2, 256, v1\nds_write_b32 v1, v0\nds_read_b32 v3, v2\ns_endpgm"
+    explorer = acoviz.explore(acoviz.check(acoviz.parse(code, "gfx900", workgroup_size=128)))
+    step = explorer.trace.steps[explorer.step]
+    assert (step.pass_name, step.instruction.line) == ("check_waits", 4)

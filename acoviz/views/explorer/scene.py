@@ -11,6 +11,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from acoviz.checker.model.queues import CheckWaits
+from acoviz.checker.repair.patching import RepairWaits
 from acoviz.checker.reports.findings import SEVERITIES, Finding
 from acoviz.checker.reports.groups import group_findings
 from acoviz.checker.reports.report import Report
@@ -166,7 +167,8 @@ class Scene:
         return None
 
     def _step_of_finding(self, finding: Finding) -> int:
-        steps = [step for record in self.trace.passes for step in record.steps_of(finding.instruction)]
+        checks = (record for record in self.trace.passes if record.name != RepairWaits.name)
+        steps = [step for record in checks for step in record.steps_of(finding.instruction)]
 
         def fit(step: Step) -> tuple[bool, bool]:
             rules = [reason.rule for edit in step.edits for reason in edit.reasons]

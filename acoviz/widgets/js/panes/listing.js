@@ -70,7 +70,7 @@ function rowElement(session, frame, index, row, above) {
   const only = (row.differs || row.absent) && `only in ${scene.sides[row.absent ? 1 - session.get("side") : session.get("side")]}`;
   const tags = [
     row.inline && html("span", "tag", { title: "Inline assembly" }, "asm"),
-    finding && html("span", `tag ${finding.severity}`, { title: finding.kind }, severityMark(finding.severity), span("wordy", ` ${finding.kind}`)),
+    finding && html("span", `tag ${finding.severity}`, { title: finding.rule }, severityMark(finding.severity), span("wordy", ` ${finding.rule === "missing-barrier" ? finding.rule : finding.kind}`)),
     only && html("span", "tag difference", { title: only }, "≠", span("wordy", ` ${only}`)),
     role && role !== "anchor" && !finding && html("span", `tag ${role}`, { title: role }, role[0], span("wordy", role.slice(1))),
   ].filter(Boolean);

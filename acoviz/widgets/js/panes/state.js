@@ -27,7 +27,7 @@ function factRow(session, frame, fact) {
   return html("tr", style, {},
     html("th", ["ordering", "hazard"].includes(fact.role) ? "" : "mono", { scope: "row" }, subjectText(session, frame, fact.title)),
     html("td", "mono value", {}, sentence(frame, fact.value)),
-    html("td", "origin", { title: fact.kind, colspan: change ? 1 : 2 }, fact.causes.length > MOST_CAUSES && "… ", causes, " ", !fact.title.includes(fact.kind) && span("muted", fact.kind)),
+    html("td", "origin", { title: fact.kind, colspan: change ? 1 : 2 }, fact.causes.length > MOST_CAUSES && "… ", causes, !fact.title.includes(fact.kind) && span("muted", `${fact.causes.length ? " · " : ""}${fact.kind}`)),
     change && html("td", "change", {}, change));
 }
 
