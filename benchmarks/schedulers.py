@@ -33,6 +33,8 @@ def main() -> None:
     for name, (folder, stage) in INPUTS.items():
         cases = sorted(application_shaders(folder), key=lambda case: len(case["ir"].get(stage, "")))
         cases = [case for case in cases if stage in case["ir"]]
+        if name == "schedule_vopd":  # it leaves wave64 as it is
+            cases = [case for case in cases if parse_case(case, stage).wave_size == 32]
         programs = [parse_case(case, stage) for case in cases]
         baseline = seconds([parse_case(case, FINISHED[folder]) for case in cases], "insert_waitcnt")
         thirds = programs[: len(programs) // 3], programs[-(len(programs) // 3) :]
