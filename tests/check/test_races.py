@@ -149,3 +149,20 @@ def test_the_condition_of_a_masked_load_casts_no_doubt_on_a_race():
     unfollowed = masked("global_load_dword v5, v1, s[0:1]", condition="v_cmp_gt_u32_dpp vcc, v1, v0 row_shr:1")
     (finding,) = faults(shared(WRITE, *unfollowed, READ))
     assert finding.severity == "error"
+
+
+def test_a_shape_that_is_guessed_has_several_waves_and_is_named():
+    """The second array lies where the first would end with one wave."""
+    ids = (
+        "v_bfe_u32 v4, v0, 10, 10",
+        "v_and_b32 v5, 0x3ff, v0",
+        "v_lshl_add_u32 v4, v4, 2, v5",
+        "v_lshlrev_b32 v1, 2, v4",
+    )
+    stores = WRITE, "ds_write_b32 v1, v5 offset:256", "ds_read_b32 v3, v1", "s_endpgm"
+    text = "\n".join([".type k,@function", "k:", *ids, *stores, ".amdhsa_kernel k", ".end_amdhsa_kernel"])
+    program = acoviz.parse(text.replace("k\n.end", "k\n.amdhsa_system_vgpr_workitem_id 1\n.end"), "gfx942")
+    (shape,) = filter(
+        None, (re.search(r"among (\d+) by (\d+) work-items", each) for each in acoviz.check(program).notes)
+    )
+    assert int(shape[1]) * int(shape[2]) > WAVE

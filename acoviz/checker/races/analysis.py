@@ -128,5 +128,8 @@ class Races:
         for reason, accesses in reasons.items():
             if accesses:
                 yield f"{len(accesses):,} of {total} were not checked for races ({name_lines(accesses)}): {reason}"
+        if workgroup.is_shape_guessed:
+            width, height, _ = workgroup.shape
+            yield f"races were looked for among {width} by {height} work-items, since the text does not give the shape"
         if self._has_transfers and workgroup.waves < workgroup.runs[0].numbers.waves:
             yield f"loads into LDS were checked for up to {size} work-items, since the LDS has no room for more"

@@ -40,7 +40,8 @@ def shapes_to_try(code: AddressCode) -> list[Shape]:
         return [(x, y, z)]
     if dimensions_used(code) == 1:
         return [(size, 1, 1)]
-    sizes = [size] if is_known_size(program) else _USUAL_SIZES
+    # One wave would suit any layout, and could race with no other.
+    sizes = [size] if is_known_size(program) else [each for each in _USUAL_SIZES if each > program.wave_size]
     shapes = [(width, each // width, 1) for each in sizes for width in _USUAL_WIDTHS if each % width == 0]
     return [*shapes, (size, 1, 1)]
 
@@ -65,7 +66,8 @@ def waves_with_room(code: AddressCode, run: Run) -> int:
             first = each.of_wave(0)
             if first and each.bytes & (others := firsts ^ first):
                 waves = min(waves, next(wave for wave in range(run.numbers.waves) if each.of_wave(wave) & others))
-    return max(waves, 2 if any(track.arrivals for track in run.tracks) else 1)
+    fewest = 2 if any(track.arrivals for track in run.tracks) else 1
+    return min(max(waves, fewest), run.numbers.waves)
 
 
 def _batches_of_stores(accesses: list[Access]) -> set[frozenset[LdsFootprint]]:
