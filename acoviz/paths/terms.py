@@ -242,6 +242,12 @@ def substitute(value: Value, replacements: Mapping[Origin, Value]) -> Value:
     """With other values in the place of some unknowns."""
     if not isinstance(value, Term) or replacements.keys().isdisjoint(value.unknowns):
         return value
+    return _substituted(value, frozenset(item for item in replacements.items() if item[0] in value.unknowns))
+
+
+@lru_cache(maxsize=4096)  # many searches carry one condition across one edge
+def _substituted(value: Term, pairs: frozenset[tuple[Origin, Value]]) -> Value:
+    replacements = dict(pairs)
 
     def replaced(leaf: Value) -> Value:
         if not isinstance(leaf, Term):
