@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import gzip
 import pickle
 from base64 import b64encode
@@ -56,9 +57,11 @@ def _with_progress(keys: Iterable[str]) -> Iterable[str]:
 
 
 def _packs_in_a_worker(pickled_programs: bytes, part: _Part) -> list[Data]:
-    with gc_paused():
-        chunks = Chunks(shaders_of(pickle.loads(pickled_programs))).for_page(complete=False)
-        return list(_packs(chunks, part(chunks)))
+    gc.disable()
+    chunks = Chunks(shaders_of(pickle.loads(pickled_programs))).for_page(complete=False)
+    packs = list(_packs(chunks, part(chunks)))
+    gc.freeze()  # the worker is about to end, and its pool would first have it collect all this
+    return packs
 
 
 def render_page(
