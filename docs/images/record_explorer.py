@@ -33,7 +33,7 @@ __global__ void gather(float* out,
 def beside_its_source(show: Callable[[acoviz.Program], Screen]) -> Screen:
     [kernel] = acoviz.compile(GATHER, language="hip", target="gfx942")
     screen = show(replace(kernel, name="gather"))
-    while "global_load" not in screen.explanation.inner_text():
+    while "vmcnt" not in screen.explanation.inner_text():
         screen.move("w")
     return screen
 
