@@ -18,6 +18,8 @@ WITH_DPP = _RANDOM["dpp"]
 """`before` the optimizer that follows register allocation, and the temporaries that it left `swizzled`."""
 SCHEDULED = _read("scheduled")
 """`before` schedule_program, with ACO's demand in front of each instruction, and `after` it."""
+EARLY = _read("early")
+"""`before` and `after` one `pass` that comes ahead of the late ones. Some of these shaders are packaged examples."""
 
 
 def target_of(case):

@@ -6,7 +6,7 @@ import pytest
 
 import acoviz
 from acoviz.isa.targets import TYPICAL_TARGET
-from tests.passes.recorded import LATE, WITH_DPP, program_of, target_of
+from tests.passes.recorded import EARLY, LATE, WITH_DPP, program_of, target_of
 
 
 @pytest.mark.parametrize("target", TYPICAL_TARGET.values())
@@ -18,6 +18,12 @@ def test_examples_come_out_as_aco_finished_them(target):
 @pytest.mark.parametrize("case", LATE, ids=target_of)
 def test_random_shaders_come_out_as_aco_finished_them(case):
     assert str(acoviz.run(program_of(case)).result) == case["after"]
+
+
+@pytest.mark.filterwarnings("ignore::acoviz.AcovizWarning")
+@pytest.mark.parametrize("case", EARLY, ids=lambda case: f"{case['pass']}-{target_of(case)}")
+def test_each_earlier_pass_gives_what_aco_gave(case):
+    assert str(acoviz.run(program_of(case), case["pass"]).result).strip() == case["after"].strip()
 
 
 @pytest.mark.parametrize("case", WITH_DPP, ids=target_of)

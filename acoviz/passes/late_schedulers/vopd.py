@@ -157,9 +157,11 @@ class ScheduleVopd(WindowScheduler):
             words = f"Nothing is paired: VOPD needs wave32, on {first_with('dual_issue')} or later."
             return [Reason("no-vopd", words, instruction, role=ReasonRole.IDLE)]
         reasons = trace.reasons(instruction)
-        return [each for each in reasons if each.rule == "paired"] or [
-            each for each in reasons if each.consumer is instruction or instruction.id in (c.id for c in each.causes)
-        ]
+        if pairings := [each for each in reasons if each.rule == "paired"]:
+            return pairings
+        about = [each for each in reasons if instruction.id in (e.id for e in (each.consumer, *each.causes) if e)]
+        # That it might get a partner is no answer, once it is known why it got none.
+        return [each for each in about if each.rule != "open-half"] or about
 
     def _describe(self, window: Window, node: Node) -> tuple[str, str]:
         if not isinstance(node.half, Half):
