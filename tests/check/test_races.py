@@ -166,3 +166,38 @@ def test_a_shape_that_is_guessed_has_several_waves_and_is_named():
         None, (re.search(r"among (\d+) by (\d+) work-items", each) for each in acoviz.check(program).notes)
     )
     assert int(shape[1]) * int(shape[2]) > WAVE
+
+
+def test_waves_that_poll_a_word_may_be_in_step():
+    poll = "ds_read_b32 v5, v6 offset:4096", WAIT, "v_readfirstlane_b32 s8, v5", "s_cmp_eq_u32 s8, 0"
+    (finding,) = faults(shared("v_mov_b32 v6, 0", WRITE, "again:", *poll, "s_cbranch_scc1 again", READ))
+    assert finding.severity == "warning" and "kept apart by line 6" in finding.message
+
+
+def test_a_count_that_runs_past_its_array_makes_no_race():
+    below_count = masked(WRITE, condition="v_cmp_gt_u32 vcc, s4, v0")
+    assert not faults(shared(*below_count, "ds_write_b32 v1, v1 offset:256"))
+
+
+def test_a_barrier_goes_behind_the_one_before_and_out_of_a_branch():
+    first_wave_skips = "v_readfirstlane_b32 s8, v0", "s_cmp_eq_u32 s8, 0", "s_cbranch_scc1 end"
+    program = shared("s_barrier", "s_nop 0", WRITE, *first_wave_skips, "s_nop 0", "s_branch on", "on:", READ, "end:")
+    mended = acoviz.fix(program).result
+    assert [each.text for each in mended.instructions[7:10]] == [WAIT, "s_barrier", "s_cbranch_scc1 end"]
+    assert not faults(mended)
+
+
+def test_only_barriers_that_can_all_go_together_get_a_note():
+    def noted(*lines):
+        return [each.line for each in acoviz.check(shared(*lines)).findings if each.rule == "needless-barrier"]
+
+    assert noted(WRITE, WAIT, "s_barrier", "s_barrier", READ) == [5]
+    assert len(noted(*[WRITE, WAIT, "s_barrier", READ, WAIT, "s_barrier"] * 6, "s_barrier")) == 2
+
+
+def test_a_shader_can_take_its_addresses_from_its_wave_id():
+    def writes(word):
+        return faults(shared("s_bfe_u32 s8, s2, 0x60006", word, "v_mov_b32 v4, s8", "ds_write_b32 v4, v0"))
+
+    assert not writes("s_lshl_b32 s8, s8, 2")
+    assert [each.rule for each in writes("s_lshr_b32 s8, s8, 1")] == ["missing-barrier"]
