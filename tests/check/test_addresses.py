@@ -1,4 +1,4 @@
-"""The LDS addresses that acoviz works out from clang's code, against the values of the C expressions behind them."""
+"""The LDS addresses that acoviz works out: against the C expressions behind clang's code, and through spills."""
 
 from ctypes import c_int16, c_int32, c_int64
 
@@ -6,6 +6,7 @@ import pytest
 
 import acoviz
 from acoviz.paths.workgroup import Workgroup
+from tests.check.helpers import kernel
 from tests.compilers.tools import needs_clang
 
 ITEMS, WORD, PAIR = 256, 2**32 - 1, 2**64 - 1
@@ -122,3 +123,46 @@ def test_each_lane_gets_the_address_that_its_expression_gives(target, unit):
     assert not wrong
     # With scalar floats, clang ends this division in a plain comparison of floats, which is not followed.
     assert unknown <= ({SHORT_DIVISION} if (target, unit) == ("gfx1201", "scalar") else set())
+
+
+def addresses(*lines):
+    """Of work-items 1 and 70, where the lines leave the address in v1. None if it is not followed."""
+    program = kernel(*lines, "ds_write_b32 v1, v0", target="gfx942", workgroup_size=128)
+    run = Workgroup(program).runs[0]
+    [access] = run.accesses
+    return access.footprint and [run.numbers.by_lane(access.address)[item] for item in (1, 70)]
+
+
+def in_all_lanes(line):
+    return "s_or_saveexec_b64 s[20:21], -1", line, "s_mov_b64 exec, s[20:21]"
+
+
+SPILL_8, SPILL_16 = ((f"s_movk_i32 s4, {number}", "v_writelane_b32 v9, s4, 3") for number in (8, 16))
+RELOAD = "v_readlane_b32 s5, v9, 3", "v_mov_b32 v1, s5"
+
+
+@pytest.mark.parametrize(
+    ("save", "restore"),
+    [
+        ("v_accvgpr_write_b32 a0, v9", "v_accvgpr_read_b32 v9, a0"),
+        ("v_mov_b32 v8, v9", "v_mov_b32 v9, v8"),
+        ("scratch_store_dword off, v9, off offset:4", "scratch_load_dword v9, off, off offset:4"),
+    ],
+)
+def test_spilled_sgprs_go_where_their_vgpr_goes(save, restore):
+    assert addresses(*SPILL_8, *in_all_lanes(save), *SPILL_16, *RELOAD) == [16, 16]
+    assert addresses(*SPILL_8, *in_all_lanes(save), *SPILL_16, *in_all_lanes(restore), *RELOAD) == [8, 8]
+    elsewhere = [line.replace("v9", "v7") for line in (*in_all_lanes(restore), *RELOAD)]
+    assert addresses(*SPILL_8, *in_all_lanes(save), *elsewhere) == [8, 8]
+
+
+@pytest.mark.parametrize("overwrite", ["scratch_load_dword v9, off, s33", "v_writelane_b32 v9, s4, m0"])
+def test_a_spilled_sgpr_is_lost_with_its_lane(overwrite):
+    assert addresses(*SPILL_8, "v_writelane_b32 v9, s6, 4", *RELOAD) == [8, 8]
+    assert addresses(*SPILL_8, overwrite, *RELOAD) is None
+
+
+def test_a_vgpr_is_spilled_only_in_the_active_lanes():
+    first = "v_mov_b32 v2, 4", "v_mov_b32 v3, 12", "scratch_store_dword off, v2, off"
+    in_low_lanes = "v_cmp_gt_u32 vcc, 8, v0", "s_and_saveexec_b64 s[8:9], vcc", "scratch_store_dword off, v3, off"
+    assert addresses(*first, *in_low_lanes, "s_mov_b64 exec, s[8:9]", "scratch_load_dword v1, off, off") == [12, 4]

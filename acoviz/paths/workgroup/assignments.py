@@ -42,6 +42,8 @@ class Assignment(NamedTuple):
     """For a write to half of a register: its first bit."""
     rejoins: bool = False
     """Whether it is an `or`, which brings lanes together if it writes exec."""
+    to_scratch: bool = False
+    """Whether its target is a slot with a value for each lane, like a VGPR."""
 
 
 class _NotFollowed(Exception):

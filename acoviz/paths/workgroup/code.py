@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from acoviz.ir import Instruction, Program
-from acoviz.isa.opcodes import Format, Opcode, matches
+from acoviz.isa.opcodes import Opcode, matches
 from acoviz.isa.queues import BARRIER_ARRIVALS, BARRIER_DEPARTURES, WORKGROUP_BARRIER
 from acoviz.isa.registers import (
     EXEC,
@@ -106,7 +106,7 @@ class AddressCode:
         self._hiding = set(filter(may_write_anything, self._opcodes))
         self._assignments: dict[str | int, tuple[RegisterMask, list[Assignment]]] = {}
         self.events: dict[int, Addressing | Barrier] = {}
-        self._spills = Spills()
+        self._spills = Spills(program, self._opcodes)
         self.read_from_lds: dict[int, InputSet] = {}
         """The inputs that each access gives, where its result matters."""
         self.accesses: list[Instruction] = []
@@ -158,7 +158,6 @@ class AddressCode:
     def _find_events(self) -> None:
         program = self.program
         events = set(filter(_may_be_event, self._opcodes))
-        lane_moves = {code for code in self._opcodes if "lane_b32" in code.name}
         for block, (_, instructions, *_) in enumerate(program.blocks):
             for instruction in instructions:
                 if instruction.opcode in events:
@@ -168,11 +167,7 @@ class AddressCode:
                         self.accesses_ahead[block] = 1 << block
                     elif barrier := barrier_of(instruction):
                         self.events[instruction.id] = barrier
-                    elif instruction.opcode.format is Format.SCRATCH:
-                        self._spills.note_scratch(instruction)
                     self.matters[block] |= instruction.id in self.events
-                elif instruction.opcode in lane_moves:
-                    self._spills.note_lane(instruction)
         for read, swap in pairwise(self.accesses):
             # Compilers build the atomics that a chip lacks from a read and a loop of compare-and-swap.
             if (
@@ -234,7 +229,7 @@ class AddressCode:
                 written = _registers([target for each in made for target in each.targets])
                 wanted &= ~written
                 if written & EXEC_MASK:
-                    kept |= wanted & VECTOR_MASK
+                    kept |= wanted & (VECTOR_MASK | self._spills.in_scratch)
                 wanted |= _registers([source for each in made for source in each.sources])
             if isinstance(event := events.get(number), Addressing):
                 wanted |= 0 if event.register is None else 1 << event.register
@@ -259,13 +254,11 @@ class AddressCode:
 
     def _made_by(self, instruction: Instruction, hidden: RegisterMask, live: RegisterMask) -> list[Assignment]:
         """The assignments of the results that are live. What is not followed becomes an input."""
-        copies = self._spills.copies.get(instruction.id, ())
-        if (key := instruction.id if copies else instruction.text) not in self._assignments:
-            followed = [Assignment((target,), (source,)) for target, source in copies] or assignments_of(
-                instruction, self.program.wave_size, floats=not self._with_data
-            )
+        copies, writes = self._spills.copies.get(instruction.id), self._spills.writes.get(instruction.id)
+        if (key := instruction.id if writes else instruction.text) not in self._assignments:
+            followed = copies or assignments_of(instruction, self.program.wave_size, floats=not self._with_data)
             covered = _registers([target for each in followed for target in each.targets])
-            self._assignments[key] = instruction.writes & ~covered & ~NULL_MASK, followed
+            self._assignments[key] = (writes or instruction.writes) & ~covered & ~NULL_MASK, followed
         rest, followed = self._assignments[key]
         made = [each for each in followed if _registers(each.targets) & live]
         return [*made, *self._unfollowed(instruction, rest)] if (rest := rest & live | hidden) else made

@@ -68,7 +68,7 @@ class LaneMachine:
                     registers[target], writes_exec = self._as_exec(target, word, assignment), True
                 elif assignment.half is not None:
                     registers[target] = self._in_active_lanes(target, self._in_half(target, word, assignment.half))
-                elif self.lanes != self.items and is_vector(target):
+                elif self.lanes != self.items and (is_vector(target) or assignment.to_scratch):
                     registers[target] = self._in_active_lanes(target, word)
                 else:
                     registers[target] = word
