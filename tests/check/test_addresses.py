@@ -71,6 +71,8 @@ EXPRESSIONS = {
     "(int)a >= (int)b ? 3 * a : b - 1": lambda a, b, p: 3 * a if i32(a) >= i32(b) else b - 1,
     "(short)a < (short)b ? a : 9": lambda a, b, p: a if i16(a) < i16(b) else 9,
     "(long)p < (long)(p * 3) ? a : 9": lambda a, b, p: a if i64(p) < i64(p * 3) else 9,
+    "(long)p < (long)(p ^ 1u << 31) ? a : 9": lambda a, b, p: a if i64(p) < i64(p ^ 1 << 31) else 9,
+    "FOLD((long)(int)a * (int)b + p)": lambda a, b, p: folded(i32(a) * i32(b) + p),
     "FOLD(p + (p >> 7))": lambda a, b, p: folded(p + (p >> 7)),
     "FOLD((p >> 7) - p)": lambda a, b, p: folded((p >> 7) - p),
     "FOLD(p * p)": lambda a, b, p: folded(p * p),

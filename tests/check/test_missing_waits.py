@@ -186,3 +186,18 @@ def test_why_explains_waits_and_nops_on_cdna():
     for wait, cause, consumer in (2, 1, 3), (4, 3, 5):
         reason = next(iter(report.why(wait)))
         assert ([each.line for each in reason.causes], reason.consumer.line) == ([cause], consumer)
+
+
+@pytest.mark.parametrize(
+    ("after", "is_unread"),
+    [
+        (["v_mov_b32 v1, 0", USE], True),
+        (["s_mov_b64 exec, s[4:5]", "v_mov_b32 v1, 0", "s_mov_b64 exec, -1", USE], False),
+        (["v_mov_b32_dpp v1, v2 row_shr:1", USE], False),
+        (["s_cbranch_scc1 on", "v_mov_b32 v1, 0", "on:", "s_waitcnt vmcnt(0)", USE], False),
+    ],
+    ids=["overwritten", "in other lanes", "in part", "on one path"],
+)
+def test_a_load_is_advised_to_go_only_if_no_lane_reads_it(after, is_unread):
+    first, *_ = faults(kernel(LOAD, *after))
+    assert first.advice.startswith("remove line 1") == is_unread

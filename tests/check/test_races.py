@@ -201,3 +201,10 @@ def test_a_shader_can_take_its_addresses_from_its_wave_id():
 
     assert not writes("s_lshl_b32 s8, s8, 2")
     assert [each.rule for each in writes("s_lshr_b32 s8, s8, 1")] == ["missing-barrier"]
+
+
+def test_the_picture_lights_an_access_that_starts_above_word_0():
+    (finding,) = faults(shared(f"{WRITE} offset:4096", f"{READ} offset:4096"))
+    drawn = finding.lds_map
+    assert (drawn.first_word, drawn.last_word, drawn.words_per_column) == (1024, 1151, 2)
+    assert drawn.columns_of(0xF << 4096 + 8) == [1]
