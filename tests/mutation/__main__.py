@@ -114,7 +114,6 @@ def main():
     os.nice(5)
     with tempfile.TemporaryDirectory() as scratch:
         tests = [f"tests/{name}" for name in options.tests]
-        tests += [f"--ignore=tests/{name}" for name in SETTINGS["too_slow"]]
         bench = Bench(Path(options.keep or scratch).resolve(), tests, options.packages)
         print(f"{len(bench.seconds)} tests pass without a mutant", flush=True)
         scores = [score(package, bench, options.seed, options.count) for package in options.packages]
