@@ -9,6 +9,8 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from acoviz.gc_pause import gc_paused
+
 if TYPE_CHECKING:
     from acoviz import dataflow, encodings, hazards, history, passes, testing
     from acoviz.checker import Finding, Group, LineEdit, Repair, Report, Verdict, Verdicts, check
@@ -104,7 +106,8 @@ _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'acoviz' has no attribute {name!r}")
-    module = import_module(f"acoviz.{_HOME_OF.get(name, name)}")
+    with gc_paused():  # or the many objects of an import set off a scan of whatever programs are loaded
+        module = import_module(f"acoviz.{_HOME_OF.get(name, name)}")
     globals()[name] = getattr(module, name) if name in _HOME_OF else module
     return globals()[name]
 

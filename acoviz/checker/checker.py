@@ -9,7 +9,7 @@ from typing import cast
 
 from acoviz.checker.judgments import hazard_delays, needless
 from acoviz.checker.judgments.hazard_findings import count_left_out, hazard_findings
-from acoviz.checker.judgments.hazard_paths import CheckRunningHazards
+from acoviz.checker.judgments.hazard_paths import CheckRunningHazards, solve_hazards
 from acoviz.checker.judgments.hazard_trial import new_hazards
 from acoviz.checker.judgments.missing import covered_errors, missing_waits, notes_of
 from acoviz.checker.model import conflicts
@@ -100,8 +100,10 @@ class Checker:
 
     def hazards(self, program: Program, *, warnings: bool, checkpoints: bool) -> PassTrace:
         silenced = partial(self._silence.covers, kind="hazard")
-        rules = CheckRunningHazards(program, self._rules, warnings=warnings, strict=self.strict, silenced=silenced)
-        return solve(rules, checkpoints=checkpoints)
+        make = partial(
+            CheckRunningHazards, program, self._rules, warnings=warnings, strict=self.strict, silenced=silenced
+        )
+        return solve_hazards(make, checkpoints=checkpoints)
 
     def _needless(self, waits: PassTrace, repairs: Patch, hazards: PassTrace) -> list[Finding]:
         """The edits are tried against the hazard rules, and those that do harm dropped."""

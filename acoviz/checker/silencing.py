@@ -23,7 +23,8 @@ class Silence(NamedTuple):
     """Names of rules and kinds, in lower case."""
 
     def covers(self, instruction: Instruction, rule: str, kind: str) -> bool:
-        named = self.everywhere.union(map(str.lower, _names(instruction) or ()))
+        names = _names(instruction)
+        named = self.everywhere.union(map(str.lower, names)) if names else self.everywhere
         return rule.lower() in named or kind in named
 
 

@@ -117,3 +117,12 @@ def test_advice_is_tried_as_far_as_a_rule_searches():
         return [each.line for each in acoviz.check(assemble(code, "gfx900"), rules=[LongWay]).findings]
 
     assert (3 in noted(0), 3 in noted(1)) == (False, True)
+
+
+@pytest.mark.parametrize(("others", "severity", "noted"), [(499, "warning", False), (500, "error", True)])
+def test_code_with_very_many_errors_keeps_them_all_and_says_that_no_path_was_followed(others, severity, noted):
+    unpadded = "v_rcp_f32 v30, v31; v_mul_f32 v32, v30, v30; " * others
+    code = f"{unpadded}{TEST}; {only_if(1, MFMA, 1)}; {only_if(0, USE, 2)}; s_endpgm"
+    report = acoviz.check(assemble(code, "gfx942"))
+    assert [each.severity for each in report.findings] == ["error"] * others + [severity]
+    assert any("too many to follow" in note for note in report.notes) == noted

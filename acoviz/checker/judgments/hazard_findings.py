@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from acoviz.checker.judgments.hazard_paths import CheckRunningHazards
 from acoviz.checker.repair.longer_nops import lengthened
 from acoviz.checker.reports.findings import Finding, LineEdit
 from acoviz.dataflow import Edit, PassTrace, solve
@@ -20,8 +21,8 @@ def edits_by_consumer(record: PassTrace) -> dict[int, list[Edit]]:
 def hazard_findings(record: PassTrace) -> list[Finding]:
     """One for each instruction that comes too early, however many rules and loop rounds say so."""
     findings = _findings(record)
-    assert isinstance(record.analysis, CheckHazards)
-    if all(finding.severity == "error" for finding in findings):
+    assert isinstance(record.analysis, CheckRunningHazards)
+    if not record.analysis.follows_paths or all(finding.severity == "error" for finding in findings):
         return findings
     # The repair of a warning is in the code from there on, and may have covered an error that the real code has.
     errors = _findings(solve(record.analysis.errors_only(), checkpoints=False))

@@ -6,11 +6,12 @@ another path may still have a lesser hazard that the merge hid. So it stays in t
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from acoviz.dataflow import Site
+from acoviz.dataflow import PassTrace, Site, solve
 from acoviz.hazards.engine.checking import CheckHazards
 from acoviz.hazards.engine.hazard import Hazard
 from acoviz.hazards.engine.wording import causes_of
@@ -21,9 +22,22 @@ if TYPE_CHECKING:
     from acoviz.paths.routes import Paths
 
 _RULED_OUT = "the branches rule out the shortest way between them, and other ways were not followed"
+_MOST_FOLLOWED = 500
+"""Code with more errors has hardly been padded at all. Their paths would take most of the time, and tell little."""
+_NOT_FOLLOWED = (
+    f"more than {_MOST_FOLLOWED} hazards are errors, which is too many to follow their paths: some may lie on paths "
+    "that cannot run, and others may show only once these are repaired"
+)
 
 
 class CheckRunningHazards(CheckHazards):
+    follows_paths = True
+
+    @cached_property
+    def unfollowed(self) -> set[int]:
+        """While it does not follow paths: the ids of the instructions that it would have followed them to."""
+        return set()
+
     @cached_property
     def _paths(self) -> Paths:
         from acoviz.paths.routes import Paths  # clean code does not need it, and starts sooner without
@@ -40,6 +54,9 @@ class CheckRunningHazards(CheckHazards):
         if hazard.doubt:
             return hazard
         consumer = site.code[site.position]
+        if not self.follows_paths:
+            self.unfollowed.add(consumer.id)
+            return hazard
         if not (reached := self._paths.to(consumer)):
             return None
         stops = *causes_of(hazard), consumer
@@ -53,3 +70,15 @@ class CheckRunningHazards(CheckHazards):
             return ""
         route = self._paths.between(stops[0], stops[-1], 0, lambda block, *_: 0 if block in blocks else -1)
         return route.doubt if route else _RULED_OUT
+
+
+def solve_hazards(make: Callable[[], CheckRunningHazards], *, checkpoints: bool) -> PassTrace:
+    """Where there are branches, a first run only counts the errors. A second follows their paths, if they are few."""
+    first = make()
+    first.follows_paths = len(first.program.blocks) == 1
+    record = solve(first, checkpoints=checkpoints)
+    if len(first.unfollowed) > _MOST_FOLLOWED:
+        first.notes = *first.notes, _NOT_FOLLOWED
+        return record
+    first.follows_paths = True  # for the steps that are replayed, and the edits that are tried
+    return solve(make(), checkpoints=checkpoints) if first.unfollowed else record

@@ -9,6 +9,7 @@ from acoviz.dataflow import PassTrace, Reason, Solver, State
 from acoviz.hazards.engine.checking import CheckHazards
 from acoviz.hazards.engine.loops import MOST_ROUNDS
 from acoviz.hazards.engine.state import HazardState
+from acoviz.hazards.engine.wording import reason_for
 from acoviz.ir import Program
 
 
@@ -42,4 +43,5 @@ def new_hazards(program: Program, before: PassTrace, changed: Collection[int]) -
     record = PassTrace(analysis, solver.visits, solver.history, program)
     found = [reason for edits in edits_by_consumer(record).values() for edit in edits for reason in edit.reasons]
     # Advice must not take away a guard of the compiler's, even where the report does not ask for one.
-    return found + [reason for key, reason in analysis.left_out.items() if key not in before.analysis.left_out]
+    newly_left_out = ((key[1], *each) for key, each in analysis.left_out.items() if key not in before.analysis.left_out)
+    return found + [reason_for(rule, hazard, consumer, program) for rule, hazard, consumer in newly_left_out]

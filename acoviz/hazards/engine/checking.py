@@ -18,7 +18,7 @@ from acoviz.hazards.engine.hazard import Hazard
 from acoviz.hazards.engine.past import Past
 from acoviz.hazards.engine.rule import Rule
 from acoviz.hazards.engine.state import HazardState
-from acoviz.hazards.engine.wording import Doubt, reason_for
+from acoviz.hazards.engine.wording import Doubt
 from acoviz.ir import Instruction, Program
 
 __all__ = ["CheckHazards", "is_strict", "is_sure"]
@@ -57,7 +57,7 @@ class CheckHazards(HazardAnalysis):
         self._strict = strict
         self._strict_rules = {rule.name: rule.strict for rule in chosen}
         self._silenced = silenced
-        self.left_out: dict[tuple[int, str, int], Reason] = {}
+        self.left_out: dict[tuple[int, str, int], tuple[Hazard, Instruction]] = {}
         self.searched: dict[int, set[int]] = {}
         """For each block, the earlier ones that its verdicts depend on beyond the state that it is handed."""
 
@@ -82,12 +82,11 @@ class CheckHazards(HazardAnalysis):
         consumer = site.code[site.position]
         if self._silenced and self._silenced(consumer, rule):
             return None
-        if why := self._strict_rules.get(rule):
-            hazard = replace(hazard, doubt=why, strict=True)
-        if hazard.strict and not self._strict:
-            self.left_out[consumer.id, rule, hazard.lacks] = reason_for(rule, hazard, consumer, self.program)
+        why = self._strict_rules.get(rule)
+        if (why or hazard.strict) and not self._strict:
+            self.left_out[consumer.id, rule, hazard.lacks] = hazard, consumer
             return None
-        weighed = self.weighed(hazard, site)
+        weighed = self.weighed(replace(hazard, doubt=why, strict=True) if why else hazard, site)
         return weighed if weighed and (self._warnings or not weighed.doubt) else None
 
     def weighed(self, hazard: Hazard, site: Site) -> Hazard | None:
