@@ -57,10 +57,10 @@ def _with_progress(keys: Iterable[str]) -> Iterable[str]:
 
 
 def _packs_in_a_worker(pickled_programs: bytes, part: _Part) -> list[Data]:
-    gc.disable()
-    chunks = Chunks(shaders_of(pickle.loads(pickled_programs))).for_page(complete=False)
-    packs = list(_packs(chunks, part(chunks)))
-    gc.freeze()  # the worker is about to end, and its pool would first have it collect all this
+    with gc_paused():
+        chunks = Chunks(shaders_of(pickle.loads(pickled_programs))).for_page(complete=False)
+        packs = list(_packs(chunks, part(chunks)))
+        gc.freeze()  # the worker is about to end, and its pool would first have it collect all this
     return packs
 
 

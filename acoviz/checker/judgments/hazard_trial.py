@@ -43,5 +43,7 @@ def new_hazards(program: Program, before: PassTrace, changed: Collection[int]) -
     record = PassTrace(analysis, solver.visits, solver.history, program)
     found = [reason for edits in edits_by_consumer(record).values() for edit in edits for reason in edit.reasons]
     # Advice must not take away a guard of the compiler's, even where the report does not ask for one.
-    newly_left_out = ((key[1], *each) for key, each in analysis.left_out.items() if key not in before.analysis.left_out)
-    return found + [reason_for(rule, hazard, consumer, program) for rule, hazard, consumer in newly_left_out]
+    for (number, rule, lacks), (hazard, consumer) in analysis.left_out.items():
+        if (number, rule, lacks) not in before.analysis.left_out:
+            found.append(reason_for(rule, hazard, consumer, program))
+    return found

@@ -23,14 +23,16 @@ class Spills:
         self.copies: dict[int, list[Assignment]] = {}
         """By the id of each instruction that spills or reloads."""
         self.writes: dict[int, RegisterMask] = {}
-        """By the id of each instruction that writes a slot: its registers and slots."""
+        """For those, and for each that overwrites a spill: the registers and slots that it writes."""
         self.in_scratch: RegisterMask = 0
         """The slots that have a value for each lane."""
         self._slots: dict[tuple[int | None, int], int] = {}
         self._lanes: dict[int, set[int]] = {}
         """For each register or place in scratch: the lanes that may hold an SGPR."""
         spilling = {code for code in opcodes if code.format is Format.SCRATCH or code.name.startswith("v_writelane")}
-        for instruction in (each for each in program.instructions if each.opcode in spilling) if spilling else ():
+        for instruction in program.instructions if spilling else ():
+            if instruction.opcode not in spilling:
+                continue
             if instruction.opcode.format is Format.SCRATCH:
                 self._note_scratch(instruction)
             elif (lane := _lane_of(instruction)) is not None:
